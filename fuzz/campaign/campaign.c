@@ -18,7 +18,7 @@ static bool open_folder(struct session *session, struct error *error)
 {
     const struct campaign_settings *settings = session->settings;
     struct folder_label *label = &session->label;
-    if (!folder_label_of(settings->judge.path, judge_target_name(session->judge), label, error) ||
+    if (!folder_label_of(settings->verifier.path, verifier_target_name(session->verifier), label, error) ||
         !folder_open(&session->folder, settings->path, settings->node != NULL, label, error) ||
         !folder_take_node(&session->folder, settings->node ? settings->node : "local", error) ||
         !progress_read(session->folder.node_path, &session->progress, error))
@@ -32,23 +32,24 @@ static bool open_folder(struct session *session, struct error *error)
         progress->seconds_at_start = progress->seconds;
     session->earlier = progress->tally;
     session->earlier_seconds = progress->seconds;
-    kept_open(&session->kept, session->folder.queue_path);
+    queue_open(&session->kept, session->folder.queue_path);
     return true;
 }
 
-static bool make_board(struct session *session, struct error *error)
+static bool make_shared_memory(struct session *session, struct error *error)
 {
     const struct campaign_settings *settings = session->settings;
-    struct board *board = session->board = board_create(settings->jobs, &session->board_descriptor, error);
-    if (!board)
+    struct shared_memory *shared = session->shared =
+        shared_memory_create(settings->jobs, &session->shared_descriptor, error);
+    if (!shared)
         return false;
-    board->budget = settings->judge.budget ? settings->judge.budget : DEFAULT_BUDGET;
-    board->exit_discards = settings->judge.exit_discards;
-    board->unguided = settings->unguided;
-    TEXT_SET(board->suspects, "%s/suspects", session->folder.node_path);
-    TEXT_SET(board->edge_lines, "%s/edge-lines.json", session->folder.node_path);
+    shared->budget = settings->verifier.budget ? settings->verifier.budget : DEFAULT_BUDGET;
+    shared->exit_discards = settings->verifier.exit_discards;
+    shared->unguided = settings->unguided;
+    TEXT_SET(shared->suspects, "%s/suspects", session->folder.node_path);
+    TEXT_SET(shared->edge_lines, "%s/edge-lines.json", session->folder.node_path);
     for (size_t i = 0; i < session->progress.reached.count; i++)
-        board->reached[session->progress.reached.items[i] % BOARD_EDGES] = true;
+        shared->reached[session->progress.reached.items[i] % SHARED_EDGES] = true;
     return true;
 }
 
@@ -63,7 +64,7 @@ static size_t share_gpus(struct session *session)
     // Outside MPS, the judge would take turns with all the jobs together. Its start also shows that MPS
     // works.
     struct error error;
-    if (!mps_start(&session->mps, &error) || !session_replace_judge(session, BACKEND_GPU, &error)) {
+    if (!mps_start(&session->mps, &error) || !session_replace_verifier(session, BACKEND_GPU, &error)) {
         mps_stop(&session->mps);
         session_note(session, "without MPS (%s), one job takes each GPU and %zu use%s the executor",
                      error.message, jobs - gpus, jobs - gpus == 1 ? "s" : "");
@@ -80,7 +81,7 @@ static void place_jobs(struct session *session)
     const struct campaign_settings *settings = session->settings;
     const struct gpu_list *gpus = &session->gpus;
     size_t on_gpus = 0;
-    if (settings->judge.backend == BACKEND_GPU)
+    if (settings->verifier.backend == BACKEND_GPU)
         on_gpus = settings->jobs == 1 ? 1 : share_gpus(session);
     session->places = memory_allocate(settings->jobs, sizeof *session->places);
     session->watches = memory_allocate(settings->jobs, sizeof *session->watches);
@@ -92,12 +93,12 @@ static void place_jobs(struct session *session)
 static bool open_session(struct session *session, struct error *error)
 {
     const struct campaign_settings *settings = session->settings;
-    if (!open_folder(session, error) || !make_board(session, error))
+    if (!open_folder(session, error) || !make_shared_memory(session, error))
         return false;
     place_jobs(session);
     const struct jobs_settings jobs = {.folder = &session->folder,
-                                       .board = session->board,
-                                       .board_descriptor = session->board_descriptor,
+                                       .shared = session->shared,
+                                       .shared_descriptor = session->shared_descriptor,
                                        .program = session->label.program,
                                        .target = session->label.target,
                                        .places = session->places,
@@ -109,12 +110,12 @@ static bool open_session(struct session *session, struct error *error)
 static void close_session(struct session *session)
 {
     jobs_destroy(session->jobs);
-    judge_destroy(session->judge);
+    verifier_destroy(session->verifier);
     mps_stop(&session->mps);
-    if (session->board)
-        close(session->board_descriptor);
-    board_leave(session->board);
-    kept_close(&session->kept);
+    if (session->shared)
+        close(session->shared_descriptor);
+    shared_memory_leave(session->shared);
+    queue_close(&session->kept);
     if (session->folder.path)
         folder_close(&session->folder);
     progress_release(&session->progress);
@@ -158,7 +159,7 @@ static void finish(struct session *session)
     session->next_tick = 0;
     stalls_examine(session);
     const double deadline = session->end_time + LAST_VETTING_SECONDS;
-    while (!session->board->failed && !session->found_enough && *session->settings->interrupts < 2) {
+    while (!session->shared->failed && !session->found_enough && *session->settings->interrupts < 2) {
         if (session_has_new_suspects(session))
             filing_examine_suspects(session);
         else if (*session->settings->interrupts || clock_seconds() > deadline || !vet_next(session))
@@ -171,7 +172,7 @@ static void finish(struct session *session)
 static bool state_doubts(struct session *session, const struct campaign_result *result, struct error *error)
 {
     const struct tally *tally = &result->tally;
-    name_list waiting = folder_list(session->board->suspects, ".case");
+    name_list waiting = folder_list(session->shared->suspects, ".case");
     const size_t suspects = waiting.count;
     name_list_free(&waiting);
     if (suspects && !result->findings)
@@ -189,7 +190,7 @@ static bool state_doubts(struct session *session, const struct campaign_result *
             "the target discarded %.1f%% of its inputs; draw values so that its conditions hold, with "
             "bounds that depend on earlier values or with lf_multiple",
             100.0 * (double)tally->discarded / (double)(tally->discarded + tally->runs));
-    if (!result->findings && !board_total(session->board, COUNTER_LAUNCHING_RUNS))
+    if (!result->findings && !shared_memory_total(session->shared, COUNTER_LAUNCHING_RUNS))
         session_note(session, "no run launched a kernel of the target's");
     if (!result->findings && session->kept.backlog.count)
         session_note(session,
@@ -200,27 +201,27 @@ static bool state_doubts(struct session *session, const struct campaign_result *
 
 static bool conclude(struct session *session, struct campaign_result *result, struct error *error)
 {
-    const struct board *board = session->board;
+    const struct shared_memory *shared = session->shared;
     *result = (struct campaign_result){.tally = session_tally(session),
                                        .seconds = session->progress.seconds - session->earlier_seconds,
                                        .findings = session->filed.count,
                                        .warnings = session->warnings.count};
-    if (board->failed)
-        *error = board->error;
-    return !board->failed && state_doubts(session, result, error);
+    if (shared->failed)
+        *error = shared->error;
+    return !shared->failed && state_doubts(session, result, error);
 }
 
-bool campaign_run(const struct campaign_settings *settings, struct judge *judge,
+bool campaign_run(const struct campaign_settings *settings, struct verifier *verifier,
                   struct campaign_result *result, struct error *error)
 {
     struct session *session = memory_allocate(1, sizeof *session);
     session->settings = settings;
-    session->judge = judge;
+    session->verifier = verifier;
     session->deadline = INFINITY;
     *result = (struct campaign_result){0};
     bool ok = open_session(session, error);
     if (ok) {
-        judge_watch(session->judge, session_keep_waiting, session);
+        verifier_watch(session->verifier, session_keep_waiting, session);
         search(session);
         finish(session);
         ok = conclude(session, result, error);

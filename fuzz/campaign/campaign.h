@@ -1,8 +1,8 @@
 // One session of a campaign on one machine: AFL++ jobs search, and the judge confirms and minimizes.
 #pragma once
 
-#include "campaign/judge.h"
 #include "campaign/summary.h"
+#include "reproduce/verifier.h"
 
 #include <signal.h>
 
@@ -19,9 +19,9 @@ struct campaign_observer {
 };
 
 struct campaign_settings {
-    struct judge_settings judge; // with the back end settled
-    const char *path;            // of the folder
-    const char *node;            // NULL, unless several tasks share the folder
+    struct verifier_settings verifier; // with the back end settled
+    const char *path;                  // of the folder
+    const char *node;                  // NULL, unless several tasks share the folder
     size_t jobs;
     double seconds; // may be infinite
     bool continues; // the last session was cut short, and what it has spent counts towards `seconds`
@@ -43,5 +43,5 @@ struct campaign_result {
 
 // Takes over the judge, who has run nothing yet. False if it could not do the job, which includes having
 // checked nothing; `result` is set either way.
-bool campaign_run(const struct campaign_settings *settings, struct judge *judge,
+bool campaign_run(const struct campaign_settings *settings, struct verifier *verifier,
                   struct campaign_result *result, struct error *error);

@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "campaign/minimize.h"
-#include "harness/suspect.h"
+#include "protocol/unconfirmed.h"
+#include "reproduce/minimize.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,7 +45,7 @@ static bool store(struct session *session, const char *folder, const char *name,
     char *parent = text_format("%s/%s", session->folder.path, folder), *path = path_in(session, folder, name);
     const bool ok = folder_create(parent, &error) && case_file_write(path, file, &error);
     if (!ok)
-        board_fail(session->board, &error);
+        shared_memory_fail(session->shared, &error);
     free(path);
     free(parent);
     return ok;
@@ -60,7 +60,7 @@ static void unstore(const struct session *session, const char *folder, const cha
 
 static void set_state(struct session *session, uint64_t signature, enum signature_state state)
 {
-    struct signature_slot *slot = board_signature(session->board, signature);
+    struct signature_slot *slot = shared_memory_signature(session->shared, signature);
     if (slot)
         slot->state = state;
 }
@@ -87,11 +87,11 @@ static struct filed *enter(struct session *session, const struct finding *findin
 
 static struct sighting sighting_now(const struct session *session)
 {
-    const double start = session->board->start_time;
+    const double start = session->shared->start_time;
     const double now = session->end_time ? session->end_time : clock_seconds();
     return (struct sighting){.hits = 1,
                              .found_after_runs =
-                                 session->earlier.runs + board_total(session->board, COUNTER_RUNS),
+                                 session->earlier.runs + shared_memory_total(session->shared, COUNTER_RUNS),
                              .found_after_seconds = session->earlier_seconds + (start ? now - start : 0)};
 }
 
@@ -107,7 +107,7 @@ static bool fails_repeatedly(struct session *session, const struct input *input)
 {
     const double deadline = clock_seconds() + REPEAT_SECONDS;
     for (int i = 0; i < MOST_REPEATS && (i < 2 || clock_seconds() < deadline); i++) {
-        if (session_judge(session, input))
+        if (session_verify(session, input))
             return true;
         if (session->verdict.outcome != OUTCOME_PASS || session->errand_dropped)
             break;
@@ -120,16 +120,16 @@ static bool fails_repeatedly(struct session *session, const struct input *input)
 static bool recurs(struct session *session, struct case_file *file)
 {
     session->errand = ERRAND_CONFIRM;
-    session_restart_judge(session);
+    session_restart_verifier(session);
     if (fails_repeatedly(session, &file->input)) {
         file->earlier_count = 0;
         return true;
     }
     if (!file->earlier_count || session->verdict.outcome != OUTCOME_PASS)
         return false;
-    session_restart_judge(session);
+    session_restart_verifier(session);
     for (size_t i = 0; i < file->earlier_count && !session->errand_dropped; i++)
-        session_judge(session, &file->earlier[i]);
+        session_verify(session, &file->earlier[i]);
     return fails_repeatedly(session, &file->input);
 }
 
@@ -137,7 +137,7 @@ static void save_other_finding(void *context, const struct verdict *verdict, con
 {
     struct session *session = context;
     if (filing_wants(session, finding_signature(&verdict->finding)))
-        suspect_save(session->board, session->board->job_count, NULL, verdict, platform);
+        unconfirmed_save(session->shared, session->shared->job_count, NULL, verdict, platform);
 }
 
 static bool should_stop_minimizing(void *context)
@@ -146,7 +146,7 @@ static bool should_stop_minimizing(void *context)
     if (!session_keep_waiting(session))
         return true;
     const double now = clock_seconds();
-    if (*session->settings->interrupts || session->board->failed)
+    if (*session->settings->interrupts || session->shared->failed)
         return now > session->end_time + HURRIED_SECONDS;
     const bool is_pressed =
         session_is_over(session) || session->suspects_left > 1 || session_has_new_suspects(session);
@@ -182,7 +182,7 @@ static bool minimize_and_store(struct session *session, const struct case_file *
     session->minimize_start = clock_seconds();
     // If it will not fail once more, it is filed as it is.
     struct error ignored;
-    minimize_case(session->judge, file, &settings, &ignored);
+    minimize_case(session->verifier, file, &settings, &ignored);
     if (is_confirmed(session, &file->finding))
         return true;
     const struct finding_name name = finding_name(&file->finding);
@@ -286,18 +286,18 @@ static bool read_case(struct session *session, const char *path, struct case_fil
     struct error error;
     const bool ok = case_file_read(path, file, &error);
     if (!ok && file_exists(path))
-        board_fail(session->board, &error);
+        shared_memory_fail(session->shared, &error);
     TEXT_SET(file->target, "%s", session->label.target);
     return ok;
 }
 
 void filing_examine_suspects(struct session *session)
 {
-    session->suspects_seen = session->board->saved_count;
-    name_list names = folder_list(session->board->suspects, ".case");
+    session->suspects_seen = session->shared->saved_count;
+    name_list names = folder_list(session->shared->suspects, ".case");
     struct case_file *suspect = memory_allocate(1, sizeof *suspect);
     for (size_t i = 0; i < names.count && !session->found_enough && *session->settings->interrupts < 2; i++) {
-        char *path = text_format("%s/%s", session->board->suspects, names.items[i]);
+        char *path = text_format("%s/%s", session->shared->suspects, names.items[i]);
         session->suspects_left = names.count - i;
         if (read_case(session, path, suspect) && examine(session, suspect))
             unlink(path);
@@ -333,8 +333,8 @@ static bool review(struct session *session, const struct case_file *file, const 
         return judged;
     }
     if (fails)
-        suspect_save(session->board, session->board->job_count, &session->history, verdict,
-                     &session->platform);
+        unconfirmed_save(session->shared, session->shared->job_count, &session->history, verdict,
+                         &session->platform);
     const bool is_fixed = !fails && standing == STANDING_CONFIRMED;
     if (!store(session, is_fixed ? standing_folder(STANDING_FIXED) : "set-aside", name, file))
         return false;
@@ -375,5 +375,5 @@ void filing_resume(struct session *session)
     free(file);
     struct error error;
     if (reviewed && !folder_write_label(session->folder.path, &session->label, &error))
-        board_fail(session->board, &error);
+        shared_memory_fail(session->shared, &error);
 }

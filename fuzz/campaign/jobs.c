@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 enum {
-    CHILD_BOARD = 20, // descriptors of afl-fuzz, which the target inherits
+    CHILD_SHARED_MEMORY = 20, // descriptors of afl-fuzz, which the target inherits
     CHILD_LOCK = 21,
     LOG_BYTES = 1 << 20,
     MOST_BARREN_DEATHS = 3,
@@ -123,7 +123,7 @@ static bool prepare_files(struct jobs *jobs, struct error *error)
 
 struct jobs *jobs_create(const struct jobs_settings *settings, struct error *error)
 {
-    const size_t count = settings->board->job_count;
+    const size_t count = settings->shared->job_count;
     struct jobs *jobs = memory_allocate(1, sizeof *jobs + count * sizeof *jobs->each);
     jobs->settings = *settings;
     jobs->count = count;
@@ -162,7 +162,7 @@ static const char *const *job_environment(const struct jobs *jobs, size_t index,
     for (size_t i = 0; i < COUNT_OF(afl_environment); i++)
         ARRAY_PUSH(changes, afl_environment[i]);
     ARRAY_PUSH(changes, jobs->mutator);
-    ARRAY_PUSH(changes, arena_format(arena, "%s=%d:%zu", BOARD_VARIABLE, CHILD_BOARD, index));
+    ARRAY_PUSH(changes, arena_format(arena, "%s=%d:%zu", SHARED_VARIABLE, CHILD_SHARED_MEMORY, index));
     if (jobs->settings.places[index].gpu)
         ARRAY_PUSH(changes, arena_format(arena, "CUDA_VISIBLE_DEVICES=%s", jobs->settings.places[index].gpu));
     // afl-fuzz refuses the sanitizers' settings unless they are its own.
@@ -223,7 +223,7 @@ static pid_t start_afl(const struct jobs *jobs, size_t index, int log, struct er
         .redirects = {{STDIN_FILENO, PROCESS_NULL_DEVICE},
                       {STDOUT_FILENO, log},
                       {STDERR_FILENO, log},
-                      {CHILD_BOARD, settings->board_descriptor},
+                      {CHILD_SHARED_MEMORY, settings->shared_descriptor},
                       {CHILD_LOCK, settings->folder->node_lock}},
         .own_group = true,
         .death_signal = SIGTERM,
@@ -235,7 +235,7 @@ static pid_t start_afl(const struct jobs *jobs, size_t index, int log, struct er
 
 static uint64_t inputs_of(const struct jobs *jobs, size_t index)
 {
-    const atomic_uint_least64_t *counters = jobs->settings.board->jobs[index].counters;
+    const atomic_uint_least64_t *counters = jobs->settings.shared->jobs[index].counters;
     return counters[COUNTER_RUNS] + counters[COUNTER_DISCARDED] + counters[COUNTER_SLOW];
 }
 
@@ -248,7 +248,7 @@ static bool start_job(struct jobs *jobs, size_t index, struct error *error)
     const int log = open(job->log_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     if (log < 0)
         return error_set(error, "cannot write %s: %s", job->log_path, strerror(errno));
-    jobs->settings.board->jobs[index].batch.ordered = 0;
+    jobs->settings.shared->jobs[index].batch.ordered = 0;
     job->inputs_at_start = inputs_of(jobs, index);
     job->starts++;
     job->was_stuck = false;
@@ -298,7 +298,7 @@ static void trim_logs(const struct job *job)
 bool jobs_tend(struct jobs *jobs, size_t *deaths, struct error *error)
 {
     *deaths = 0;
-    jobs->settings.board->paused = false;
+    jobs->settings.shared->paused = false;
     for (size_t i = 0; i < jobs->count; i++) {
         struct job *job = &jobs->each[i];
         int status;
@@ -319,14 +319,14 @@ bool jobs_tend(struct jobs *jobs, size_t *deaths, struct error *error)
 
 void jobs_stop(struct jobs *jobs)
 {
-    struct board *board = jobs->settings.board;
-    board->paused = true;
+    struct shared_memory *shared = jobs->settings.shared;
+    shared->paused = true;
     const double deadline = clock_seconds() + 5;
     for (size_t i = 0; i < jobs->count; i++) {
         const bool on_gpu = jobs->each[i].process && jobs->settings.places[i].backend == BACKEND_GPU;
-        while (on_gpu && board->jobs[i].running && clock_seconds() < deadline)
+        while (on_gpu && shared->jobs[i].running && clock_seconds() < deadline)
             clock_sleep(1e-3);
-        jobs->each[i].was_stuck |= on_gpu && board->jobs[i].running;
+        jobs->each[i].was_stuck |= on_gpu && shared->jobs[i].running;
     }
     for (size_t i = 0; i < jobs->count; i++)
         if (jobs->each[i].process)
@@ -335,7 +335,7 @@ void jobs_stop(struct jobs *jobs)
         if (jobs->each[i].process)
             process_stop(jobs->each[i].process, SIGTERM, 2);
         jobs->each[i].process = 0;
-        board->jobs[i].running = false;
+        shared->jobs[i].running = false;
     }
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "campaign/folder.h"
-#include "campaign/judge.h"
-#include "harness/board.h"
+#include "protocol/shared_memory.h"
+#include "reproduce/verifier.h"
 
 struct job_place {
     enum backend backend;
@@ -12,8 +12,8 @@ struct job_place {
 
 struct jobs_settings {
     const struct folder *folder;
-    struct board *board;
-    int board_descriptor;
+    struct shared_memory *shared;
+    int shared_descriptor;
     const char *program, *target;
     const struct job_place *places; // one for each job of the board
     uint64_t seed;

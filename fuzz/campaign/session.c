@@ -1,7 +1,7 @@
 #include "campaign/session.h"
 
 #include "base/clock.h"
-#include "harness/suspect.h"
+#include "protocol/unconfirmed.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -25,60 +25,61 @@ void session_note(struct session *session, const char *format, ...)
 // A very short campaign still waits for its first runs.
 static bool is_time_up(const struct session *session)
 {
-    const double now = clock_seconds(), start = session->board->start_time;
+    const double now = clock_seconds(), start = session->shared->start_time;
     return now >= session->deadline &&
            (start ? now >= start + LEAST_SECONDS : now >= session->deadline + START_PATIENCE);
 }
 
 bool session_is_over(const struct session *session)
 {
-    return session->end_time || session->board->failed || session->found_enough ||
+    return session->end_time || session->shared->failed || session->found_enough ||
            *session->settings->interrupts || is_time_up(session);
 }
 
 bool session_has_new_suspects(const struct session *session)
 {
-    return session->board->saved_count != session->suspects_seen;
+    return session->shared->saved_count != session->suspects_seen;
 }
 
-static uint64_t hits_of(struct board *board, uint64_t signature)
+static uint64_t hits_of(struct shared_memory *shared, uint64_t signature)
 {
-    const struct signature_slot *slot = signature ? board_signature(board, signature) : NULL;
+    const struct signature_slot *slot = signature ? shared_memory_signature(shared, signature) : NULL;
     uint64_t hits = 0;
-    for (size_t i = 0; slot && i < board->job_count; i++)
-        hits += board->jobs[i].hits[slot - board->signatures];
+    for (size_t i = 0; slot && i < shared->job_count; i++)
+        hits += shared->jobs[i].hits[slot - shared->signatures];
     return hits;
 }
 
 struct tally session_tally(const struct session *session)
 {
-    return (struct tally){.runs = board_total(session->board, COUNTER_RUNS),
-                          .discarded = board_total(session->board, COUNTER_DISCARDED),
-                          .slow = board_total(session->board, COUNTER_SLOW),
+    return (struct tally){.runs = shared_memory_total(session->shared, COUNTER_RUNS),
+                          .discarded = shared_memory_total(session->shared, COUNTER_DISCARDED),
+                          .slow = shared_memory_total(session->shared, COUNTER_SLOW),
                           .kept = session->kept.count,
                           .judged = session->judged};
 }
 
 static void update_progress(struct session *session)
 {
-    struct board *board = session->board;
+    struct shared_memory *shared = session->shared;
     struct progress *progress = &session->progress;
     progress->tally = session_tally(session);
     tally_add(&progress->tally, &session->earlier);
     progress->tally.kept = session->kept.count; // which has the earlier ones already
     const double now = session->end_time ? session->end_time : clock_seconds();
-    progress->seconds = session->earlier_seconds + (board->start_time ? MAX(now - board->start_time, 0) : 0);
-    progress->edge_count = board->edge_count ? board->edge_count : progress->edge_count;
-    progress->reached.count = board->edge_end ? 0 : progress->reached.count;
-    for (uint32_t edge = 0; edge < MIN(board->edge_end, BOARD_EDGES); edge++)
-        if (board->reached[edge])
+    progress->seconds =
+        session->earlier_seconds + (shared->start_time ? MAX(now - shared->start_time, 0) : 0);
+    progress->edge_count = shared->edge_count ? shared->edge_count : progress->edge_count;
+    progress->reached.count = shared->edge_end ? 0 : progress->reached.count;
+    for (uint32_t edge = 0; edge < MIN(shared->edge_end, SHARED_EDGES); edge++)
+        if (shared->reached[edge])
             ARRAY_PUSH(progress->reached, edge);
     for (size_t i = 0; i < session->filed.count; i++) {
         const struct filed *filed = &session->filed.items[i];
         struct sighting *sighting = progress_sighting(progress, filed->name.text);
         if (sighting)
             sighting->hits =
-                filed->earlier_hits + hits_of(board, filed->signature) + hits_of(board, filed->symptom);
+                filed->earlier_hits + hits_of(shared, filed->signature) + hits_of(shared, filed->symptom);
     }
     progress_mark(progress);
 }
@@ -89,7 +90,7 @@ void session_save(struct session *session)
     update_progress(session);
     session->next_save = clock_seconds() + SAVE_SECONDS;
     if (!progress_write(session->folder.node_path, &session->progress, &error))
-        board_fail(session->board, &error);
+        shared_memory_fail(session->shared, &error);
 }
 
 static void stop_jobs(struct session *session)
@@ -106,11 +107,11 @@ static void tend_jobs(struct session *session)
     if (session_is_over(session))
         stop_jobs(session);
     else if (!session->jobs_held && !jobs_tend(session->jobs, &deaths, &error))
-        board_fail(session->board, &error);
+        shared_memory_fail(session->shared, &error);
     if (deaths)
         session_note(session, "a job died, and has been started again");
-    if (!kept_collect(&session->kept, session->board, &error))
-        board_fail(session->board, &error);
+    if (!queue_collect(&session->kept, session->shared, &error))
+        shared_memory_fail(session->shared, &error);
 }
 
 void session_tick(struct session *session)
@@ -154,20 +155,20 @@ static void pass_on_warning(struct session *session, const struct finding *warni
         session_note(session, "that makes %d warnings; any others are not listed", MOST_WARNINGS);
 }
 
-bool session_judge(struct session *session, const struct input *input)
+bool session_verify(struct session *session, const struct input *input)
 {
     struct verdict *verdict = &session->verdict;
     session->errand_start = clock_seconds();
     session->errand_dropped = false;
     history_add(&session->history, input);
-    judge_input(session->judge, input, true, verdict, &session->platform);
+    verify_input(session->verifier, input, true, verdict, &session->platform);
     // The worker may have been killed, or have lost its GPU through another's fault.
     if (verdict->outcome == OUTCOME_ERROR && !session->errand_dropped)
-        judge_input(session->judge, input, true, verdict, &session->platform);
+        verify_input(session->verifier, input, true, verdict, &session->platform);
     if (session->errand_dropped)
         return false;
     if (verdict->outcome == OUTCOME_ERROR)
-        board_fail(session->board, &verdict->error);
+        shared_memory_fail(session->shared, &verdict->error);
     // A value that is not drawn comes from the search, not from the user.
     for (size_t i = 0; i < verdict->warning_count; i++)
         if (verdict->warnings[i].kind != KIND_UNUSED_VALUE)
@@ -175,22 +176,22 @@ bool session_judge(struct session *session, const struct input *input)
     return verdict->outcome == OUTCOME_FINDING;
 }
 
-void session_restart_judge(struct session *session)
+void session_restart_verifier(struct session *session)
 {
-    judge_restart(session->judge);
+    verifier_restart(session->verifier);
     history_clear(&session->history);
 }
 
-bool session_replace_judge(struct session *session, enum backend backend, struct error *error)
+bool session_replace_verifier(struct session *session, enum backend backend, struct error *error)
 {
-    struct judge_settings settings = session->settings->judge;
+    struct verifier_settings settings = session->settings->verifier;
     settings.backend = backend;
-    struct judge *judge = judge_create(&settings, error);
-    if (!judge)
+    struct verifier *verifier = verifier_create(&settings, error);
+    if (!verifier)
         return false;
-    judge_destroy(session->judge);
-    session->judge = judge;
-    judge_watch(judge, session_keep_waiting, session);
+    verifier_destroy(session->verifier);
+    session->verifier = verifier;
+    verifier_watch(verifier, session_keep_waiting, session);
     history_clear(&session->history);
     return true;
 }

@@ -4,8 +4,8 @@
 #include "campaign/campaign.h"
 #include "campaign/gpus.h"
 #include "campaign/jobs.h"
-#include "campaign/kept.h"
 #include "campaign/mps.h"
+#include "campaign/queue.h"
 
 // A finding that stands.
 struct filed {
@@ -31,8 +31,8 @@ struct session {
     const struct campaign_settings *settings;
     struct folder_label label; // of this build
     struct folder folder;
-    struct board *board; // its `error` is also the session's
-    int board_descriptor;
+    struct shared_memory *shared; // its `error` is also the session's
+    int shared_descriptor;
     struct job_place *places;
     struct job_watch *watches;
     struct gpu_list gpus;
@@ -40,7 +40,7 @@ struct session {
     struct jobs *jobs;
     struct kept kept;
 
-    struct judge *judge;
+    struct verifier *verifier;
     struct history history; // of the judge's workers
     struct verdict verdict; // the judge's latest
     struct platform platform;
@@ -78,14 +78,14 @@ struct tally session_tally(const struct session *session);
 // Brings `progress` up to date and writes it.
 void session_save(struct session *session);
 __attribute__((format(printf, 2, 3))) void session_note(struct session *session, const char *format, ...);
-// For judge_watch.
+// For verifier_watch.
 bool session_keep_waiting(void *context);
 
 // Sets `verdict` and `platform`, and passes on new warnings and errors. True for a finding.
-bool session_judge(struct session *session, const struct input *input);
-void session_restart_judge(struct session *session);
+bool session_verify(struct session *session, const struct input *input);
+void session_restart_verifier(struct session *session);
 // On failure, the old one stays.
-bool session_replace_judge(struct session *session, enum backend backend, struct error *error);
+bool session_replace_verifier(struct session *session, enum backend backend, struct error *error);
 
 // stalls.c: asks the executor about each input that has held up a job on a GPU.
 void stalls_examine(struct session *session);

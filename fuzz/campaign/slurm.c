@@ -79,11 +79,11 @@ static bool run_sbatch(const char *script, size_t cores, const struct slurm_sett
 static bool label_target(const struct campaign_settings *campaign, struct folder_label *label,
                          struct error *error)
 {
-    struct judge_settings settings = campaign->judge;
+    struct verifier_settings settings = campaign->verifier;
     settings.backend = BACKEND_CPU;
-    struct judge *judge = judge_create(&settings, error);
-    const bool ok = judge && folder_label_of(settings.path, judge_target_name(judge), label, error);
-    judge_destroy(judge);
+    struct verifier *verifier = verifier_create(&settings, error);
+    const bool ok = verifier && folder_label_of(settings.path, verifier_target_name(verifier), label, error);
+    verifier_destroy(verifier);
     return ok;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "campaign/kept.h"
+#include "campaign/queue.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -168,7 +168,7 @@ bool summary_visit_kept(const struct summary *summary,
     for (size_t i = 0; goes_on && i < nodes.count; i++) {
         char *queue = text_format("%s/afl/%s/queue", summary->path, nodes.items[i]);
         struct input input;
-        for (size_t number = 0; goes_on && kept_read(queue, number, &input); number++)
+        for (size_t number = 0; goes_on && queue_read(queue, number, &input); number++)
             goes_on = visit(context, &input);
         free(queue);
     }

@@ -6,9 +6,9 @@
 
 // A process runs on one back end for all of its life.
 enum backend {
-    BACKEND_CPU,   // the PTX executor
-    BACKEND_GPU,   // instrumented kernels
-    BACKEND_PLAIN, // the unmodified kernels on the GPU, where the hardware can fault
+    BACKEND_CPU,        // the PTX executor
+    BACKEND_GPU,        // instrumented kernels
+    BACKEND_UNMODIFIED, // the unmodified kernels on the GPU, where the hardware can fault
 };
 
 enum { DEFAULT_BUDGET = 1 << 24 };
@@ -16,7 +16,7 @@ enum { DEFAULT_BUDGET = 1 << 24 };
 struct request {
     struct input input;
     bool fit;           // move a value that is out of range into it, instead of refusing the input
-    bool thorough;      // also run the executor's slow checks: races and uninitialized reads
+    bool full_checks;   // also run the executor's slow checks: races and uninitialized reads
     bool exit_discards; // a launcher that exits or asserts has rejected the input
     bool want_coverage; // fill in the verdict's
     uint64_t budget;    // loop turns of one thread before it counts as hanging

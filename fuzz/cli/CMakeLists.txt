@@ -41,7 +41,7 @@ target_link_libraries(lanefuzz PRIVATE CUDA::toolkit) # its headers, for the ver
 set(standalone_files
     base/error.h base/memory.c base/memory.h base/random.h base/text.c base/text.h case/input.h
     cli/export/standalone.c cli/export/standalone.h cli/export/standalone_buffers.c
-    harness/data.c harness/data.h harness/scalars.c harness/scalars.h include/lanefuzz.h)
+    oracle/data.c oracle/data.h oracle/scalars.c oracle/scalars.h include/lanefuzz.h)
 set(standalone_folder "${PROJECT_BINARY_DIR}/lib/lanefuzz/standalone")
 foreach(file IN LISTS standalone_files)
     cmake_path(GET file PARENT_PATH folder)

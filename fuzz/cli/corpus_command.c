@@ -66,7 +66,7 @@ int command_corpus(int argc, char **argv)
                                        "passing cases that add no coverage, and "
                                        "never one that once failed.",
                                        .children = run_options_parser};
-    struct arguments arguments = {.corpus.run.judge = {.quiet = true, .want_coverage = true}};
+    struct arguments arguments = {.corpus.run.verifier = {.quiet = true, .want_coverage = true}};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
 
     struct corpus *corpus = &arguments.corpus;
@@ -74,7 +74,7 @@ int command_corpus(int argc, char **argv)
     struct error error;
     corpus->path = words[arguments.adding ? 0 : 1];
     if (!arguments.adding)
-        corpus->run.judge.path = words[0];
+        corpus->run.verifier.path = words[0];
     const bool ok = arguments.adding ? corpus_add(corpus, words + 1, arguments.words.count - 1, &error)
                                      : corpus_prune(corpus, &error);
     free((void *)words);

@@ -84,7 +84,7 @@ static void print_launch(FILE *stream, const struct case_file *file)
     }
     if (file->has_platform && file->platform.device[0])
         TEXT_APPEND(text, "on %s%s", file->platform.device,
-                    file->platform.backend == BACKEND_PLAIN ? ", in the unmodified build" : "");
+                    file->platform.backend == BACKEND_UNMODIFIED ? ", in the unmodified build" : "");
     if (text[0])
         print_harmless(stream, "  %-7s %s\n", file->finding.has_launch ? "launch" : "seen", text);
 }
@@ -133,7 +133,7 @@ static void add_input(struct arena *arena, struct words *command, const struct i
 }
 
 static void print_command(FILE *stream, const struct case_file *file, const char *case_path,
-                          const struct judge_settings *settings)
+                          const struct verifier_settings *settings)
 {
     struct arena arena = {0};
     struct words command = {0};
@@ -159,5 +159,5 @@ void print_report(FILE *stream, const struct case_file *file, const char *case_p
     print_launch(stream, file);
     print_inputs(stream, file);
     if (options)
-        print_command(stream, file, case_path, &options->judge);
+        print_command(stream, file, case_path, &options->verifier);
 }

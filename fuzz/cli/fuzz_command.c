@@ -62,12 +62,12 @@ static bool is_node_name(const char *name)
 static void check_options(const struct fuzz *fuzz, const struct argp_state *state)
 {
     const struct campaign_settings *settings = &fuzz->settings;
-    if (!fuzz->run.judge.path || !settings->path || !*settings->path)
+    if (!fuzz->run.verifier.path || !settings->path || !*settings->path)
         argp_error(state, "give a built TARGET, and a folder with -o DIR");
     if (fuzz->sbatch_flags.count && !fuzz->slurm_tasks)
         argp_error(state, "\"%s\" is one argument too many; flags for sbatch need --slurm",
                    fuzz->sbatch_flags.items[0]);
-    if (fuzz->devices && fuzz->run.backend_given && fuzz->run.judge.backend != BACKEND_GPU)
+    if (fuzz->devices && fuzz->run.backend_given && fuzz->run.verifier.backend != BACKEND_GPU)
         argp_error(state, "--devices picks GPUs, which --backend cpu does not use");
     if (settings->node && fuzz->slurm_tasks)
         argp_error(state, "--slurm names its nodes itself, so leave out --node");
@@ -112,10 +112,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         settings->node = argument;
         return 0;
     case ARGP_KEY_ARG:
-        if (fuzz->run.judge.path)
+        if (fuzz->run.verifier.path)
             ARRAY_PUSH(fuzz->sbatch_flags, argument);
         else
-            fuzz->run.judge.path = argument;
+            fuzz->run.verifier.path = argument;
         return 0;
     case ARGP_KEY_END:
         check_options(fuzz, state);
@@ -210,18 +210,18 @@ static int run_campaign(struct fuzz *fuzz)
         return command_fail(&error);
     if (fuzz->devices) {
         fuzz->run.backend_given = true;
-        fuzz->run.judge.backend = BACKEND_GPU;
+        fuzz->run.verifier.backend = BACKEND_GPU;
     }
-    fuzz->run.judge.quiet = true;
-    fuzz->run.judge.check_seconds = CHECK_SECONDS;
-    struct judge *judge = run_options_open(&fuzz->run, &error);
-    if (!judge)
+    fuzz->run.verifier.quiet = true;
+    fuzz->run.verifier.check_seconds = CHECK_SECONDS;
+    struct verifier *verifier = run_options_open(&fuzz->run, &error);
+    if (!verifier)
         return command_fail(&error);
-    fuzz->settings.judge = fuzz->run.judge;
+    fuzz->settings.verifier = fuzz->run.verifier;
     fuzz->settings.continues = fuzz->settings.node && slurm_has_requeued();
     catch_interrupts();
     struct campaign_result result;
-    const bool ok = campaign_run(&fuzz->settings, judge, &result, &error);
+    const bool ok = campaign_run(&fuzz->settings, verifier, &result, &error);
     status_line_clear(&fuzz->line);
     if (!ok)
         return command_fail(&error);
@@ -233,7 +233,7 @@ static int run_campaign(struct fuzz *fuzz)
 static const char *const *task_options(const struct fuzz *fuzz, struct arena *arena)
 {
     const struct campaign_settings *settings = &fuzz->settings;
-    const struct judge_settings *judge = &fuzz->run.judge;
+    const struct verifier_settings *verifier = &fuzz->run.verifier;
     const char *options[] = {
         arena_format(arena, "--jobs=%zu", settings->jobs),
         arena_format(arena, "--seed=%" PRIu64, settings->seed),
@@ -241,10 +241,10 @@ static const char *const *task_options(const struct fuzz *fuzz, struct arena *ar
         settings->stop_on_finding ? "--stop-on-finding" : NULL,
         settings->unguided ? "--unguided" : NULL,
         fuzz->devices ? arena_format(arena, "--devices=%s", fuzz->devices) : NULL,
-        fuzz->run.backend_given ? arena_format(arena, "--backend=%s", backend_name(judge->backend)) : NULL,
-        judge->target ? arena_format(arena, "--target=%s", judge->target) : NULL,
-        judge->budget ? arena_format(arena, "--budget=%" PRIu64, judge->budget) : NULL,
-        judge->exit_discards ? "--exit-discards" : NULL,
+        fuzz->run.backend_given ? arena_format(arena, "--backend=%s", backend_name(verifier->backend)) : NULL,
+        verifier->target ? arena_format(arena, "--target=%s", verifier->target) : NULL,
+        verifier->budget ? arena_format(arena, "--budget=%" PRIu64, verifier->budget) : NULL,
+        verifier->exit_discards ? "--exit-discards" : NULL,
         fuzz->run.warnings_as_errors ? "--warnings-as-errors" : NULL,
     };
     const char **given = arena_allocate(arena, COUNT_OF(options) + 1, sizeof *given);
@@ -260,7 +260,7 @@ static int submit_campaign(struct fuzz *fuzz)
     struct error error;
     struct slurm_job job;
     ARRAY_PUSH(fuzz->sbatch_flags, NULL);
-    fuzz->settings.judge = fuzz->run.judge;
+    fuzz->settings.verifier = fuzz->run.verifier;
     const struct slurm_settings slurm = {fuzz->slurm_tasks, task_options(fuzz, &arena),
                                          fuzz->sbatch_flags.items};
     const bool ok = slurm_submit(&fuzz->settings, &slurm, &job, &error);

@@ -1,6 +1,6 @@
 // lanefuzz minimize TARGET CASE -o CASE
-#include "campaign/minimize.h"
 #include "cli/finding_text.h"
+#include "reproduce/minimize.h"
 
 struct arguments {
     struct run_options run;
@@ -40,17 +40,17 @@ int command_minimize(int argc, char **argv)
                                        "Shrinks a failing case while it fails in the same way.\vExits with 0 "
                                        "once the smaller case is written.",
                                        .children = run_options_parser};
-    struct arguments arguments = {.run.judge.quiet = true};
+    struct arguments arguments = {.run.verifier.quiet = true};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
 
     static struct case_file file;
     struct error error;
-    struct judge *judge = run_options_open_case(&arguments.run, arguments.input, &file, &error);
+    struct verifier *verifier = run_options_open_case(&arguments.run, arguments.input, &file, &error);
     const bool ok =
-        judge &&
-        minimize_case(judge, &file, &(struct minimize_settings){.seconds = arguments.seconds}, &error) &&
+        verifier &&
+        minimize_case(verifier, &file, &(struct minimize_settings){.seconds = arguments.seconds}, &error) &&
         case_file_write(arguments.output, &file, &error);
-    judge_destroy(judge);
+    verifier_destroy(verifier);
     if (!ok)
         return command_fail(&error);
     print_report(stdout, &file, arguments.output, &arguments.run);

@@ -52,8 +52,8 @@ double option_duration(const struct argp_state *state, const char *option, const
 static void parse_backend(const struct argp_state *state, const char *name, struct run_options *options)
 {
     options->backend_given = strcasecmp(name, "auto") != 0;
-    options->judge.backend = strcasecmp(name, "gpu") == 0 ? BACKEND_GPU : BACKEND_CPU;
-    if (options->backend_given && options->judge.backend == BACKEND_CPU && strcasecmp(name, "cpu") != 0)
+    options->verifier.backend = strcasecmp(name, "gpu") == 0 ? BACKEND_GPU : BACKEND_CPU;
+    if (options->backend_given && options->verifier.backend == BACKEND_CPU && strcasecmp(name, "cpu") != 0)
         argp_error(state, "--backend takes auto, gpu or cpu, not \"%s\"", name);
 }
 
@@ -65,16 +65,16 @@ static error_t parse_run_option(int key, char *argument, struct argp_state *stat
         parse_backend(state, argument, options);
         return 0;
     case KEY_TARGET:
-        options->judge.target = argument;
+        options->verifier.target = argument;
         return 0;
     case KEY_BUDGET:
-        options->judge.budget = option_number(state, "--budget", argument, 1, (uint64_t)1 << 48);
+        options->verifier.budget = option_number(state, "--budget", argument, 1, (uint64_t)1 << 48);
         return 0;
     case KEY_WARNINGS_AS_ERRORS:
         options->warnings_as_errors = true;
         return 0;
     case KEY_EXIT_DISCARDS:
-        options->judge.exit_discards = true;
+        options->verifier.exit_discards = true;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -85,35 +85,35 @@ static const struct argp run_parser = {.options = run_option_list, .parser = par
 
 const struct argp_child run_options_parser[] = {{&run_parser, 0, "Running the target:", 1}, {0}};
 
-struct judge *run_options_open(struct run_options *options, struct error *error)
+struct verifier *run_options_open(struct run_options *options, struct error *error)
 {
     if (options->backend_given)
-        return judge_create(&options->judge, error);
+        return verifier_create(&options->verifier, error);
 
-    struct judge *judge = NULL;
+    struct verifier *verifier = NULL;
     struct error no_gpu = {"there is no GPU"};
     if (file_exists("/dev/nvidiactl") || file_exists("/dev/dxg")) { // the second under WSL
-        options->judge.backend = BACKEND_GPU;
-        judge = judge_create(&options->judge, &no_gpu);
+        options->verifier.backend = BACKEND_GPU;
+        verifier = verifier_create(&options->verifier, &no_gpu);
     }
-    if (judge) {
-        command_note("using the gpu back end (%s)", judge_platform(judge)->device);
+    if (verifier) {
+        command_note("using the gpu back end (%s)", verifier_platform(verifier)->device);
     } else {
-        options->judge.backend = BACKEND_CPU;
-        judge = judge_create(&options->judge, error);
-        if (judge)
+        options->verifier.backend = BACKEND_CPU;
+        verifier = verifier_create(&options->verifier, error);
+        if (verifier)
             command_note("using the cpu back end: %s", no_gpu.message);
     }
-    options->backend_given = judge != NULL;
-    return judge;
+    options->backend_given = verifier != NULL;
+    return verifier;
 }
 
-struct judge *run_options_open_case(struct run_options *options, const char *case_path,
-                                    struct case_file *file, struct error *error)
+struct verifier *run_options_open_case(struct run_options *options, const char *case_path,
+                                       struct case_file *file, struct error *error)
 {
     if (!case_file_read(case_path, file, error))
         return NULL;
-    options->judge.likely_target = file->target[0] ? file->target : NULL;
+    options->verifier.likely_target = file->target[0] ? file->target : NULL;
     return run_options_open(options, error);
 }
 
@@ -123,7 +123,7 @@ error_t parse_target_and_case(int key, char *argument, struct argp_state *state,
     if (key == ARGP_KEY_INIT)
         state->child_inputs[0] = options;
     else if (key == ARGP_KEY_ARG && state->arg_num < 2)
-        *(state->arg_num == 0 ? &options->judge.path : case_path) = argument;
+        *(state->arg_num == 0 ? &options->verifier.path : case_path) = argument;
     else if (key == ARGP_KEY_END && state->arg_num < 2)
         argp_error(state, "name a built target and a case file");
     else

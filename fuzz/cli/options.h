@@ -1,15 +1,15 @@
 // What the commands' options have in common. On bad usage these explain it and exit.
 #pragma once
 
-#include "campaign/judge.h"
 #include "cli/command.h"
+#include "reproduce/verifier.h"
 
 // A command's own options without a short form take their keys from here on.
 enum { FIRST_COMMAND_KEY = 0x200 };
 
 // Of every command that runs a target. All zero is the default.
 struct run_options {
-    struct judge_settings judge; // the command sets `path`
+    struct verifier_settings verifier; // the command sets `path`
     bool backend_given;
     bool warnings_as_errors;
 };
@@ -18,11 +18,11 @@ struct run_options {
 extern const struct argp_child run_options_parser[];
 
 // Settles `--backend auto` in `options`, saying what it chose, and starts a judge on that back end.
-struct judge *run_options_open(struct run_options *options, struct error *error);
+struct verifier *run_options_open(struct run_options *options, struct error *error);
 
 // The same for a command that works on one case, which it reads. Without --target, the case may name one.
-struct judge *run_options_open_case(struct run_options *options, const char *case_path,
-                                    struct case_file *file, struct error *error);
+struct verifier *run_options_open_case(struct run_options *options, const char *case_path,
+                                       struct case_file *file, struct error *error);
 // For such a command's parser: takes the arguments TARGET CASE, and sets up run_options_parser.
 error_t parse_target_and_case(int key, char *argument, struct argp_state *state, struct run_options *options,
                               const char **case_path);

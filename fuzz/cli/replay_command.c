@@ -75,8 +75,8 @@ static void take_result(void *context, const struct result *result)
     struct replay *replay = context;
     replay->counts[result->grade]++;
     struct run_options options = replay->run; // so that the printed command picks the same target
-    if (replay->overrides.count > 0 && result->file.target[0] && !options.judge.target)
-        options.judge.target = result->target;
+    if (replay->overrides.count > 0 && result->file.target[0] && !options.verifier.target)
+        options.verifier.target = result->target;
 
     char *report;
     size_t size;
@@ -148,7 +148,7 @@ static void add_argument(const struct argp_state *state, const char *argument)
     struct replay *replay = state->input;
     struct error error;
     if (state->arg_num == 0)
-        replay->run.judge.path = argument;
+        replay->run.verifier.path = argument;
     else if (!suite_add(&replay->suite, argument, &error))
         exit(command_fail(&error));
 }
@@ -206,7 +206,7 @@ static int run_cases(struct replay *replay)
     if (ok && !replay->json && replay->suite.paths.count > 1)
         print_summary(replay, seconds);
     if (ok && replay->junit_path)
-        ok = junit_write_file(replay->junit_path, replay->run.judge.path, cases, counts, seconds, &error);
+        ok = junit_write_file(replay->junit_path, replay->run.verifier.path, cases, counts, seconds, &error);
     free(cases);
     if (!ok)
         return command_fail(&error);

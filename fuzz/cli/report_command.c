@@ -15,7 +15,7 @@ struct report {
     const char *folder, *output;
     double seconds; // for each finding's map
     struct summary summary;
-    struct judge *judge; // NULL if the target cannot be run, and then
+    struct verifier *verifier; // NULL if the target cannot be run, and then
     struct error why_no_maps;
 };
 
@@ -52,8 +52,8 @@ static void write_region(FILE *page, const struct report *report, const struct c
     static struct verdict verdict;
     static struct map map;
     file = *stored;
-    judge_restart(report->judge);
-    judge_case(report->judge, &file, &verdict, NULL);
+    verifier_restart(report->verifier);
+    verify_case(report->verifier, &file, &verdict, NULL);
     if (verdict.outcome != OUTCOME_FINDING || verdict.finding.kind != file.finding.kind) {
         fputs("<p class=faint>No map: the case does not fail in this way on this build and back end.</p>\n",
               page);
@@ -61,7 +61,7 @@ static void write_region(FILE *page, const struct report *report, const struct c
     }
     file.input = verdict.drawn;
     file.finding = verdict.finding;
-    const struct probe probe = {report->judge, judge_deciding_stage(report->judge), &file};
+    const struct probe probe = {report->verifier, verifier_deciding_stage(report->verifier), &file};
     const struct region region = region_find(&probe, report->seconds / 2);
     map_draw(&probe, &region, report->seconds / 2, &map);
     fputs("<p><b>Where:</b> ", page);
@@ -91,7 +91,7 @@ static void write_finding(FILE *page, const struct report *report, const struct 
     print_markup(page, "%s", text);
     fputs("</pre>\n", page);
     free(text);
-    if (report->judge && stored->standing != STANDING_FIXED)
+    if (report->verifier && stored->standing != STANDING_FIXED)
         write_region(page, report, stored->file);
 }
 
@@ -102,7 +102,7 @@ static void write_page(FILE *page, struct report *report)
     fputs("<h2>Findings</h2>\n", page);
     if (summary->findings.count == 0)
         fputs("<p>None.</p>\n", page);
-    if (summary->open_findings > 0 && !report->judge) {
+    if (summary->open_findings > 0 && !report->verifier) {
         fputs("<p class=faint>", page);
         print_markup(page, "There are no maps, since the target cannot be run: %s",
                      report->why_no_maps.message);
@@ -119,11 +119,11 @@ static void write_page(FILE *page, struct report *report)
 
 static bool make_report(struct report *report, struct error *error)
 {
-    report->run.judge.path = report->summary.label.program;
-    report->run.judge.target = report->summary.label.target;
+    report->run.verifier.path = report->summary.label.program;
+    report->run.verifier.target = report->summary.label.target;
     if (report->summary.open_findings > 0) {
-        report->judge = run_options_open(&report->run, &report->why_no_maps);
-        if (!report->judge)
+        report->verifier = run_options_open(&report->run, &report->why_no_maps);
+        if (!report->verifier)
             command_note("the report will have no maps: %s", report->why_no_maps.message);
     }
     char *text;
@@ -131,7 +131,7 @@ static bool make_report(struct report *report, struct error *error)
     FILE *page = memory_require(open_memstream(&text, &size));
     write_page(page, report);
     fclose(page);
-    judge_destroy(report->judge);
+    verifier_destroy(report->verifier);
     const bool ok = file_write(report->output, text, size, error);
     free(text);
     return ok;
@@ -168,7 +168,7 @@ int command_report(int argc, char **argv)
                                        "Writes a campaign's findings and coverage as one HTML page.\v"
                                        "It runs the campaign's target, to map where each finding fails.",
                                        .children = run_options_parser};
-    struct report report = {.run.judge.quiet = true, .seconds = DEFAULT_SECONDS};
+    struct report report = {.run.verifier.quiet = true, .seconds = DEFAULT_SECONDS};
     argp_parse(&parser, argc, argv, 0, NULL, &report);
     struct error error;
     const bool ok = summary_read(report.folder, &report.summary, &error) && make_report(&report, &error);

@@ -1,12 +1,12 @@
 // lanefuzz triage TARGET CASE [--json] [-o CASE] [--export DIR]
 #include "base/quote.h"
 #include "base/text.h"
-#include "campaign/triage/triage.h"
 #include "case/fields.h"
 #include "case/input_text.h"
 #include "cli/export/export.h"
 #include "cli/finding_text.h"
 #include "cli/replay/formats.h"
+#include "reproduce/triage/triage.h"
 
 struct arguments {
     struct run_options run;
@@ -75,7 +75,7 @@ static void print_conclusions(const struct triage *triage, const char *steady_pa
 static void print_triage(const struct triage *triage, const struct arguments *arguments,
                          const char *steady_path)
 {
-    const bool on_gpu = arguments->run.judge.backend == BACKEND_GPU;
+    const bool on_gpu = arguments->run.verifier.backend == BACKEND_GPU;
     if (triage->file.finding.kind != KIND_NONE) {
         const bool needs_change = triage->has_steady && triage->rows[0].rates[VIEW_VERDICT].failures == 0;
         print_report(stdout, needs_change ? &triage->steady : &triage->file, NULL, NULL);
@@ -152,7 +152,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static bool export(const struct triage *triage, const struct arguments *arguments, struct error *error)
 {
     const struct case_file *file = triage->has_steady ? &triage->steady : &triage->file;
-    if (!export_case(arguments->run.judge.path, triage->stage.variant, file, arguments->export_folder, error))
+    if (!export_case(arguments->run.verifier.path, triage->stage.variant, file, arguments->export_folder,
+                     error))
         return error_prefix(error, "cannot export the case");
     command_note("exported the case: %s/build.sh makes %s/program", arguments->export_folder,
                  arguments->export_folder);
@@ -193,7 +194,7 @@ int command_triage(int argc, char **argv)
     static const struct argp parser = {options, parse_option, "TARGET CASE",
                                        "Tells why a case fails only sometimes, and for which values.",
                                        .children = run_options_parser};
-    struct arguments arguments = {.run.judge.quiet = true};
+    struct arguments arguments = {.run.verifier.quiet = true};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
 
     static struct case_file file;
@@ -201,8 +202,8 @@ int command_triage(int argc, char **argv)
     struct error error;
     if (arguments.export_folder && !export_check_folder(arguments.export_folder, &error))
         return command_fail(&error);
-    struct judge *judge = run_options_open_case(&arguments.run, arguments.path, &file, &error);
-    const bool ok = judge && triage_case(judge, &file, &arguments.settings, &triage, &error);
-    judge_destroy(judge);
+    struct verifier *verifier = run_options_open_case(&arguments.run, arguments.path, &file, &error);
+    const bool ok = verifier && triage_case(verifier, &file, &arguments.settings, &triage, &error);
+    verifier_destroy(verifier);
     return ok ? present(&triage, &arguments) : command_fail(&error);
 }

@@ -28,25 +28,26 @@ bool device_start(struct platform *platform, struct error *error)
     return true;
 }
 
-size_t device_module_count(void)
+size_t device_module_count(__attribute__((unused)) struct device *device)
 {
     return registry()->parsed.count;
 }
 
-const struct ptx_module *device_module(size_t index, struct numbering *numbering)
+const struct ptx_module *device_module(__attribute__((unused)) struct device *device, size_t index,
+                                       struct numbering *numbering)
 {
     *numbering = registry()->parsed.items[index]->numbering;
     return registry()->parsed.items[index]->module;
 }
 
-const struct feedback *device_feedback(void)
+const struct feedback *device_feedback(__attribute__((unused)) struct device *device)
 {
     return &registry()->feedback;
 }
 
 void device_begin_run(const struct device_settings *settings)
 {
-    const struct feedback *feedback = device_feedback();
+    const struct feedback *feedback = device_feedback(NULL);
     memset(feedback->edges, 0, feedback->edge_count * sizeof *feedback->edges);
     memset(feedback->compares, 0, feedback->compare_count * sizeof *feedback->compares);
     report_begin(settings);
@@ -56,30 +57,31 @@ void device_begin_run(const struct device_settings *settings)
     fft_begin_run();
 }
 
-void device_synchronize(void)
+void device_synchronize(__attribute__((unused)) struct device *device)
 {
     backend()->collect();
     if (allocations_are_hoarded())
         report_spent();
 }
 
-void device_end_run(void)
+void device_end_run(__attribute__((unused)) struct device *device)
 {
     allocations_end_run();
 }
 
-void *device_buffer_create(const struct buffer_label *label, size_t bytes)
+void *device_buffer_create(__attribute__((unused)) struct device *device, const struct buffer_label *label,
+                           size_t bytes)
 {
     return allocate_buffer(label, bytes);
 }
 
-void device_write(void *to, const void *from, size_t bytes)
+void device_write(__attribute__((unused)) struct device *device, void *to, const void *from, size_t bytes)
 {
     if (bytes)
         backend()->write(to, from, bytes);
 }
 
-const void *device_read(const void *from, size_t bytes)
+const void *device_read(__attribute__((unused)) struct device *device, const void *from, size_t bytes)
 {
     return bytes ? backend()->read(from, bytes) : "";
 }
@@ -89,7 +91,8 @@ void lf_add_ptx(const char *text)
     registry_add_ptx(text);
 }
 
-void device_launch_by_name(const char *name, const struct geometry *geometry, void **arguments)
+void device_launch_by_name(__attribute__((unused)) struct device *device, const char *name,
+                           const struct geometry *geometry, void **arguments)
 {
     struct error error;
     struct kernel *kernel = registry_kernel_named(name, &error);

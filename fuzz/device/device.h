@@ -8,15 +8,18 @@
 #include "ptx/feedback.h"
 #include "ptx/module.h"
 
+struct device;
+
 // Parses and instruments the kernels. It starts neither CUDA nor a thread, so the process may still fork.
 bool device_prepare(enum backend backend, struct error *error);
 // Opens the device, and fills in the platform's back end, device, driver and toolkit.
 bool device_start(struct platform *platform, struct error *error);
 
 // After device_prepare: every module with its numbering, and the arrays that each run fills afresh.
-size_t device_module_count(void);
-const struct ptx_module *device_module(size_t index, struct numbering *numbering);
-const struct feedback *device_feedback(void);
+size_t device_module_count(__attribute__((unused)) struct device *device);
+const struct ptx_module *device_module(__attribute__((unused)) struct device *device, size_t index,
+                                       struct numbering *numbering);
+const struct feedback *device_feedback(__attribute__((unused)) struct device *device);
 
 // Of host code, innermost first. Each address lies within an instruction.
 struct call_stack {
@@ -27,7 +30,7 @@ struct call_stack {
 struct device_settings {
     struct conditions conditions;
     uint64_t budget;
-    bool thorough;
+    bool full_checks;
     // Leaves the user's code for good, when the run cannot go on. The report says why.
     void (*abandon)(void);
     // Called first in each launch, if not NULL. It may use the device, or leave the user's code.
@@ -48,7 +51,8 @@ struct device_report {
     bool too_large;         // the run asked for more memory than the limit; `error` says how much
     bool failed;            // lanefuzz could not do the job; `error` says why
     struct error error;
-    bool spent; // the device is lost, or the launcher holds too much: use a new process
+    bool must_stop; // the user's code cannot go on, and should be left
+    bool spent;     // the device is lost, or the launcher holds too much: use a new process
     size_t warning_count;
     struct finding warnings[VERDICT_MAX_WARNINGS]; // those of KIND_UNINITIALIZED await another poison
     uint32_t launch_count;
@@ -57,16 +61,17 @@ struct device_report {
 };
 
 void device_begin_run(const struct device_settings *settings);
-const struct device_report *device_report(void);
+const struct device_report *device_report(__attribute__((unused)) struct device *device);
 // Whether the time is going to kernels or to CUDA, and not to the user's host code. Safe in a signal handler.
 bool device_is_busy(void);
 // For the handler of SIGSEGV. True if the device had closed the memory to watch the host, and the access can
 // be tried again.
-bool device_absorb_fault(const void *address, const struct call_stack *stack);
+bool device_absorb_fault(__attribute__((unused)) struct device *device, const void *address,
+                         const struct call_stack *stack);
 // Waits for all work on all streams, and for the reads asked for.
-void device_synchronize(void);
+void device_synchronize(__attribute__((unused)) struct device *device);
 // Releases the run's buffers. What the launcher has allocated lives on.
-void device_end_run(void);
+void device_end_run(__attribute__((unused)) struct device *device);
 
 // How reports speak of a buffer. The name is copied; the type is borrowed for good.
 struct buffer_label {
@@ -74,14 +79,15 @@ struct buffer_label {
     size_t element_bytes;
 };
 
-// A guarded buffer that is unwritten, and holds the run's poison. Past the memory limit, the run is
-// abandoned.
-void *device_buffer_create(const struct buffer_label *label, size_t bytes);
+// A guarded buffer that is unwritten, and holds the run's poison. NULL past the memory limit.
+void *device_buffer_create(__attribute__((unused)) struct device *device, const struct buffer_label *label,
+                           size_t bytes);
 // Takes a copy of `from` at once. The write comes before all later work, on any stream.
-void device_write(void *to, const void *from, size_t bytes);
+void device_write(__attribute__((unused)) struct device *device, void *to, const void *from, size_t bytes);
 // Where the range's contents will be after the next device_synchronize, until the next call that uses the
 // device.
-const void *device_read(const void *from, size_t bytes);
+const void *device_read(__attribute__((unused)) struct device *device, const void *from, size_t bytes);
 
 // Launches on the default stream. A name that fits no kernel, or several, fails the run.
-void device_launch_by_name(const char *name, const struct geometry *geometry, void **arguments);
+void device_launch_by_name(__attribute__((unused)) struct device *device, const char *name,
+                           const struct geometry *geometry, void **arguments);

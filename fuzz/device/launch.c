@@ -140,7 +140,7 @@ cudaError_t launch_submit(struct launch *launch)
     const cudaError_t status = WHILE_BUSY(backend()->launch(launch));
     if (status != cudaSuccess)
         return refuse(launch, cudaGetErrorName(status), status);
-    if (device_report()->launch_count % LAUNCHES_BETWEEN_COLLECTIONS == 0)
+    if (device_report(NULL)->launch_count % LAUNCHES_BETWEEN_COLLECTIONS == 0)
         backend()->collect();
     return cudaSuccess;
 }

@@ -17,13 +17,13 @@ void report_begin(const struct device_settings *run)
     settings = *run;
     busy = 0;
     report.finding.kind = KIND_NONE;
-    report.out_of_budget = report.may_deadlock = report.too_large = report.failed = false;
+    report.out_of_budget = report.may_deadlock = report.too_large = report.failed = report.must_stop = false;
     report.warning_count = 0;
     report.launch_count = 0;
     report.last_kernel = NULL;
 }
 
-const struct device_report *device_report(void)
+const struct device_report *device_report(__attribute__((unused)) struct device *device)
 {
     return &report;
 }
@@ -156,6 +156,7 @@ void report_too_large(const char *format, ...)
 void run_abandon(void)
 {
     busy = 0;
+    report.must_stop = true;
     if (settings.abandon)
         settings.abandon();
     fprintf(stderr, "lanefuzz: %s\n", report.error.message);

@@ -22,7 +22,7 @@ struct executor_settings {
     uint64_t budget;          // loop turns of one thread
     uint64_t schedule;        // seeds the order of lanes, warps and blocks; 0 is in order
     uint8_t poison;           // fills fresh shared, local and heap memory
-    bool thorough;            // look for races and uninitialized reads
+    bool full_checks;         // look for races and uninitialized reads
     struct feedback feedback; // added to, never cleared
 };
 

@@ -1,10 +1,13 @@
-lanefuzz_layer(
-    harness
-    SOURCES afl_loop.c board.c coverage.c edge_lines.c host_trace.c stopwatch.c suspect.c
-            attempt.c blame.c buffers.c compare.c contain.c data.c entry.c exits.c host_place.c inquiry.c mismatch.c
-            nudge.c poison.c results.c rounding.c run.c scalars.c serial.c stand_ins.c
-            targets.c twins.c values.c
-    USES lanefuzz_device OpenMP::OpenMP_C)
-# Seeded data must be the same to the bit, with or without fused multiply-add.
-set_source_files_properties(compare.c data.c scalars.c
-                            PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off;-fno-trapping-math")
+# In the order in which the folders may use each other.
+lanefuzz_layer(harness
+    SOURCES
+        sandbox/exits.c sandbox/host_copies.c sandbox/host_place.c sandbox/sandbox.c
+
+        api/attempt.c api/blame.c api/buffers.c api/results.c api/targets.c api/values.c
+
+        verdict/baseline.c verdict/poison.c verdict/rounding.c verdict/run.c verdict/serial.c verdict/stand_ins.c
+
+        coverage/coverage.c coverage/edge_lines.c coverage/host_trace.c
+
+        worker/afl_loop.c worker/entry.c worker/stopwatch.c
+    USES lanefuzz_intercept lanefuzz_oracle lanefuzz_protocol)

@@ -41,11 +41,11 @@ lanefuzz_plain_program(plain-harness SOURCES plain_window.cu ../../reference/win
 add_dependencies(bench target_plain-harness)
 
 add_library(plain_api STATIC EXCLUDE_FROM_ALL plain_api.c)
-target_link_libraries(plain_api PRIVATE lanefuzz_harness)
+target_link_libraries(plain_api PRIVATE lanefuzz_oracle)
 file(GLOB bugs ../cases/bugs/*.cu)
 foreach(source IN LISTS bugs)
     cmake_path(GET source STEM name)
-    lanefuzz_plain_program(plain-${name} SOURCES "${source}" LIBRARIES plain_api lanefuzz_harness lanefuzz_base
+    lanefuzz_plain_program(plain-${name} SOURCES "${source}" LIBRARIES plain_api lanefuzz_oracle lanefuzz_base
                            FLAGS -lgomp -Xlinker=--as-needed -lcufft -Xlinker=-rpath=${CUDAToolkit_LIBRARY_DIR})
 endforeach()
 

@@ -64,7 +64,7 @@ static struct executor *executor;
 static struct ptx_module *module;
 
 // All that a run asks of the executor.
-static void execute(const struct workload *workload, bool thorough)
+static void execute(const struct workload *workload, bool full_checks)
 {
     static uint8_t edges[1024];
     static struct operands compares[1024];
@@ -75,7 +75,7 @@ static void execute(const struct workload *workload, bool thorough)
 
     executor_begin_run(executor, &(struct executor_settings){
                                      .budget = ELEMENTS,
-                                     .thorough = thorough,
+                                     .full_checks = full_checks,
                                      .feedback = {edges, COUNT_OF(edges), compares, COUNT_OF(compares)}});
     for (uint32_t i = 0; i < COUNT_OF(buffers); i++) {
         executor_set_slot(executor, i + 1, buffers[i], sizeof a);

@@ -1,7 +1,7 @@
 // As much of the harness API as the acceptance targets use, over bare cudaMalloc and with no checks. A target
 // linked with this is the program that a user would hand to compute-sanitizer: PROGRAM NAME=VALUE...
 #include "base/text.h"
-#include "harness/data.h"
+#include "oracle/data.h"
 
 enum { MAX_BUFFERS = 32 };
 

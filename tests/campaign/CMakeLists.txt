@@ -1,5 +1,5 @@
 add_executable(stand_in stand_in.c)
-target_link_libraries(stand_in PRIVATE lanefuzz_case)
+target_link_libraries(stand_in PRIVATE lanefuzz_protocol)
 set_target_properties(stand_in PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/targets")
 add_custom_command(TARGET stand_in POST_BUILD
     COMMAND "${CMAKE_COMMAND}" -E create_symlink stand_in "$<TARGET_FILE:stand_in>-variants"

@@ -1,8 +1,8 @@
 // The judge, the minimizer and triage, against stand_in.c. It runs in the folder of built targets.
 #include "base/text.h"
-#include "campaign/minimize.h"
-#include "campaign/triage/triage.h"
 #include "case/input_text.h"
+#include "reproduce/minimize.h"
+#include "reproduce/triage/triage.h"
 #include "stand_in.h"
 #include "unit.h"
 
@@ -11,20 +11,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static struct judge *judge;
+static struct verifier *verifier;
 static struct case_file file;
 static struct verdict verdict;
 static struct platform platform;
 static struct triage triage;
 static struct error error;
 
-static void open_judge(struct judge_settings settings)
+static void open_verifier(struct verifier_settings settings)
 {
-    judge_destroy(judge);
+    verifier_destroy(verifier);
     lseek(SEED_DESCRIPTOR, 0, SEEK_SET);
     settings.path = settings.path ? settings.path : "stand_in";
-    judge = judge_create(&settings, &error);
-    assert_non_null(judge);
+    verifier = verifier_create(&settings, &error);
+    assert_non_null(verifier);
     file = (struct case_file){0};
 }
 
@@ -41,14 +41,14 @@ static struct input input_of(const char *values)
 static enum finding_kind kind_at(const char *values)
 {
     file.input = input_of(values);
-    judge_case(judge, &file, &verdict, &platform);
+    verify_case(verifier, &file, &verdict, &platform);
     assert_in_range(verdict.outcome, OUTCOME_PASS, OUTCOME_FINDING);
     return verdict.finding.kind;
 }
 
 TEST(the_more_causal_stage_gives_the_verdict)
 {
-    open_judge((struct judge_settings){.target = "stages", .backend = BACKEND_GPU});
+    open_verifier((struct verifier_settings){.target = "stages", .backend = BACKEND_GPU});
     assert_int_equal(kind_at("n=0"), KIND_NONE);
     assert_int_equal(kind_at("n=1"), KIND_RACE);
     assert_int_equal(platform.backend, BACKEND_CPU);
@@ -60,9 +60,9 @@ TEST(the_more_causal_stage_gives_the_verdict)
 
 TEST(a_dead_worker_is_a_verdict_and_is_replaced)
 {
-    open_judge((struct judge_settings){.target = "stages", .backend = BACKEND_GPU});
+    open_verifier((struct verifier_settings){.target = "stages", .backend = BACKEND_GPU});
     assert_int_equal(kind_at("n=4"), KIND_DEVICE_FAULT);
-    assert_int_equal(platform.backend, BACKEND_PLAIN);
+    assert_int_equal(platform.backend, BACKEND_UNMODIFIED);
     assert_int_equal(kind_at("n=7"), KIND_ASSERT);
     assert_holds(verdict.finding.headline, "exited with code 3");
     assert_int_equal(kind_at("n=0"), KIND_NONE);
@@ -70,7 +70,8 @@ TEST(a_dead_worker_is_a_verdict_and_is_replaced)
 
 TEST(checks_that_were_left_out_are_named)
 {
-    open_judge((struct judge_settings){.target = "stages", .backend = BACKEND_GPU, .check_seconds = 0.5});
+    open_verifier(
+        (struct verifier_settings){.target = "stages", .backend = BACKEND_GPU, .check_seconds = 0.5});
     assert_int_equal(kind_at("n=5"), KIND_NONE);
     assert_int_equal(verdict.warnings[0].kind, KIND_UNCHECKED);
     assert_holds(verdict.warnings[0].headline, "races");
@@ -80,15 +81,15 @@ TEST(checks_that_were_left_out_are_named)
 
 TEST(a_finding_says_which_variant_it_needs)
 {
-    open_judge(
-        (struct judge_settings){.path = "stand_in-variants", .target = "stages", .backend = BACKEND_GPU});
+    open_verifier(
+        (struct verifier_settings){.path = "stand_in-variants", .target = "stages", .backend = BACKEND_GPU});
     assert_int_equal(kind_at("n=2"), KIND_OUT_OF_BOUNDS);
     assert_string_equal(verdict.finding.notes, "");
     assert_int_equal(kind_at("n=8"), KIND_OUT_OF_BOUNDS);
     assert_holds(verdict.finding.notes, "seen in the -G build, absent from the optimized code");
     assert_string_equal(platform.variant, "debug");
     assert_true(
-        triage_case(judge, &file, &(struct triage_settings){.runs = 5, .seconds = 1}, &triage, &error));
+        triage_case(verifier, &file, &(struct triage_settings){.runs = 5, .seconds = 1}, &triage, &error));
     assert_string_equal(triage.cause, "build-variant");
 }
 
@@ -105,7 +106,7 @@ static int minimize(const char *values, const char *smallest)
     file.input = input_of(values);
     file.input.conditions = conditions;
     assert_true(minimize_case(
-        judge, &file, &(struct minimize_settings){.on_other_finding = count_other, .context = &others},
+        verifier, &file, &(struct minimize_settings){.on_other_finding = count_other, .context = &others},
         &error));
     if (smallest)
         assert_string_equal(input_describe(&file.input).text, smallest);
@@ -122,7 +123,7 @@ TEST(minimizing_reaches_the_known_minimum)
         {"ragged_grid", "size=913 channels=7 block.x=96 extra=0", "size=1 channels=1 block.x=2 extra=0"},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
-        open_judge((struct judge_settings){.target = rows[i][0]});
+        open_verifier((struct verifier_settings){.target = rows[i][0]});
         assert_int_equal(minimize(rows[i][1], rows[i][2]), i == 0);
         assert_string_equal(input_describe(&file.original).text, rows[i][1]);
         assert_int_equal(file.rate.runs, 0);
@@ -131,7 +132,7 @@ TEST(minimizing_reaches_the_known_minimum)
 
 TEST(minimizing_keeps_only_the_conditions_that_matter)
 {
-    open_judge((struct judge_settings){.target = "signed_and_real"});
+    open_verifier((struct verifier_settings){.target = "signed_and_real"});
     file.input.conditions = (struct conditions){.seed = 99, .pattern = PATTERN_SORTED, .poison = POISON_ZERO};
     minimize("offset=-777 x=61.337", "offset=-21 x=2.5");
     assert_string_equal(conditions_describe(&file.input.conditions).text, "poison=zero");
@@ -139,16 +140,16 @@ TEST(minimizing_keeps_only_the_conditions_that_matter)
 
 TEST(a_passing_case_is_left_alone)
 {
-    open_judge((struct judge_settings){.target = "equal_pair"});
+    open_verifier((struct verifier_settings){.target = "equal_pair"});
     file.input = input_of("a=7");
-    assert_false(minimize_case(judge, &file, &(struct minimize_settings){0}, &error));
+    assert_false(minimize_case(verifier, &file, &(struct minimize_settings){0}, &error));
     assert_holds(error.message, "does not fail");
     assert_string_equal(input_describe(&file.input).text, "a=7");
 }
 
 TEST(a_flaky_failure_is_not_shrunk_away)
 {
-    open_judge((struct judge_settings){.target = "flaky"});
+    open_verifier((struct verifier_settings){.target = "flaky"});
     minimize("size=9000", NULL);
     assert_in_range(file.input.values[0].number.integer, 64, 128);
     assert_in_range(100 * file.rate.failures / file.rate.runs, 15, 45);
@@ -158,7 +159,7 @@ TEST(a_flaky_failure_is_not_shrunk_away)
 
 TEST(state_in_the_process_does_not_mislead_minimizing)
 {
-    open_judge((struct judge_settings){.target = "after_larger"});
+    open_verifier((struct verifier_settings){.target = "after_larger"});
     file.earlier_count = 3;
     file.earlier[0] = input_of("size=2");
     file.earlier[1] = input_of("size=5000");
@@ -167,38 +168,38 @@ TEST(state_in_the_process_does_not_mislead_minimizing)
     assert_int_equal(file.earlier_count, 1);
     assert_string_equal(input_describe(&file.earlier[0]).text, "size=6");
 
-    open_judge((struct judge_settings){.target = "first_call"});
+    open_verifier((struct verifier_settings){.target = "first_call"});
     minimize("size=700", "size=10");
     assert_int_equal(file.rate.runs, 0);
 }
 
 static void assert_fails_afresh(void)
 {
-    judge_restart(judge);
-    judge_case(judge, &file, &verdict, &platform);
+    verifier_restart(verifier);
+    verify_case(verifier, &file, &verdict, &platform);
     assert_int_equal(verdict.outcome, OUTCOME_FINDING);
 }
 
 TEST(a_failure_that_needs_repeats_gets_them_in_its_case)
 {
-    open_judge((struct judge_settings){.target = "from_second_call"});
+    open_verifier((struct verifier_settings){.target = "from_second_call"});
     minimize("size=700", "size=10");
     assert_int_equal(file.earlier_count, 1);
     assert_fails_afresh();
 
-    open_judge((struct judge_settings){.target = "from_thirtieth_call"});
+    open_verifier((struct verifier_settings){.target = "from_thirtieth_call"});
     minimize("size=700", "size=10");
     assert_fails_afresh();
 }
 
 static void run_triage(const char *target, enum backend backend, const char *values, const char *cause)
 {
-    open_judge((struct judge_settings){.target = target, .backend = backend});
+    open_verifier((struct verifier_settings){.target = target, .backend = backend});
     file.input = input_of(values);
     const bool needs_processes = text_equal(target, "after_larger");
     const struct triage_settings settings = {.runs = text_equal(target, "flaky") ? 20 : 5,
                                              .seconds = needs_processes ? 1 : 1000};
-    assert_true(triage_case(judge, &file, &settings, &triage, &error));
+    assert_true(triage_case(verifier, &file, &settings, &triage, &error));
     assert_string_equal(triage.cause, cause);
 }
 
@@ -257,6 +258,6 @@ int main(void)
     signal(SIGPIPE, SIG_IGN);
     dup2(memfd_create("seeds", 0), SEED_DESCRIPTOR);
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    judge_destroy(judge);
+    verifier_destroy(verifier);
     return failures;
 }

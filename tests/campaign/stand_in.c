@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "case/wire.h"
+#include "protocol/wire.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -51,8 +51,8 @@ static bool by_chance(double chance)
 static void stages(void)
 {
     const int64_t n = draw("n", 0, 9);
-    const bool on_cpu = platform.backend == BACKEND_CPU, on_plain = platform.backend == BACKEND_PLAIN;
-    fail_if(n == 1, on_cpu && request.thorough ? KIND_RACE : KIND_MISMATCH);
+    const bool on_cpu = platform.backend == BACKEND_CPU, on_plain = platform.backend == BACKEND_UNMODIFIED;
+    fail_if(n == 1, on_cpu && request.full_checks ? KIND_RACE : KIND_MISMATCH);
     fail_if(n == 2 && !on_plain, KIND_OUT_OF_BOUNDS);
     fail_if(n == 3 && !on_plain, on_cpu ? KIND_MISMATCH : KIND_LAUNCH_ERROR);
     fail_if(n == 8 && text_equal(platform.variant, "debug"), KIND_OUT_OF_BOUNDS);
@@ -135,9 +135,9 @@ static void streams(void)
 static void overrun(void)
 {
     const bool harmless =
-        platform.backend == BACKEND_PLAIN && request.input.conditions.neighbours == NEIGHBOURS_ZERO;
+        platform.backend == BACKEND_UNMODIFIED && request.input.conditions.neighbours == NEIGHBOURS_ZERO;
     fail_if(draw("size", 1, 100) > 1 && !harmless,
-            platform.backend == BACKEND_PLAIN ? KIND_MISMATCH : KIND_OUT_OF_BOUNDS);
+            platform.backend == BACKEND_UNMODIFIED ? KIND_MISMATCH : KIND_OUT_OF_BOUNDS);
 }
 
 static void after_larger(void)

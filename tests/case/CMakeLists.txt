@@ -1,1 +1,1 @@
-lanefuzz_unit_test(case_file SOURCES case_file.c USES lanefuzz_case)
+lanefuzz_unit_test(case_file SOURCES case_file.c USES lanefuzz_protocol)

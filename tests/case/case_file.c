@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "case/input_text.h"
-#include "case/wire.h"
+#include "protocol/wire.h"
 #include "unit.h"
 
 #include <stdlib.h>

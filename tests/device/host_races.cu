@@ -79,11 +79,11 @@ static void upload_by_halves(int awaited_offset)
     for (cudaEvent_t &event : sent)
         cudaEventCreate(&event);
     for (int chunk = 0; chunk < CHUNKS; chunk++) {
-        int *half = s.memory + chunk % 2 * COUNT, *twin = lf_host(out) + chunk * COUNT;
+        int *half = s.memory + chunk % 2 * COUNT, *host_copy = lf_host(out) + chunk * COUNT;
         if (chunk >= awaited_offset)
             cudaEventSynchronize(sent[chunk % 2]);
         for (int i = 0; i < COUNT; i++)
-            half[i] = twin[i] = chunk + i;
+            half[i] = host_copy[i] = chunk + i;
         cudaMemcpyAsync(out + chunk * COUNT, half, BYTES, cudaMemcpyHostToDevice, s.stream);
         cudaEventRecord(sent[chunk % 2], s.stream);
     }

@@ -75,8 +75,8 @@ __global__ void stage_two_rows(bool bug, const int *in, int *out)
 LF_TARGET(pending_copy)
 {
     int *in = lf_input(int, "in", 64);
-    const int *twin = lf_host(in);
-    stage_two_rows<<<1, 32>>>(bug(), in, expect("out", 64, [=](int i) { return twin[i]; }));
+    const int *host_copy = lf_host(in);
+    stage_two_rows<<<1, 32>>>(bug(), in, expect("out", 64, [=](int i) { return host_copy[i]; }));
 }
 
 __global__ void wait_for_flag(bool bug, int *flag)

@@ -217,7 +217,7 @@ TEST(orders_timelines)
 {
     enum { EVENT = 9 };
     load("", "ld.u32 x, [own]; add.u32 x, x, 1; st.u32 [own], x;");
-    rig.settings.thorough = true;
+    rig.settings.full_checks = true;
     for (int way = 0; way < 4; way++) {
         begin_run();
         executor_record(rig.executor, EVENT, 1);
@@ -235,7 +235,7 @@ TEST(orders_timelines)
 TEST(copies_carry_unwritten_bytes)
 {
     load("", "ld.u32 x, [own+1024];");
-    rig.settings.thorough = true;
+    rig.settings.full_checks = true;
     for (uint32_t threads = 9; threads <= 10; threads++) {
         begin_run();
         executor_note_transfer(rig.executor, 1, "upload", slot_start(1), 0, 39);
@@ -275,7 +275,7 @@ TEST(gathers_and_scatters_at_every_vector_level)
                 expected[RESULTS + t] = index < INDICES ? rig.words[index] : 7;
                 expected[index] = index < INDICES ? index : expected[index];
             }
-            rig.settings.thorough = round % 2;
+            rig.settings.full_checks = round % 2;
             rig.settings.schedule = round % 3;
             assert_int_equal(run(THREADS), FAULT_NONE);
             assert_memory_equal(rig.words, expected, sizeof expected);
@@ -301,7 +301,7 @@ TEST(finds_a_race_exactly_when_there_is_one)
         bool races = false;
         for (uint32_t t = 0; t < THREADS; t++)
             races |= t != writer && rig.words[INDICES + t] < INDICES && rig.words[INDICES + t] % 64 == 0;
-        rig.settings.thorough = true;
+        rig.settings.full_checks = true;
         rig.settings.schedule = round % 5;
         assert_int_equal(run(THREADS), races ? FAULT_RACE : FAULT_NONE);
     }

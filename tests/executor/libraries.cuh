@@ -53,9 +53,9 @@ __global__ void stage_through_mbarrier(const int *in, int *out)
 LF_TARGET(mbarrier)
 {
     int *in = lf_input(int, "in", 128);
-    const int *twin = lf_host(in);
-    stage_through_mbarrier<<<1, 64>>>(in,
-                                      expect("out", 64, [=](int t) { return twin[63 - t] + twin[64 + t]; }));
+    const int *host_copy = lf_host(in);
+    stage_through_mbarrier<<<1, 64>>>(
+        in, expect("out", 64, [=](int t) { return host_copy[63 - t] + host_copy[64 + t]; }));
 }
 
 __global__ void sort_keys(int *out)

@@ -23,12 +23,13 @@ LF_TARGET(linear_texture)
 {
     short *in = lf_input(short, "in", 16);
     lf_fill(in, -100, 100);
-    const short *twin = lf_host(in);
+    const short *host_copy = lf_host(in);
     cudaResourceDesc resource = {cudaResourceTypeLinear};
     resource.res.linear = {in, cudaCreateChannelDesc<short2>(), 16 * sizeof *in};
     const cudaTextureObject_t texture = make_texture(resource, {});
-    fetch_pairs<<<1, 10>>>(
-        texture, expect("out", 10, [=](int t) { return t % 9 ? twin[2 * t - 2] - twin[2 * t - 1] : 0; }));
+    fetch_pairs<<<1, 10>>>(texture, expect("out", 10, [=](int t) {
+                               return t % 9 ? host_copy[2 * t - 2] - host_copy[2 * t - 1] : 0;
+                           }));
     destroy_when_idle(texture);
 }
 

@@ -1,8 +1,8 @@
 // The comparison's first step, and the words for a miss.
-#include "harness/compare.h"
+#include "oracle/compare.h"
 
 #include "base/memory.h"
-#include "harness/mismatch.h"
+#include "oracle/mismatch.h"
 #include "unit.h"
 
 static struct comparison comparison_of(enum lf_scalar id, const void *got, const void *want, size_t count)

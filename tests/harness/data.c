@@ -1,5 +1,5 @@
 // Seeded data: its exact bits, and what each pattern promises.
-#include "harness/data.h"
+#include "oracle/data.h"
 
 #include "base/memory.h"
 #include "base/random.h"

@@ -1,5 +1,5 @@
 // The watchdog on host code.
-#include "harness/contain.h"
+#include "harness/sandbox/sandbox.h"
 #include "unit.h"
 
 #include <time.h>
@@ -26,9 +26,9 @@ static void work_until_measured(void)
 
 TEST(a_slow_measurement_is_not_interrupted_by_the_next)
 {
-    assert_true(contain_start(NULL, &(struct error){0}));
+    assert_true(sandbox_start(NULL, &(struct error){0}));
     const struct patience patience = {.seconds = 0.05, .measure_work = measure_slowly};
-    assert_int_equal(contain_call(work_until_measured, &patience)->kind, ENDED_BY_RETURN);
+    assert_int_equal(sandbox_call(work_until_measured, &patience)->kind, ENDED_BY_RETURN);
     assert_int_equal(deepest, 1);
 }
 

@@ -1,7 +1,5 @@
-set(mutator "${PROJECT_SOURCE_DIR}/fuzz/campaign/mutator")
-lanefuzz_unit_test(inputs SOURCES inputs.c USES lanefuzz_case)
-lanefuzz_unit_test(needles SOURCES needles.c ${mutator}/ladder.c ${mutator}/pace.c ${mutator}/search.c
-                   ${mutator}/solver.c USES lanefuzz_campaign)
+lanefuzz_unit_test(inputs SOURCES inputs.c USES lanefuzz_search)
+lanefuzz_unit_test(needles SOURCES needles.c USES lanefuzz_search)
 lanefuzz_unit_test(mps SOURCES mps.c USES lanefuzz_campaign)
 
 lanefuzz_test_target(campaigns SOURCES targets.cu)

@@ -1,7 +1,7 @@
 // Ranges, the order of inputs, their bytes and their mutations.
 #include "base/memory.h"
-#include "case/mutate.h"
 #include "case/packed.h"
+#include "search/mutate.h"
 #include "unit.h"
 
 #include <math.h>

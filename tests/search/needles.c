@@ -1,7 +1,7 @@
 // The search against made-up targets, with a stand-in for AFL++ and the worker. Costs are invented, so it is
 // deterministic.
 #include "base/memory.h"
-#include "campaign/mutator/search.h"
+#include "search/search.h"
 #include "unit.h"
 
 #include <stdlib.h>
@@ -12,7 +12,7 @@ enum { VALUES = 3, MOST = 1000000 };
 struct model {
     bool (*fails)(struct model *model, const int64_t *v);
     double seconds_a_run, seconds_an_element;
-    struct board *board;
+    struct shared_memory *shared;
     struct trial *trial;
     ARRAY(struct packed_input) queue;
     uint64_t runs;
@@ -25,7 +25,7 @@ static enum ordering trace(struct model *model, uint32_t site, int64_t left, int
     const enum ordering order = ordering_of(left, right);
     struct trial *trial = model->trial;
     trial->comparisons[trial->comparison_count++] = (struct traced_comparison){site, left, right};
-    if (!atomic_exchange(&model->board->seen[feature_of_comparison(site, order, PLANE_PASSED)], 1))
+    if (!atomic_exchange(&model->shared->seen[feature_of_comparison(site, order, PLANE_PASSED)], 1))
         trial->novelty = NOVELTY_PATH;
     return order;
 }
@@ -53,7 +53,7 @@ static void run(struct model *model, const struct input *given, struct trial *tr
 
 static void run_stage(struct model *model, struct search *search)
 {
-    struct batch *batch = &model->board->jobs->batch;
+    struct batch *batch = &model->shared->jobs->batch;
     for (size_t size = 1; size;) {
         const uint8_t *bytes = search_next(search, NULL, 0, &size);
         struct input input;
@@ -74,9 +74,9 @@ static void run_stage(struct model *model, struct search *search)
 static void run_search(struct model *model, uint64_t seed, uint64_t most_runs)
 {
     int descriptor;
-    model->board = board_create(1, &descriptor, &(struct error){0});
-    assert_non_null(model->board);
-    struct search *search = search_create(model->board, model->board->jobs, seed);
+    model->shared = shared_memory_create(1, &descriptor, &(struct error){0});
+    assert_non_null(model->shared);
+    struct search *search = search_create(model->shared, model->shared->jobs, seed);
     ARRAY_PUSH(model->queue, (struct packed_input){0});
     for (size_t turn = 0; !model->found && model->runs < most_runs; turn++) {
         const struct packed_input *parent = &model->queue.items[turn % model->queue.count];
@@ -85,7 +85,7 @@ static void run_search(struct model *model, uint64_t seed, uint64_t most_runs)
     }
     search_destroy(search);
     free(model->queue.items);
-    board_leave(model->board);
+    shared_memory_leave(model->shared);
     close(descriptor);
 }
 

@@ -5,9 +5,9 @@
 #include "base/installation.h"
 #include "base/quote.h"
 #include "base/text.h"
-#include "campaign/variant.h"
 #include "cli/build/link.h"
 #include "cli/build/objects.h"
+#include "reproduce/variant.h"
 
 #include <errno.h>
 #include <libgen.h>

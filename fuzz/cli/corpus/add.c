@@ -18,7 +18,7 @@ struct adding {
     struct error *error;
     bool failed;
 
-    struct judge *judge; // of the campaign whose inputs are being tried
+    struct verifier *verifier; // of the campaign whose inputs are being tried
     uint64_t covered[VERDICT_COVERAGE_WORDS];
 };
 
@@ -122,8 +122,8 @@ static bool note_coverage(struct adding *adding, const char *path)
     struct verdict verdict;
     if (!case_file_read(path, &adding->file, adding->error))
         return false;
-    if (!adding->file.target[0] || text_equal(adding->file.target, judge_target_name(adding->judge))) {
-        judge_case(adding->judge, &adding->file, &verdict, NULL);
+    if (!adding->file.target[0] || text_equal(adding->file.target, verifier_target_name(adding->verifier))) {
+        verify_case(adding->verifier, &adding->file, &verdict, NULL);
         covers_more(adding, &verdict);
     }
     return true;
@@ -144,11 +144,11 @@ static bool add_if_covering(void *context, const struct input *input)
 {
     struct adding *adding = context;
     struct verdict verdict;
-    judge_input(adding->judge, input, true, &verdict, NULL);
+    verify_input(adding->verifier, input, true, &verdict, NULL);
     if (!covers_more(adding, &verdict))
         return true;
     adding->file = (struct case_file){.input = verdict.drawn};
-    TEXT_SET(adding->file.target, "%s", judge_target_name(adding->judge));
+    TEXT_SET(adding->file.target, "%s", verifier_target_name(adding->verifier));
     char name[32];
     TEXT_SET(name, "covering-%08x", (unsigned)case_key(&adding->file));
     adding->failed = !store(adding, name, NULL);
@@ -158,14 +158,14 @@ static bool add_if_covering(void *context, const struct input *input)
 static bool add_covering(struct adding *adding, const struct summary *summary)
 {
     struct run_options options = adding->corpus->run;
-    options.judge.path = summary->label.program;
-    options.judge.target = summary->label.target;
-    adding->judge = run_options_open(&options, adding->error);
+    options.verifier.path = summary->label.program;
+    options.verifier.target = summary->label.target;
+    adding->verifier = run_options_open(&options, adding->error);
     memset(adding->covered, 0, sizeof adding->covered);
-    const bool ok = adding->judge && visit_cases(adding, adding->corpus->path, true, note_coverage);
+    const bool ok = adding->verifier && visit_cases(adding, adding->corpus->path, true, note_coverage);
     if (ok)
         summary_visit_kept(summary, add_if_covering, adding);
-    judge_destroy(adding->judge);
+    verifier_destroy(adding->verifier);
     return ok && !adding->failed;
 }
 

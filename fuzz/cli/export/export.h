@@ -1,7 +1,7 @@
 // Writes a case as a program that builds with nvcc alone.
 #pragma once
 
-#include "campaign/judge.h"
+#include "reproduce/verifier.h"
 
 // False unless the folder is new or empty.
 bool export_check_folder(const char *folder, struct error *error);

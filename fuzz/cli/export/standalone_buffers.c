@@ -3,9 +3,9 @@
 #include "cli/export/standalone.h"
 
 #include "base/memory.h"
-#include "harness/data.h"
+#include "oracle/data.h"
 
-enum { TWIN_POISON = 0x7b };
+enum { HOST_POISON = 0x7b };
 
 struct unordered {
     size_t offset, count, element_bytes;
@@ -16,9 +16,9 @@ struct buffer {
     const struct scalar *scalar;
     enum lf_role role;
     size_t count; // of scalars
-    uint8_t *device, *twin, *result;
+    uint8_t *device, *host_copy, *result;
     bool *ignored; // by scalar
-    bool has_tolerance, twin_was_asked, result_was_asked;
+    bool has_tolerance, host_copy_was_asked, result_was_asked;
     double rel, abs;
     ARRAY(struct unordered) unordered;
 };
@@ -52,7 +52,7 @@ static struct buffer *find(const void *p, size_t *offset)
 void lf_upload(const void *p)
 {
     const struct buffer *buffer = find(p, &(size_t){0});
-    require(cudaMemcpy(buffer->device, buffer->twin, bytes_of(buffer), cudaMemcpyHostToDevice));
+    require(cudaMemcpy(buffer->device, buffer->host_copy, bytes_of(buffer), cudaMemcpyHostToDevice));
     require(cudaDeviceSynchronize());
 }
 
@@ -66,7 +66,7 @@ void lf_fill(const void *p, long double lo, long double hi)
                                   .name = buffer->name,
                                   .seed = standalone_run->seed,
                                   .pattern = standalone_run->pattern};
-    data_fill(&recipe, buffer->twin, buffer->count);
+    data_fill(&recipe, buffer->host_copy, buffer->count);
     lf_upload(p);
 }
 
@@ -78,7 +78,7 @@ void *lf_impl_buffer(enum lf_role role, enum lf_scalar id, const char *type, siz
     const size_t bytes = (size_t)count * element_bytes;
     struct buffer buffer = {
         .name = memory_require(strdup(name)), .scalar = scalar, .role = role, .count = bytes / scalar->bytes};
-    buffer.twin = memset(memory_allocate(bytes + 1, 1), TWIN_POISON, bytes);
+    buffer.host_copy = memset(memory_allocate(bytes + 1, 1), HOST_POISON, bytes);
     buffer.result = memory_allocate(bytes + 1, 1);
     buffer.ignored = memory_allocate(buffer.count + 1, sizeof(bool));
     require(cudaMalloc((void **)&buffer.device, MAX(bytes, 1)));
@@ -96,8 +96,8 @@ void *lf_impl_host(const void *p)
 {
     size_t offset;
     struct buffer *buffer = find(p, &offset);
-    buffer->twin_was_asked = true;
-    return buffer->twin + offset;
+    buffer->host_copy_was_asked = true;
+    return buffer->host_copy + offset;
 }
 
 void *lf_impl_result(const void *p)
@@ -170,13 +170,14 @@ static void prepare(struct buffer *buffer)
     for (const struct unordered *span = buffer->unordered.items;
          span < buffer->unordered.items + buffer->unordered.count; span++)
         for (int side = 0; side < 2; side++)
-            qsort_r((side ? buffer->twin : buffer->result) + span->offset, span->count, span->element_bytes,
-                    compare_elements, &(struct ordering){scalar, span->element_bytes});
+            qsort_r((side ? buffer->host_copy : buffer->result) + span->offset, span->count,
+                    span->element_bytes, compare_elements, &(struct ordering){scalar, span->element_bytes});
     double squares = 0, compared = 0;
     for (size_t i = 0; i < buffer->count; i++) {
-        const uint8_t *want = buffer->twin + i * scalar->bytes, *got = buffer->result + i * scalar->bytes;
+        const uint8_t *want = buffer->host_copy + i * scalar->bytes,
+                      *got = buffer->result + i * scalar->bytes;
         const bool is_unwritten =
-            buffer->role == LF_OUTPUT && scalar_is_filled_with(scalar, want, TWIN_POISON);
+            buffer->role == LF_OUTPUT && scalar_is_filled_with(scalar, want, HOST_POISON);
         buffer->ignored[i] |= is_unwritten && scalar_is_filled_with(scalar, got, standalone_run->poison);
         if (!is_unwritten && !buffer->ignored[i] && isfinite(number_at(scalar, want))) {
             squares += pow(number_at(scalar, want), 2);
@@ -194,7 +195,8 @@ static bool differs(struct buffer *buffer)
     prepare(buffer);
     size_t misses = 0;
     for (size_t i = 0; i < buffer->count; i++) {
-        const uint8_t *want = buffer->twin + i * scalar->bytes, *got = buffer->result + i * scalar->bytes;
+        const uint8_t *want = buffer->host_copy + i * scalar->bytes,
+                      *got = buffer->result + i * scalar->bytes;
         const double x = number_at(scalar, got), y = number_at(scalar, want),
                      allowed = buffer->abs + buffer->rel * fabs(y);
         const bool is_close =
@@ -213,7 +215,7 @@ static bool differs(struct buffer *buffer)
 static bool is_compared(const struct buffer *buffer)
 {
     return buffer->role == LF_INPUT || (buffer->role != LF_SCRATCH && !has_no_reference &&
-                                        (buffer->twin_was_asked || !buffer->result_was_asked));
+                                        (buffer->host_copy_was_asked || !buffer->result_was_asked));
 }
 
 size_t standalone_finish_buffers(void)
@@ -226,7 +228,7 @@ size_t standalone_finish_buffers(void)
     for (struct buffer *buffer = buffers.items; buffer < buffers.items + buffers.count; buffer++) {
         require(cudaFree(buffer->device));
         free((void *)buffer->name);
-        free(buffer->twin);
+        free(buffer->host_copy);
         free(buffer->result);
         free(buffer->ignored);
         free(buffer->unordered.items);

@@ -63,33 +63,33 @@ void suite_release(struct suite *suite)
 
 // One thread's judge. It has only one, as each holds GPU contexts of a gigabyte or so.
 struct bench {
-    struct judge *judge;
+    struct verifier *verifier;
     char target[sizeof((struct case_file *)0)->target]; // as its cases name it
     ARRAY(uint64_t) confirmed; // signatures that a fresh process has shown, once for each time
     bool was_misled;           // a fresh process has overturned a verdict
 };
 
-static struct judge *find_judge(struct bench *bench, struct run_options *options, const char *target,
-                                struct error *error)
+static struct verifier *find_verifier(struct bench *bench, struct run_options *options, const char *target,
+                                      struct error *error)
 {
-    target = options->judge.target ? "" : target;
-    if (bench->judge && text_equal(bench->target, target))
-        return bench->judge;
-    judge_destroy(bench->judge);
+    target = options->verifier.target ? "" : target;
+    if (bench->verifier && text_equal(bench->target, target))
+        return bench->verifier;
+    verifier_destroy(bench->verifier);
     TEXT_SET(bench->target, "%s", target);
     struct run_options own = *options;
-    own.judge.likely_target = *target ? bench->target : NULL;
-    bench->judge = run_options_open(&own, error);
-    if (!options->backend_given && bench->judge) {
-        options->judge.backend = own.judge.backend;
+    own.verifier.likely_target = *target ? bench->target : NULL;
+    bench->verifier = run_options_open(&own, error);
+    if (!options->backend_given && bench->verifier) {
+        options->verifier.backend = own.verifier.backend;
         options->backend_given = true;
     }
-    return bench->judge;
+    return bench->verifier;
 }
 
 static void clear_bench(struct bench *bench)
 {
-    judge_destroy(bench->judge);
+    verifier_destroy(bench->verifier);
     free(bench->confirmed.items);
 }
 
@@ -103,31 +103,32 @@ static enum grade grade_of(const struct verdict *verdict, enum finding_kind expe
 }
 
 // A bug that fails hundreds of cases need not cost a process for each.
-static bool is_beyond_doubt(const struct bench *bench, const struct judge *judge,
+static bool is_beyond_doubt(const struct bench *bench, const struct verifier *verifier,
                             const struct verdict *verdict)
 {
     size_t count = 0;
     for (size_t i = 0; i < bench->confirmed.count; i++)
         count += verdict_shows(verdict, bench->confirmed.items[i]);
     return !bench->was_misled &&
-           count >= (judge_platform(judge)->backend == BACKEND_CPU ? CPU_CONFIRMATIONS : GPU_CONFIRMATIONS);
+           count >=
+               (verifier_platform(verifier)->backend == BACKEND_CPU ? CPU_CONFIRMATIONS : GPU_CONFIRMATIONS);
 }
 
 // Cases share a process, for speed. So a surprise is tried again in a fresh one, where nothing that another
 // case left behind can cause it.
-static void judge_fairly(struct bench *bench, struct judge *judge, bool isolate, struct result *result)
+static void judge_fairly(struct bench *bench, struct verifier *verifier, bool isolate, struct result *result)
 {
     struct case_file *file = &result->file;
     if (isolate)
-        judge_restart(judge);
-    const bool was_fresh = judge_is_fresh(judge);
-    judge_case(judge, file, &result->verdict, &file->platform);
+        verifier_restart(verifier);
+    const bool was_fresh = verifier_is_fresh(verifier);
+    verify_case(verifier, file, &result->verdict, &file->platform);
     result->grade = grade_of(&result->verdict, file->expect);
-    if (result->grade <= GRADE_KNOWN || is_beyond_doubt(bench, judge, &result->verdict))
+    if (result->grade <= GRADE_KNOWN || is_beyond_doubt(bench, verifier, &result->verdict))
         return;
     if (!was_fresh) {
-        judge_restart(judge);
-        judge_case(judge, file, &result->verdict, &file->platform);
+        verifier_restart(verifier);
+        verify_case(verifier, file, &result->verdict, &file->platform);
         result->grade = grade_of(&result->verdict, file->expect);
         bench->was_misled = bench->was_misled || result->grade <= GRADE_KNOWN;
     }
@@ -166,7 +167,7 @@ static void warn_of_other_target(struct result *result)
     verdict_warn(&result->verdict, &warning);
 }
 
-static void record_verdict(const struct judge *judge, struct result *result)
+static void record_verdict(const struct verifier *verifier, struct result *result)
 {
     struct case_file *file = &result->file;
     struct verdict *verdict = &result->verdict;
@@ -178,7 +179,7 @@ static void record_verdict(const struct judge *judge, struct result *result)
         file->original.count = 0;
     if (result->grade != GRADE_TROUBLE)
         file->input = verdict->drawn;
-    TEXT_SET(result->target, "%s", judge_target_name(judge));
+    TEXT_SET(result->target, "%s", verifier_target_name(verifier));
     if (verdict->outcome == OUTCOME_DISCARDED)
         error_prefix(&verdict->error, "nothing was tested, since the target discards this input");
     if (verdict->outcome == OUTCOME_SLOW)
@@ -194,14 +195,14 @@ static void replay_case(const struct suite *suite, struct bench *bench, const ch
     result->verdict = (struct verdict){.outcome = OUTCOME_ERROR};
     result->grade = GRADE_TROUBLE;
     if (load_case(suite, path, &result->file, error)) {
-        struct judge *judge = find_judge(bench, suite->options, result->file.target, error);
-        if (judge) {
-            const bool can_repeat = judge_can_repeat(judge, &result->file.platform);
-            judge_fairly(bench, judge, suite->isolate, result);
+        struct verifier *verifier = find_verifier(bench, suite->options, result->file.target, error);
+        if (verifier) {
+            const bool can_repeat = verifier_can_repeat(verifier, &result->file.platform);
+            judge_fairly(bench, verifier, suite->isolate, result);
             if (!can_repeat && result->verdict.outcome == OUTCOME_PASS)
                 skip(result);
-            record_verdict(judge, result);
-            if (!suite->options->judge.target)
+            record_verdict(verifier, result);
+            if (!suite->options->verifier.target)
                 warn_of_other_target(result);
         }
         if (result->grade <= GRADE_KNOWN && result->verdict.warning_count > 0 &&
@@ -215,7 +216,7 @@ static void replay_case(const struct suite *suite, struct bench *bench, const ch
 
 static int count_jobs(const struct suite *suite)
 {
-    const bool on_gpu = suite->options->judge.backend == BACKEND_GPU;
+    const bool on_gpu = suite->options->verifier.backend == BACKEND_GPU;
     const size_t useful = on_gpu ? MIN(suite->paths.count / CASES_A_GPU_JOB, MOST_GPU_JOBS)
                                  : suite->paths.count / CASES_A_CPU_JOB;
     const size_t jobs =
@@ -241,7 +242,7 @@ static void group_by_target(struct suite *suite)
     struct listed_case *cases = memory_allocate(suite->paths.count, sizeof *cases);
     struct case_file *file = memory_allocate(1, sizeof *file);
     for (size_t i = 0; i < suite->paths.count; i++) {
-        const bool is_named = !suite->options->judge.target &&
+        const bool is_named = !suite->options->verifier.target &&
                               load_case(suite, suite->paths.items[i], file, &(struct error){0});
         cases[i] =
             (struct listed_case){suite->paths.items[i], text_format("%s", is_named ? file->target : ""), i};
@@ -257,13 +258,13 @@ static void group_by_target(struct suite *suite)
 
 // Settles the back end, and turns a missing GPU or a wrong path into one message instead of one for each
 // case.
-static bool open_first_judge(struct suite *suite, struct bench *bench, struct error *error)
+static bool open_first_verifier(struct suite *suite, struct bench *bench, struct error *error)
 {
     struct case_file *file = memory_allocate(1, sizeof *file);
     size_t first = 0;
     while (first < suite->paths.count && !load_case(suite, suite->paths.items[first], file, error))
         first++;
-    const bool ok = first == suite->paths.count || find_judge(bench, suite->options, file->target, error);
+    const bool ok = first == suite->paths.count || find_verifier(bench, suite->options, file->target, error);
     free(file);
     return ok;
 }
@@ -287,7 +288,7 @@ bool suite_run(struct suite *suite, struct error *error)
 {
     group_by_target(suite);
     struct bench first = {0};
-    if (!open_first_judge(suite, &first, error)) {
+    if (!open_first_verifier(suite, &first, error)) {
         clear_bench(&first);
         return false;
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "campaign/summary.h"
-#include "campaign/triage/region.h"
+#include "reproduce/triage/region.h"
 
 #include <stdio.h>
 

@@ -63,7 +63,7 @@ static void begin_run(void)
                                      .budget = run->budget,
                                      .schedule = run->conditions.schedule,
                                      .poison = run_poison(),
-                                     .thorough = run->thorough,
+                                     .full_checks = run->full_checks,
                                      .feedback = registry()->feedback,
                                  });
     suspicions_reported = 0;

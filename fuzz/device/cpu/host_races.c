@@ -41,7 +41,7 @@ static void protect_closed(int protection)
 
 void host_races_watch(void)
 {
-    if (!run_settings()->thorough || run_is_decided())
+    if (!run_settings()->full_checks || run_is_decided())
         return;
     for (uint32_t slot = 0; slot < SLOT_COUNT; slot++) {
         const struct allocation *allocation = allocation_at(slot_start(slot));
@@ -85,7 +85,8 @@ static void note(const struct touch *touch)
     }
 }
 
-bool device_absorb_fault(const void *address, const struct call_stack *stack)
+bool device_absorb_fault(__attribute__((unused)) struct device *device, const void *address,
+                         const struct call_stack *stack)
 {
     if (!is_closed((uintptr_t)address) || address == stack->addresses[0])
         return false;
@@ -128,7 +129,7 @@ static void describe(const struct fault *fault, const struct touch *touch, struc
 
 // The work is over by the time the host looks, so a loop that polls cannot be told from one early read. The
 // host counts as having waited wherever polling is the custom.
-static void judge(const struct touch *touch, enum access_kind access, uint64_t address, uint64_t bytes)
+static void verifier(const struct touch *touch, enum access_kind access, uint64_t address, uint64_t bytes)
 {
     struct fault fault = {
         .kind = FAULT_RACE, .actor = {.call = "the host", .access = access}, .address = address};
@@ -157,7 +158,7 @@ static void judge_changes(const struct touched_page *page, size_t bytes)
         for (end = first; end < bytes && now[end] != page->before_write[end];)
             end++;
         if (end > first)
-            judge(&page->write, ACCESS_WRITE, page->start + first, end - first);
+            verifier(&page->write, ACCESS_WRITE, page->start + first, end - first);
     }
 }
 
@@ -172,7 +173,7 @@ void host_races_settle(void)
         const size_t bytes =
             MIN(allocation_at(page->start)->bytes - offset_in_allocation(page->start), PAGE_BYTES);
         if (page->read.address - page->start < bytes)
-            judge(&page->read, ACCESS_READ, page->read.address, 1);
+            verifier(&page->read, ACCESS_READ, page->read.address, 1);
         if (page->write.address)
             judge_changes(page, bytes);
     }

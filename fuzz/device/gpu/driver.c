@@ -87,8 +87,8 @@ int driver_watch(int status)
     is_lost = true;
     struct finding finding = {.kind = status == CUDA_ERROR_ASSERT ? KIND_ASSERT : KIND_DEVICE_FAULT};
     TEXT_SET(finding.headline, "the GPU stopped with %s", name_of(status));
-    if (device_report()->last_kernel)
-        TEXT_SET(finding.place.function, "%s", device_report()->last_kernel);
+    if (device_report(NULL)->last_kernel)
+        TEXT_SET(finding.place.function, "%s", device_report(NULL)->last_kernel);
     report_finding(&finding);
     report_spent();
     return status;

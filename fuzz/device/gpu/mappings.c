@@ -80,7 +80,7 @@ static bool map(const struct mapping *mapping)
 bool mappings_provide(uint32_t slot, size_t bytes, bool host_visible)
 {
     struct mapping *mapping = &mappings[slot];
-    const size_t before = backend_chosen() == BACKEND_PLAIN ? granule : 0;
+    const size_t before = backend_chosen() == BACKEND_UNMODIFIED ? granule : 0;
     if (mapping->bytes >= before + bytes + MARGIN_BYTES && mapping->host_visible == host_visible)
         return true;
 

@@ -29,7 +29,7 @@ void margins_begin_run(void)
 {
     margins.count = 0;
     are_raised = false;
-    if (backend_chosen() == BACKEND_PLAIN)
+    if (backend_chosen() == BACKEND_UNMODIFIED)
         margins_raise();
 }
 
@@ -50,7 +50,7 @@ void margins_add(const struct allocation *allocation)
     const uint64_t start = slot_start(allocation->slot), end = start + allocation->bytes;
     courier_fill(end, margin_byte(), MARGIN_BYTES);
     ARRAY_PUSH(margins, (struct margin){.allocation = allocation, .watched = end});
-    if (backend_chosen() == BACKEND_PLAIN) {
+    if (backend_chosen() == BACKEND_UNMODIFIED) {
         courier_fill(start - MARGIN_BYTES, margin_byte(), MARGIN_BYTES);
         ARRAY_PUSH(margins, (struct margin){.allocation = allocation, .watched = start - WATCHED_BYTES});
     }

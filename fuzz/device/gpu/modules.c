@@ -207,7 +207,7 @@ static uint32_t attribute_of(CUfunction function, CUfunction_attribute attribute
 // NULL if every access is checked.
 static const char *describe_unchecked(const struct kernel *kernel)
 {
-    if (backend_chosen() == BACKEND_PLAIN)
+    if (backend_chosen() == BACKEND_UNMODIFIED)
         return NULL;
     if (!kernel->function)
         return "it has no PTX, so it runs without checks; compile its file with lanefuzz build";

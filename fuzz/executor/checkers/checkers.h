@@ -6,7 +6,7 @@
 
 static inline bool is_checking(const struct executor *executor)
 {
-    return executor->settings.thorough;
+    return executor->settings.full_checks;
 }
 
 struct checkers *checkers_create(struct executor *executor);

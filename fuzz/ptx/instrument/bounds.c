@@ -272,7 +272,7 @@ static void judge_anywhere(struct rewriter *rewriter, const struct access *acces
     judge_alignment(out, access);
 }
 
-static void judge(struct rewriter *rewriter, const struct access *access)
+static void verifier(struct rewriter *rewriter, const struct access *access)
 {
     const struct ptx_variable *variable = variable_of(rewriter, access);
     const uint32_t label = rewriter->label_count++;
@@ -326,6 +326,6 @@ void check_accesses(struct rewriter *rewriter, const struct access *accesses, si
     const uint32_t detour = begin_detour(rewriter);
     for (size_t i = 0; i < count; i++)
         if (can_check(rewriter, &accesses[i]))
-            judge(rewriter, &accesses[i]);
+            verifier(rewriter, &accesses[i]);
     end_detour(rewriter, detour);
 }

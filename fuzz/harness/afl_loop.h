@@ -1,8 +1,0 @@
-// The mode "fuzz" of a built target: AFL++'s persistent loop.
-#pragma once
-
-#include "harness/run.h"
-
-// Called after device_prepare. It starts the fork server, and calls run_start in each child. Returns the exit
-// code.
-int afl_loop(const struct target *target);

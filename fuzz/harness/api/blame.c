@@ -1,0 +1,104 @@
+#include "harness/api/blame.h"
+
+#include "base/text.h"
+#include "harness/api/attempt.h"
+#include "harness/api/buffers.h"
+#include "ptx/slots.h"
+
+#include <libgen.h>
+#include <signal.h>
+
+static void describe_overrun(const struct buffer *buffer, const uint8_t *address, const char *verb,
+                             struct finding *finding)
+{
+    const bool is_before = address < buffer->host_copy;
+    const size_t distance =
+        is_before ? buffer->host_copy - address : address - (buffer->host_copy + buffer->bytes);
+    finding->kind = KIND_REFERENCE_FAULT;
+    TEXT_SET(finding->buffer, "%s", buffer->name);
+    TEXT_SET(finding->headline, "the host %s %zu byte%s %s of the twin of \"%s\" (%zu %s)", verb, distance,
+             text_plural(distance), is_before ? "before the start" : "past the end", buffer->name,
+             buffer->bytes / buffer->element_bytes, buffer->type);
+}
+
+static const char *culprit(const struct finding *finding)
+{
+    return finding->kind == KIND_ASSERT ? "the launcher" : "the reference";
+}
+
+static void describe_crash(const struct ending *ending, struct finding *finding)
+{
+    size_t index, count;
+    const struct buffer *buffers = buffers_list(&count);
+    if (ending->has_address && host_copy_find(ending->address, &index) && index < count) {
+        describe_overrun(&buffers[index], ending->address, "reached", finding);
+    } else if (ending->has_address && address_is_in_slot((uintptr_t)ending->address)) {
+        TEXT_SET(finding->headline, "%s used a device pointer on the host", culprit(finding));
+        if (finding->kind == KIND_REFERENCE_FAULT)
+            finding_add_note(finding,
+                             "lf_host(p) gives a buffer's twin, and lf_result(p) what the device holds");
+    } else {
+        TEXT_SET(finding->headline, "%s %s with SIG%s (%s)", culprit(finding),
+                 ending->signal == SIGABRT ? "aborted" : "crashed", sigabbrev_np(ending->signal),
+                 sigdescr_np(ending->signal));
+        if (ending->has_address)
+            TEXT_APPEND(finding->headline, " at address %#zx", (size_t)ending->address);
+    }
+}
+
+// The line at which the watchdog stops a loop is a matter of chance, so it stays out of the signature.
+static void describe_hang(struct finding *finding)
+{
+    finding->kind = KIND_HANG;
+    TEXT_SET(finding->headline, "the host's code does not end, and has stopped filling the twins");
+    if (finding->place.line)
+        TEXT_SET(finding->notes, "it was stopped in %s, %s:%u", finding->place.function,
+                 basename(finding->place.file), finding->place.line);
+    finding->place = (struct place){0};
+    TEXT_SET(finding->place.function, "%s", attempt.plan.target->name);
+}
+
+static bool blame_for_damage(struct verdict *verdict)
+{
+    size_t count;
+    const struct buffer *buffers = buffers_list(&count);
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *damage = host_copy_find_damage(i);
+        if (!damage)
+            continue;
+        verdict->outcome = OUTCOME_FINDING;
+        verdict->finding = (struct finding){0};
+        describe_overrun(&buffers[i], damage, "wrote", &verdict->finding);
+        return true;
+    }
+    return false;
+}
+
+bool blame_host(const struct ending *ending, struct verdict *verdict)
+{
+    if (ending->kind == ENDED_BY_RETURN || ending->kind == ENDED_BY_LEAVING)
+        return blame_for_damage(verdict);
+    const enum finding_kind kind = buffers_reference_is_at_work() ? KIND_REFERENCE_FAULT : KIND_ASSERT;
+    // An uncaught exception ends in SIGABRT.
+    const bool is_refusal =
+        ending->kind == ENDED_BY_EXIT || (ending->kind == ENDED_BY_SIGNAL && ending->signal == SIGABRT);
+    if (is_refusal && attempt.plan.request->exit_discards) {
+        verdict->outcome = OUTCOME_DISCARDED;
+        error_set(&verdict->error, "the host's code %s",
+                  ending->kind == ENDED_BY_EXIT ? ending->deed : "aborted");
+        return true;
+    }
+    struct finding *finding = &verdict->finding;
+    verdict->outcome = OUTCOME_FINDING;
+    *finding = (struct finding){.kind = kind};
+    host_place_find(&ending->stack, &finding->place);
+    if (ending->kind == ENDED_BY_TIME)
+        describe_hang(finding);
+    else if (ending->kind == ENDED_BY_SIGNAL)
+        describe_crash(ending, finding);
+    else
+        TEXT_SET(finding->headline, "%s %s", culprit(finding), ending->deed);
+    if (is_refusal && kind == KIND_ASSERT)
+        finding_add_note(finding, "if this is how it rejects a shape, add lf_assume or pass --exit-discards");
+    return true;
+}

@@ -1,0 +1,109 @@
+// Gathers what a finished run left in its buffers, as comparisons.
+#include "harness/api/attempt.h"
+#include "harness/api/buffers.h"
+#include "intercept/intercept.h"
+
+static struct comparison comparisons[MAX_BUFFERS];
+static size_t comparison_count;
+
+bool buffers_check_uploads(struct error *error)
+{
+    size_t count;
+    const struct buffer *buffers = buffers_list(&count);
+    for (const struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
+        if (buffer->role == LF_INPUT && buffer->host_copy_was_asked &&
+            memcmp(buffer->host_copy, buffer->sent.bytes, buffer->bytes) != 0)
+            return error_set(
+                error,
+                "the target changed the twin of the input \"%s\", and the device never got that: call "
+                "lf_upload after writing it, or give the reference a copy if it is the one that writes",
+                buffer->name);
+    return true;
+}
+
+// An output that the target read back, and never made a reference for, is left to its lf_check.
+static bool is_compared(const struct buffer *buffer)
+{
+    return buffer->role == LF_INPUT ||
+           (buffer->role != LF_SCRATCH &&
+            (buffer->host_copy_was_asked || !buffer->result_was_asked || attempt.has_no_reference));
+}
+
+void buffers_ask_for_results(void)
+{
+    size_t count;
+    struct buffer *buffers = buffers_list(&count);
+    for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
+        if (is_compared(buffer) && buffer->bytes > 0)
+            buffer->got = device_read(intercept_device(), buffer->device, buffer->bytes);
+}
+
+// What is ignored becomes zero on both sides. That comes first, as it may lie within what is unordered.
+static void apply_spans(struct buffer *buffer, uint8_t *want, struct comparison *comparison)
+{
+    uint8_t *got = store_copy(&buffer->edited, buffer->got, buffer->bytes);
+    const struct span *spans = buffer->spans.items, *end = spans + buffer->spans.count;
+    for (const struct span *span = spans; span < end; span++)
+        if (span->is_ignored) {
+            memset(got + span->offset, 0, span->count * span->element_bytes);
+            memset(want + span->offset, 0, span->count * span->element_bytes);
+        }
+    for (const struct span *span = spans; span < end; span++)
+        if (!span->is_ignored) {
+            struct comparison shape = *comparison;
+            shape.lanes = span->element_bytes / buffer->scalar->bytes;
+            compare_sort(&shape, got + span->offset, want + span->offset, span->count);
+        }
+    comparison->got = got;
+}
+
+static void add_comparison(struct buffer *buffer)
+{
+    const bool is_input = buffer->role == LF_INPUT;
+    uint8_t *want = is_input ? buffer->sent.bytes : buffer->host_copy;
+    struct comparison *comparison = &comparisons[comparison_count++];
+    *comparison = (struct comparison){
+        .type = buffer->type,
+        .scalar = buffer->scalar,
+        .lanes = buffer->element_bytes / buffer->scalar->bytes,
+        .count = buffer->bytes / buffer->scalar->bytes,
+        .got = buffer->got,
+        .want = want,
+        .oracle = "the reference",
+        .is_input = is_input,
+        .has_poison = !buffer->has_data,
+        .got_poison = poison_byte(attempt.plan.output_poison),
+        .want_poison = buffers_host_poison(),
+        .is_exact = is_input || !(buffer->tolerance_is_given || scalar_is_floating(buffer->scalar)),
+        .tolerance_is_given = buffer->tolerance_is_given,
+        .tolerance =
+            buffer->tolerance_is_given ? buffer->tolerance : compare_default_tolerance(buffer->scalar),
+    };
+    if (attempt.has_no_reference && !is_input) {
+        // Until something stands in, what is wanted is what the device gave.
+        memcpy(want, buffer->got, buffer->bytes);
+        comparison->want_poison = comparison->got_poison;
+    }
+    memcpy(comparison->name, buffer->name, sizeof comparison->name);
+    if (buffer->spans.count > 0)
+        apply_spans(buffer, want, comparison);
+}
+
+void buffers_settle(void)
+{
+    size_t count;
+    struct buffer *buffers = buffers_list(&count);
+    comparison_count = 0;
+    for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
+        if (buffer->got && buffer->role == LF_INPUT)
+            add_comparison(buffer);
+    for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
+        if (buffer->got && buffer->role != LF_INPUT)
+            add_comparison(buffer);
+}
+
+const struct comparison *buffers_comparisons(size_t *count)
+{
+    *count = comparison_count;
+    return comparisons;
+}

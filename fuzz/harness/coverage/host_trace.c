@@ -1,0 +1,158 @@
+#include "harness/coverage/host_trace.h"
+
+#include "base/memory.h"
+
+#include <stdbool.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    SITES = 8192,
+    // A launcher decides once a run. A site that runs more often than this is a loop, most likely the
+    // reference's, whose hook would cost more than the work.
+    HOT_HITS = 128,
+    // The cases of a switch, and the first turns of a short loop such as a search in a tuning table, each
+    // count as a site of their own.
+    PARTS = 32,
+};
+
+// The user's threads may race on these. That can blur the feedback, but every index stays within bounds.
+static struct host_site sites[SITES];
+static const struct host_site *touched[SITES];
+static size_t touched_count;
+static bool tracing;
+
+extern const char __executable_start[];
+
+#ifdef __x86_64__
+// Turns `call hook` into `test $constant, %eax`. One byte differs, so another thread sees either whole.
+static void retire(uint8_t *return_address, uintptr_t hook)
+{
+    enum { CALL = 0xe8, TEST = 0xa9, CALL_BYTES = 5 };
+    static bool refused;
+    uint8_t *call = return_address - CALL_BYTES;
+    int32_t distance;
+    memcpy(&distance, call + 1, sizeof distance);
+    if (refused || *call != CALL || (uintptr_t)return_address + distance != hook)
+        return;
+    // The page stays writable, as another thread may be about to write to it too.
+    const size_t page_bytes = getpagesize();
+    refused = mprotect(call - (uintptr_t)call % page_bytes, page_bytes, PROT_READ | PROT_WRITE | PROT_EXEC);
+    if (!refused)
+        *call = TEST;
+}
+#else
+static void retire(uint8_t *return_address, uintptr_t hook)
+{
+    (void)return_address, (void)hook;
+}
+#endif
+
+static struct host_site *find_site(uint32_t id)
+{
+    enum { PROBES = 8 };
+    for (uint32_t i = 0; i < PROBES; i++) {
+        struct host_site *site = &sites[((id * 0x9e3779b1U >> 16) + i) % SITES];
+        if (!site->id)
+            site->id = id;
+        if (site->id == id)
+            return site;
+    }
+    return NULL;
+}
+
+static struct host_site *hit(const void *return_address, uint32_t part)
+{
+    const uint32_t id = (uint32_t)((uintptr_t)return_address - (uintptr_t)__executable_start) ^ part << 26;
+    struct host_site *site = tracing ? find_site(id) : NULL;
+    if (site && site->hits++ == 0)
+        touched[touched_count++ % SITES] = site;
+    return site;
+}
+
+// False if the site is not worth tracing.
+static bool record(struct host_site *site, int64_t left, int64_t right, enum ordering ordering)
+{
+    if (!site)
+        return false;
+    site->ordering = ordering;
+    site->left = left;
+    site->right = right;
+    return site->hits <= HOT_HITS;
+}
+
+// The site itself keeps the latest turn.
+static bool record_turn(const void *return_address, int64_t left, int64_t right, enum ordering ordering)
+{
+    struct host_site *site = hit(return_address, 0);
+    if (site && site->hits > 1 && site->hits <= PARTS)
+        record(hit(return_address, site->hits - 1), site->left, site->right, site->ordering);
+    return record(site, left, right, ordering);
+}
+
+static int64_t whole_part(double real)
+{
+    return real > -0x1p62 && real < 0x1p62 ? (int64_t)real : 0;
+}
+
+static enum ordering ordering_of_reals(double left, double right)
+{
+    return ordering_of(left > right, left < right);
+}
+
+// AFL++'s runtime defines the hooks too, so `lanefuzz build` redirects them with --wrap. The exported name is
+// only an alias, because GNU ld crashes on debug information that mentions an unused __wrap_ symbol.
+#define EXPORT(name)                                                 \
+    extern __typeof__(on_##name) __wrap___sanitizer_cov_trace_##name \
+        __attribute__((visibility("default"), alias("on_" #name)))
+
+#define HOOK(name, type, widen, order)                                                  \
+    static void on_##name(type a, type b)                                               \
+    {                                                                                   \
+        if (!record_turn(__builtin_return_address(0), widen(a), widen(b), order(a, b))) \
+            retire(__builtin_return_address(0), (uintptr_t)on_##name);                  \
+    }                                                                                   \
+    EXPORT(name);
+
+HOOK(cmp1, uint8_t, (int64_t), ordering_of)
+HOOK(cmp2, uint16_t, (int64_t), ordering_of)
+HOOK(cmp4, int32_t, (int64_t), ordering_of)
+HOOK(cmp8, int64_t, (int64_t), ordering_of)
+HOOK(const_cmp1, uint8_t, (int64_t), ordering_of)
+HOOK(const_cmp2, uint16_t, (int64_t), ordering_of)
+HOOK(const_cmp4, int32_t, (int64_t), ordering_of)
+HOOK(const_cmp8, int64_t, (int64_t), ordering_of)
+HOOK(cmpf, float, whole_part, ordering_of_reals)
+HOOK(cmpd, double, whole_part, ordering_of_reals)
+
+// `cases` holds their count, their width and then the cases.
+static void on_switch(int64_t value, const int64_t *cases)
+{
+    bool wanted = true;
+    for (uint32_t i = 0; i < MIN(cases[0], PARTS); i++)
+        wanted &= record(hit(__builtin_return_address(0), i), value, cases[2 + i],
+                         value == cases[2 + i] ? ORDERING_EQUAL : ORDERING_LESS);
+    if (!wanted)
+        retire(__builtin_return_address(0), (uintptr_t)on_switch);
+}
+EXPORT(switch);
+
+void host_trace_begin(void)
+{
+    for (size_t i = 0; i < MIN(touched_count, SITES); i++)
+        if (touched[i])
+            sites[touched[i] - sites].hits = 0;
+    touched_count = 0;
+    tracing = true;
+}
+
+const struct host_site *const *host_trace_sites(size_t *count)
+{
+    static const struct host_site *cool[SITES];
+    *count = 0;
+    for (size_t i = 0; i < MIN(touched_count, SITES); i++)
+        if (touched[i] && touched[i]->hits <= HOT_HITS)
+            cool[(*count)++] = touched[i];
+    return cool;
+}

@@ -1,0 +1,1 @@
+lanefuzz_layer(intercept SOURCES call.c intercept.c USES lanefuzz_device)

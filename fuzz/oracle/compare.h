@@ -1,0 +1,49 @@
+// Compares what the device left in a buffer with what is wanted, scalar by scalar.
+#pragma once
+
+#include "case/input.h"
+#include "oracle/scalars.h"
+
+// A scalar passes within abs + rel * |want| + spread * (the root mean square of all that are wanted).
+struct tolerance {
+    double abs, rel, spread;
+};
+
+struct comparison {
+    char name[VALUE_NAME_SIZE];
+    const char *type;
+    const struct scalar *scalar;
+    size_t lanes; // scalars in an element
+    size_t count; // of scalars
+    const uint8_t *got, *want;
+    const char *oracle; // where `want` comes from, as in "the reference"
+    bool is_input;
+
+    bool has_poison; // then a scalar passes if both sides still hold theirs
+    uint8_t got_poison, want_poison;
+
+    bool is_exact; // bit for bit
+    bool tolerance_is_given;
+    struct tolerance tolerance;
+    const double *allowances; // added to each scalar's tolerance; may be NULL
+};
+
+struct tolerance compare_default_tolerance(const struct scalar *scalar);
+
+// Of the wanted scalars that are written and have a finite square.
+double compare_root_mean_square(const struct comparison *comparison);
+
+// Stops at the first miss.
+bool compare_passes(const struct comparison *comparison);
+// How far each scalar that misses is off, with INFINITY where that has no measure, and 0 for each that
+// passes. Release the result with free().
+double *compare_errors(const struct comparison *comparison);
+// What the scalar may be off by.
+double compare_tolerance_at(const struct comparison *comparison, size_t index);
+
+bool compare_got_poison(const struct comparison *comparison, size_t index);
+bool compare_wants_poison(const struct comparison *comparison, size_t index);
+
+// Sorts a range of elements on both sides, so that they compare as multisets. `comparison` gives the type and
+// the poisons.
+void compare_sort(const struct comparison *comparison, uint8_t *got, uint8_t *want, size_t elements);

@@ -1,0 +1,157 @@
+// Each index is hashed to a 32-bit position in the range, which the type then turns into a number. Nothing is
+// carried from one index to the next, so any part can be made on its own, in vector code.
+#include "oracle/data.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+
+struct filling {
+    const struct recipe *recipe;
+    uint64_t key;
+    uint8_t *to;
+};
+
+static inline uint32_t hash_index(uint64_t key, uint32_t index)
+{
+    uint32_t bits = index * 0x9e3779b9U + (uint32_t)key;
+    bits = (bits ^ bits >> 16) * 0x21f0aaadU;
+    bits ^= (uint32_t)(key >> 32);
+    bits = (bits ^ bits >> 15) * 0x735a2d97U;
+    return bits ^ bits >> 15;
+}
+
+VECTORIZED static void find_positions(enum pattern pattern, uint64_t key, uint32_t first, uint32_t count,
+                                      uint32_t *positions)
+{
+    if (pattern == PATTERN_SORTED) {
+        // The count is unknown, so the positions rise for ever, and are halfway at an index from 4 to 8192.
+        const double halfway = 4 << key % 12, offset = (double)(key >> 40) * 0x1p-24;
+        for (uint32_t i = 0; i < count; i++) {
+            const double index = (first + i) + offset;
+            positions[i] = (uint32_t)(index / (index + halfway) * 0x1p32);
+        }
+        return;
+    }
+    const uint32_t index_mask = pattern == PATTERN_CONSTANT ? 0 : UINT32_MAX;
+    for (uint32_t i = 0; i < count; i++)
+        positions[i] = hash_index(key, (first + i) & index_mask);
+}
+
+// Gives 64-bit types digits all the way down, and keeps the order.
+static inline uint64_t widen(uint32_t position)
+{
+    return (uint64_t)position << 32 | hash_index(0, position);
+}
+
+static inline bool is_in_upper_half(uint32_t position)
+{
+    return position >> 31;
+}
+
+// Sparse data is as near to zero as the range allows, but for one scalar in eight.
+static inline bool is_sparse_gap(uint32_t position)
+{
+    return position % 8 != 0;
+}
+
+static long double nearest_to_zero(const struct recipe *recipe)
+{
+    return MIN(MAX(recipe->lo, 0), recipe->hi);
+}
+
+#define APPLY_PATTERN(pattern, position, number, lo, hi, gap)                                              \
+    ((pattern) == PATTERN_BOUNDS                              ? (is_in_upper_half(position) ? (hi) : (lo)) \
+     : (pattern) == PATTERN_SPARSE && is_sparse_gap(position) ? (gap)                                      \
+                                                              : (number))
+
+#define DEFINE_MAKE_FLOATING(name, type, fraction)                                                    \
+    VECTORIZED static void name(const struct recipe *recipe, const uint32_t *restrict positions,      \
+                                size_t count, type *restrict to)                                      \
+    {                                                                                                 \
+        const enum pattern pattern = recipe->pattern;                                                 \
+        const type lo = (type)recipe->lo, hi = (type)recipe->hi, gap = (type)nearest_to_zero(recipe); \
+        const type middle = lo / 2 + hi / 2, reach = hi / 2 - lo / 2;                                 \
+        for (size_t i = 0; i < count; i++) {                                                          \
+            const uint32_t position = positions[i];                                                   \
+            const type rounded = middle + reach * (fraction), raised = MAX(rounded, lo);              \
+            to[i] = APPLY_PATTERN(pattern, position, MIN(raised, hi), lo, hi, gap);                   \
+        }                                                                                             \
+    }
+
+DEFINE_MAKE_FLOATING(make_floats, float, (float)(int32_t)(position ^ 1U << 31) * 0x1p-31f)
+DEFINE_MAKE_FLOATING(make_doubles, double, (double)(int64_t)(widen(position) ^ UINT64_C(1) << 63) * 0x1p-63)
+
+static uint64_t integer_bits(long double number)
+{
+    return number < 0 ? (uint64_t)(int64_t)number : (uint64_t)number;
+}
+
+static void make_wide_integers(const struct recipe *recipe, const uint32_t *positions, size_t count,
+                               uint64_t *to)
+{
+    const uint64_t lo = integer_bits(recipe->lo), hi = integer_bits(recipe->hi);
+    const uint64_t gap = integer_bits(nearest_to_zero(recipe));
+    const __uint128_t choices = (__uint128_t)(hi - lo) + 1;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t number = lo + (uint64_t)(widen(positions[i]) * choices >> 64);
+        to[i] = APPLY_PATTERN(recipe->pattern, positions[i], number, lo, hi, gap);
+    }
+}
+
+VECTORIZED static void make_integers(const struct recipe *recipe, uint32_t *restrict positions, size_t count,
+                                     void *restrict to)
+{
+    const enum pattern pattern = recipe->pattern;
+    const uint32_t lo = integer_bits(recipe->lo), hi = integer_bits(recipe->hi);
+    const uint32_t gap = integer_bits(nearest_to_zero(recipe)), span = hi - lo;
+    uint32_t *numbers = positions;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t position = positions[i];
+        const uint32_t number = lo + (uint32_t)(((uint64_t)position * span + position) >> 32);
+        numbers[i] = APPLY_PATTERN(pattern, position, number, lo, hi, gap);
+    }
+    if (recipe->scalar->bytes == 4)
+        memcpy(to, numbers, 4 * count);
+    else if (recipe->scalar->bytes == 2)
+        for (size_t i = 0; i < count; i++)
+            ((uint16_t *)to)[i] = numbers[i];
+    else
+        for (size_t i = 0; i < count; i++)
+            ((uint8_t *)to)[i] = numbers[i];
+}
+
+static void make_numbers(const struct recipe *recipe, uint32_t *positions, size_t count, void *to)
+{
+    const struct scalar *scalar = recipe->scalar;
+    if (scalar->id == LF_FLOAT) {
+        make_floats(recipe, positions, count, to);
+    } else if (scalar->id == LF_DOUBLE) {
+        make_doubles(recipe, positions, count, to);
+    } else if (scalar_is_floating(scalar)) {
+        float floats[SCALAR_BLOCK];
+        make_floats(recipe, positions, count, floats);
+        scalars_narrow(scalar, floats, count, to);
+    } else if (scalar->bytes == 8) {
+        make_wide_integers(recipe, positions, count, to);
+    } else {
+        make_integers(recipe, positions, count, to);
+    }
+}
+
+static void fill_part(void *context, size_t first, size_t end)
+{
+    const struct filling *filling = context;
+    const struct recipe *recipe = filling->recipe;
+    for (; first < end; first += SCALAR_BLOCK) {
+        const size_t count = MIN(end - first, SCALAR_BLOCK);
+        uint32_t positions[SCALAR_BLOCK];
+        find_positions(recipe->pattern, filling->key, first, count, positions);
+        make_numbers(recipe, positions, count, filling->to + first * recipe->scalar->bytes);
+    }
+}
+
+void data_fill(const struct recipe *recipe, void *to, size_t count)
+{
+    const uint64_t key = hash_mix(hash_mix(recipe->seed) ^ hash_text(recipe->name));
+    scalars_share_out(count, fill_part, &(struct filling){recipe, key, to});
+}

@@ -1,0 +1,14 @@
+// Failing inputs that await the judge, each saved as a case with the inputs that its process ran before it.
+#pragma once
+
+#include "protocol/shared_memory.h"
+
+// Called before each run.
+void history_add(struct history *history, const struct input *input);
+void history_clear(struct history *history);
+void history_latest(const struct history *history, struct input *input);
+
+// Saves the history's latest input with its verdict. Without a verdict, the input has killed its process.
+// `history` is NULL if unknown, and `source` keeps apart the files of those who save at the same time.
+void unconfirmed_save(struct shared_memory *shared, size_t source, const struct history *history,
+                      const struct verdict *verdict, const struct platform *platform);

@@ -1,0 +1,322 @@
+// The gate through which every proposed input passes, and the confirmations before and after.
+#include "reproduce/minimize.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "case/input_text.h"
+#include "reproduce/shrink.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    DEFAULT_SECONDS = 60,
+    CONFIRM_TRIES = 200, // for a failure to show at all, within CONFIRM_SECONDS
+    CONFIRM_SECONDS = 1,
+    STEADY_RUNS = 8,   // failures in a row, after which a failure is taken to be steady
+    RATE_RUNS = 200,   // to measure one that is not
+    FLAKY_HITS = 12,   // that a candidate needs then
+    CACHE_SIZE = 8192, // inputs that were turned down; a newer one may push an older one out
+};
+
+static const double quick_run_seconds = 0.02; // up to which runs are worth repeating
+static const double sliver = 0.02;            // of a value: not worth a run that is not quick
+static const double rate_to_keep = 0.6;       // of the original's
+
+struct minimizer {
+    struct verifier *verifier;
+    const struct minimize_settings *settings;
+    double deadline;
+    struct case_file best;
+    struct input *subject; // what is being shrunk: best.input, or one of the earlier ones
+    struct stage stage;
+    uint64_t signature;
+    double failing_seconds; // the quickest that a failing run has been
+    bool isolate;           // each run needs a process of its own
+    struct verdict verdict;
+    struct input drawn; // of the subject, in the latest run
+    uint64_t refused[CACHE_SIZE];
+    ARRAY(uint64_t) others;
+};
+
+static bool must_stop(const struct minimizer *minimizer)
+{
+    const struct minimize_settings *settings = minimizer->settings;
+    return clock_seconds() > minimizer->deadline ||
+           (settings->should_stop && settings->should_stop(settings->context));
+}
+
+static void report_other(struct minimizer *minimizer)
+{
+    const struct minimize_settings *settings = minimizer->settings;
+    if (minimizer->verdict.outcome != OUTCOME_FINDING || !settings->on_other_finding)
+        return;
+    const uint64_t signature = finding_signature(&minimizer->verdict.finding);
+    for (size_t i = 0; i < minimizer->others.count; i++)
+        if (minimizer->others.items[i] == signature)
+            return;
+    ARRAY_PUSH(minimizer->others, signature);
+    settings->on_other_finding(settings->context, &minimizer->verdict,
+                               verifier_stage_platform(minimizer->verifier, minimizer->stage));
+}
+
+// Runs the best case on the deciding stage, with `candidate` in the subject's place.
+static bool fails_once(struct minimizer *minimizer, const struct input *candidate)
+{
+    const struct case_file *best = &minimizer->best;
+    const double start = clock_seconds();
+    if (minimizer->isolate)
+        verifier_restart_stage(minimizer->verifier, minimizer->stage);
+    for (size_t i = 0; i <= best->earlier_count; i++) {
+        const struct input *input = i < best->earlier_count ? &best->earlier[i] : &best->input;
+        verify_stage(minimizer->verifier, minimizer->stage, input == minimizer->subject ? candidate : input,
+                     &minimizer->verdict);
+        if (input == minimizer->subject)
+            minimizer->drawn = minimizer->verdict.drawn;
+    }
+    const bool fails = verdict_shows(&minimizer->verdict, minimizer->signature);
+    if (fails)
+        minimizer->failing_seconds = MIN(minimizer->failing_seconds, clock_seconds() - start);
+    else
+        report_other(minimizer);
+    return fails;
+}
+
+// A steady failure must show twice in two runs, so that it is not traded for a flaky one.
+static bool fails_reliably(struct minimizer *minimizer, const struct input *candidate)
+{
+    const struct rate rate = minimizer->best.rate;
+    if (rate.runs == 0)
+        return fails_once(minimizer, candidate) &&
+               (minimizer->failing_seconds > quick_run_seconds || fails_once(minimizer, candidate));
+    const double runs_a_hit = rate.runs / (rate_to_keep * rate.failures);
+    unsigned hits = 0;
+    for (unsigned runs = 0; runs < runs_a_hit * MIN(hits + 3, FLAKY_HITS) && !must_stop(minimizer); runs++)
+        if (fails_once(minimizer, candidate) && ++hits == FLAKY_HITS)
+            return true;
+    return false;
+}
+
+// Whether the candidate only takes a sliver off some large values.
+static bool is_slight_change(const struct input *candidate, const struct input *subject)
+{
+    bool changed = false;
+    for (size_t i = 0; i < subject->count; i++) {
+        const union number from = subject->values[i].number, to = candidate->values[i].number;
+        if (from.integer == to.integer)
+            continue;
+        if (subject->values[i].range.kind == VALUE_REAL ||
+            fabs((double)from.integer - (double)to.integer) > sliver * fabs((double)from.integer))
+            return false;
+        changed = true;
+    }
+    return changed;
+}
+
+static bool accepts(void *context, const struct input *candidate)
+{
+    struct minimizer *minimizer = context;
+    if (input_compare(candidate, minimizer->subject) >= 0 || must_stop(minimizer))
+        return false;
+    if (!minimizer->isolate && minimizer->failing_seconds > quick_run_seconds &&
+        is_slight_change(candidate, minimizer->subject))
+        return false;
+    const uint64_t key = hash_mix(hash_text(input_describe(candidate).text)) +
+                         hash_text(conditions_describe(&candidate->conditions).text);
+    uint64_t *slot = &minimizer->refused[key % CACHE_SIZE];
+    if (*slot == key)
+        return false;
+    *slot = key;
+    if (!fails_reliably(minimizer, candidate) || input_compare(&minimizer->drawn, minimizer->subject) >= 0)
+        return false;
+    *minimizer->subject = minimizer->drawn;
+    minimizer->best.finding = minimizer->verdict.finding;
+    return true;
+}
+
+static void shrink(struct minimizer *minimizer, struct input *subject)
+{
+    memset(minimizer->refused, 0, sizeof minimizer->refused);
+    minimizer->subject = subject;
+    if (subject != &minimizer->best.input && fails_once(minimizer, subject))
+        *subject = minimizer->drawn; // which knows its ranges
+    shrink_input(subject, accepts, minimizer);
+    minimizer->subject = &minimizer->best.input;
+}
+
+// All zero if the failure is steady. The run that confirmed it counts as the first.
+static struct rate measure_rate(struct minimizer *minimizer)
+{
+    const double start = clock_seconds();
+    struct rate rate = {1, 1};
+    for (; !must_stop(minimizer); rate.runs++) {
+        const bool steady = rate.failures == rate.runs;
+        const double spent = clock_seconds() - start;
+        if (steady ? rate.runs == STEADY_RUNS || spent > quick_run_seconds
+                   : rate.runs == RATE_RUNS || spent > CONFIRM_SECONDS)
+            break;
+        rate.failures += fails_once(minimizer, &minimizer->best.input);
+    }
+    return rate.failures == rate.runs ? (struct rate){0} : rate;
+}
+
+// A launcher that keeps state may fail only on its first call, which looks flaky in a shared process.
+static void settle_rate(struct minimizer *minimizer)
+{
+    minimizer->best.rate = measure_rate(minimizer);
+    if (minimizer->best.rate.failures == 1 && !minimizer->isolate) {
+        const struct rate shared = minimizer->best.rate;
+        minimizer->isolate = true;
+        minimizer->isolate = fails_once(minimizer, &minimizer->best.input);
+        minimizer->best.rate = minimizer->isolate ? measure_rate(minimizer) : shared;
+    }
+}
+
+// The whole judgement on the best case. A finding becomes the one to keep.
+static bool confirm(struct minimizer *minimizer)
+{
+    struct case_file *best = &minimizer->best;
+    struct platform platform;
+    verify_case(minimizer->verifier, best, &minimizer->verdict, &platform);
+    if (minimizer->verdict.outcome != OUTCOME_FINDING)
+        return false;
+    best->input = minimizer->verdict.drawn;
+    best->finding = minimizer->verdict.finding;
+    best->platform = platform;
+    best->has_platform = true;
+    minimizer->stage = verifier_deciding_stage(minimizer->verifier);
+    minimizer->stage.shallow =
+        best->finding.kind < KIND_BARRIER_DIVERGENCE || best->finding.kind > KIND_UNINITIALIZED;
+    minimizer->signature = finding_signature(&best->finding);
+    return true;
+}
+
+// A launcher that keeps state may fail only because the input has been repeated.
+static bool fails_after_itself(struct minimizer *minimizer)
+{
+    struct case_file *best = &minimizer->best;
+    for (size_t count = 1; count <= CASE_MAX_EARLIER && !must_stop(minimizer); count *= 4) {
+        while (best->earlier_count < count)
+            best->earlier[best->earlier_count++] = best->input;
+        if (confirm(minimizer))
+            return true;
+    }
+    best->earlier_count = 0;
+    return false;
+}
+
+// Its rate makes a replay try as often.
+static bool fails_in_the_end(struct minimizer *minimizer)
+{
+    const double deadline = clock_seconds() + CONFIRM_SECONDS;
+    for (unsigned runs = 2; runs < CONFIRM_TRIES && clock_seconds() < deadline && !must_stop(minimizer);
+         runs++)
+        if (confirm(minimizer)) {
+            if (!minimizer->best.earlier_count)
+                minimizer->best.rate = (struct rate){1, runs};
+            return true;
+        }
+    return false;
+}
+
+// Alone if it can, else after its earlier inputs, else by trying again.
+static bool reproduce(struct minimizer *minimizer, const struct case_file *file)
+{
+    minimizer->best = *file;
+    minimizer->best.earlier_count = 0;
+    const bool was_fresh = verifier_is_fresh(minimizer->verifier);
+    if (confirm(minimizer))
+        return true;
+    if (minimizer->verdict.outcome != OUTCOME_PASS)
+        return false;
+    if (!was_fresh) {
+        verifier_restart(minimizer->verifier);
+        if (confirm(minimizer))
+            return true;
+    }
+    minimizer->best.earlier_count = file->earlier_count;
+    return fails_in_the_end(minimizer);
+}
+
+static void drop_earlier_inputs(struct minimizer *minimizer)
+{
+    struct case_file *best = &minimizer->best;
+    for (size_t i = 0; i < best->earlier_count && !must_stop(minimizer);) {
+        const struct input dropped = best->earlier[i];
+        const size_t later_bytes = (--best->earlier_count - i) * sizeof dropped;
+        memmove(&best->earlier[i], &best->earlier[i + 1], later_bytes);
+        if (fails_reliably(minimizer, &best->input))
+            continue;
+        memmove(&best->earlier[i + 1], &best->earlier[i], later_bytes);
+        best->earlier[i++] = dropped;
+        best->earlier_count++;
+    }
+}
+
+// False if the result does not fail in a fresh process.
+static bool shrink_and_confirm(struct minimizer *minimizer)
+{
+    struct case_file *best = &minimizer->best;
+    minimizer->isolate = minimizer->isolate || best->earlier_count > 0;
+    settle_rate(minimizer);
+    drop_earlier_inputs(minimizer);
+    shrink(minimizer, &best->input);
+    for (size_t i = 0; i < best->earlier_count; i++)
+        shrink(minimizer, &best->earlier[i]);
+    if (best->rate.runs > 0 || minimizer->stage.backend != BACKEND_CPU)
+        best->rate = measure_rate(minimizer);
+    verifier_restart_stage(minimizer->verifier, minimizer->stage);
+    return confirm(minimizer) || minimizer->verdict.outcome == OUTCOME_SLOW; // as when the user stops us
+}
+
+static bool minimize_from(struct minimizer *minimizer, const struct case_file *file, struct input *original)
+{
+    if (!reproduce(minimizer, file))
+        return false;
+    *original = minimizer->best.input;
+    const uint64_t first_signature = minimizer->signature;
+    if (shrink_and_confirm(minimizer)) {
+        // A small input may let the executor find the cause that a large one was too slow for.
+        if (minimizer->signature != first_signature && !must_stop(minimizer))
+            shrink_and_confirm(minimizer);
+        return true;
+    }
+    // What earlier runs left in the process has misled us.
+    if (!minimizer->best.earlier_count && fails_after_itself(minimizer) && shrink_and_confirm(minimizer))
+        return true;
+    if (!minimizer->best.earlier_count && fails_in_the_end(minimizer))
+        return true;
+    verifier_restart(minimizer->verifier);
+    minimizer->isolate = true;
+    return reproduce(minimizer, file) && (shrink_and_confirm(minimizer) || reproduce(minimizer, file));
+}
+
+bool minimize_case(struct verifier *verifier, struct case_file *file,
+                   const struct minimize_settings *settings, struct error *error)
+{
+    struct minimizer *minimizer = memory_allocate(1, sizeof *minimizer);
+    minimizer->verifier = verifier;
+    minimizer->failing_seconds = INFINITY;
+    minimizer->settings = settings;
+    minimizer->deadline = clock_seconds() + (settings->seconds > 0 ? settings->seconds : DEFAULT_SECONDS);
+    minimizer->subject = &minimizer->best.input;
+
+    struct input original;
+    const bool fails = minimize_from(minimizer, file, &original);
+    if (fails) {
+        *file = minimizer->best;
+        TEXT_SET(file->target, "%s", verifier_target_name(verifier));
+        if (file->original.count == 0 && input_compare(&file->input, &original) != 0)
+            file->original = original;
+    } else if (minimizer->verdict.outcome == OUTCOME_PASS) {
+        error_set(error,
+                  "the case does not fail on this build and back end, so there is nothing to minimize");
+    } else {
+        *error = minimizer->verdict.error;
+    }
+    free(minimizer->others.items);
+    free(minimizer);
+    return fails;
+}

@@ -1,0 +1,412 @@
+#include "reproduce/verifier.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "reproduce/worker.h"
+
+#include <stdlib.h>
+
+enum { BACKEND_COUNT = BACKEND_UNMODIFIED + 1 };
+
+enum {
+    SILENCE_SECONDS = 120,      // at the default budget; a worker gives up by itself long before
+    CHECK_SECONDS = 30,         // the default for the executor beside a GPU
+    SECOND_OPINION_SECONDS = 2, // its head start on the GPU, and all it gets if that has a finding
+    WATCHDOG_SECONDS = 10,      // for the unmodified build, and then
+    WATCHDOG_FACTOR = 20,       // this many times what the instrumented one took
+};
+
+struct verifier {
+    struct verifier_settings settings;
+    char *paths[VARIANT_COUNT]; // NULL where not built
+    struct worker workers[VARIANT_COUNT][BACKEND_COUNT];
+    struct greeting greeting;
+    struct stage deciding;
+    double instrumented_seconds; // the longest run so far
+};
+
+// A verdict, and where it came from.
+struct opinion {
+    struct verdict verdict;
+    struct stage stage;
+    struct platform platform;
+};
+
+static struct worker *worker_of(struct verifier *verifier, struct stage stage)
+{
+    return &verifier->workers[stage.variant][stage.backend];
+}
+
+bool verifier_has_stage(const struct verifier *verifier, struct stage stage)
+{
+    if (!verifier->paths[stage.variant])
+        return false;
+    if (stage.backend == BACKEND_CPU)
+        return variants[stage.variant].has_own_ptx;
+    return verifier->settings.backend == BACKEND_GPU;
+}
+
+bool verifier_can_repeat(const struct verifier *verifier, const struct platform *seen_on)
+{
+    struct stage stage = {.backend = seen_on->backend == BACKEND_UNMODIFIED ? BACKEND_UNMODIFIED
+                                                                            : verifier->settings.backend};
+    for (enum variant variant = VARIANT_OPTIMIZED + 1; variant < VARIANT_COUNT; variant++)
+        if (text_equal(variants[variant].name, seen_on->variant))
+            stage.variant = variant;
+    return verifier_has_stage(verifier, stage);
+}
+
+static void find_variants(struct verifier *verifier)
+{
+    const struct verifier_settings *settings = &verifier->settings;
+    char *program = text_format("%s%s", strchr(settings->path, '/') ? "" : "./", settings->path);
+    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
+        char *path = variant_path(program, variant);
+        struct error unused;
+        if (variant != VARIANT_OPTIMIZED && !worker_check_program(path, &unused)) {
+            free(path);
+            continue;
+        }
+        verifier->paths[variant] = path;
+        for (enum backend backend = 0; backend <= BACKEND_UNMODIFIED; backend++) {
+            const bool is_first = variant == VARIANT_OPTIMIZED && backend == settings->backend;
+            verifier->workers[variant][backend] = (struct worker){.path = path,
+                                                                  .target = settings->target,
+                                                                  .backend = backend,
+                                                                  .quiet = settings->quiet || !is_first};
+        }
+    }
+    free(program);
+}
+
+static struct verifier *start_verifier(const struct verifier_settings *settings, struct error *error)
+{
+    struct verifier *verifier = memory_allocate(1, sizeof *verifier);
+    verifier->settings = *settings;
+    verifier->settings.budget = settings->budget ? settings->budget : DEFAULT_BUDGET;
+    verifier->settings.check_seconds = settings->check_seconds > 0 ? settings->check_seconds : CHECK_SECONDS;
+    find_variants(verifier);
+
+    struct worker *first = &verifier->workers[VARIANT_OPTIMIZED][settings->backend];
+    worker_warm_up(&verifier->workers[VARIANT_OPTIMIZED][BACKEND_CPU]);
+    if (!worker_open(first, error)) {
+        verifier_destroy(verifier);
+        return NULL;
+    }
+    verifier->greeting = first->greeting;
+    return verifier;
+}
+
+struct verifier *verifier_create(const struct verifier_settings *settings, struct error *error)
+{
+    if (!worker_check_program(settings->path, error))
+        return NULL;
+    if (settings->target || !settings->likely_target)
+        return start_verifier(settings, error);
+    struct verifier_settings named = *settings;
+    named.target = settings->likely_target;
+    struct verifier *verifier = start_verifier(&named, error);
+    return verifier ? verifier : start_verifier(settings, &(struct error){0});
+}
+
+// Contexts take long to end, so all workers are told before any is waited for.
+static void close_workers(struct verifier *verifier, size_t least_runs)
+{
+    for (int waiting = 0; waiting < 2; waiting++)
+        for (size_t variant = 0; variant < VARIANT_COUNT; variant++)
+            for (size_t backend = 0; backend < BACKEND_COUNT; backend++)
+                if (verifier->workers[variant][backend].runs >= least_runs)
+                    (waiting ? worker_close : worker_dismiss)(&verifier->workers[variant][backend]);
+}
+
+void verifier_destroy(struct verifier *verifier)
+{
+    if (!verifier)
+        return;
+    close_workers(verifier, 0);
+    for (size_t variant = 0; variant < VARIANT_COUNT; variant++)
+        free(verifier->paths[variant]);
+    free(verifier);
+}
+
+void verifier_restart(struct verifier *verifier)
+{
+    close_workers(verifier, 1);
+}
+
+void verifier_restart_stage(struct verifier *verifier, struct stage stage)
+{
+    if (worker_of(verifier, stage)->runs > 0)
+        worker_close(worker_of(verifier, stage));
+}
+
+bool verifier_is_fresh(const struct verifier *verifier)
+{
+    for (size_t variant = 0; variant < VARIANT_COUNT; variant++)
+        for (size_t backend = 0; backend < BACKEND_COUNT; backend++)
+            if (verifier->workers[variant][backend].runs > 0)
+                return false;
+    return true;
+}
+
+void verifier_watch(struct verifier *verifier, bool (*keep_waiting)(void *context), void *context)
+{
+    for (size_t variant = 0; variant < VARIANT_COUNT; variant++) {
+        for (size_t backend = 0; backend < BACKEND_COUNT; backend++) {
+            verifier->workers[variant][backend].keep_waiting = keep_waiting;
+            verifier->workers[variant][backend].context = context;
+        }
+    }
+}
+
+const char *verifier_target_name(const struct verifier *verifier)
+{
+    return verifier->greeting.target;
+}
+
+const struct platform *verifier_platform(const struct verifier *verifier)
+{
+    return &verifier->greeting.platform;
+}
+
+const struct platform *verifier_stage_platform(struct verifier *verifier, struct stage stage)
+{
+    return &worker_of(verifier, stage)->greeting.platform;
+}
+
+struct stage verifier_deciding_stage(const struct verifier *verifier)
+{
+    return verifier->deciding;
+}
+
+static double time_allowed(const struct verifier *verifier, enum backend backend)
+{
+    if (backend == BACKEND_UNMODIFIED)
+        return WATCHDOG_SECONDS + WATCHDOG_FACTOR * verifier->instrumented_seconds;
+    if (backend != verifier->settings.backend)
+        return verifier->settings.check_seconds;
+    return SILENCE_SECONDS * MAX(1, (double)verifier->settings.budget / DEFAULT_BUDGET);
+}
+
+static struct request ask(struct verifier *verifier, struct stage stage, const struct input *input, bool fit)
+{
+    const struct request request = {
+        .input = *input,
+        .fit = fit,
+        .full_checks = stage.backend == BACKEND_CPU && !stage.shallow,
+        .exit_discards = verifier->settings.exit_discards,
+        .want_coverage = verifier->settings.want_coverage,
+        .budget = verifier->settings.budget,
+    };
+    worker_ask(worker_of(verifier, stage), &request);
+    return request;
+}
+
+static void await(struct verifier *verifier, struct stage stage, const struct request *request,
+                  struct verdict *verdict)
+{
+    struct worker *worker = worker_of(verifier, stage);
+    worker_answer(worker, request, time_allowed(verifier, stage.backend), verdict);
+    if (stage.backend == BACKEND_GPU && verdict->outcome == OUTCOME_PASS)
+        verifier->instrumented_seconds =
+            MAX(verifier->instrumented_seconds, clock_seconds() - worker->asked_at);
+}
+
+static bool executor_sees_deadlock(struct verifier *verifier, enum variant variant, const struct input *input,
+                                   struct verdict *verdict)
+{
+    const struct stage executor = {.variant = variants[variant].has_own_ptx ? variant : VARIANT_OPTIMIZED,
+                                   .backend = BACKEND_CPU};
+    const struct request request = ask(verifier, executor, input, true);
+    worker_answer(worker_of(verifier, executor), &request, SECOND_OPINION_SECONDS, verdict);
+    return verdict->may_deadlock;
+}
+
+void verify_stage(struct verifier *verifier, struct stage stage, const struct input *input,
+                  struct verdict *verdict)
+{
+    struct worker *worker = worker_of(verifier, stage);
+    const struct request request = ask(verifier, stage, input, true);
+    if (stage.backend != BACKEND_CPU && !worker_is_done_within(worker, STALL_SECONDS) &&
+        executor_sees_deadlock(verifier, stage.variant, input, verdict))
+        worker_close(worker);
+    else
+        await(verifier, stage, &request, verdict);
+}
+
+static void attribute(struct verifier *verifier, struct stage stage, struct opinion *opinion)
+{
+    opinion->stage = stage;
+    opinion->platform = *verifier_stage_platform(verifier, stage);
+}
+
+static void consult(struct verifier *verifier, struct stage stage, const struct input *input, bool fit,
+                    struct opinion *opinion)
+{
+    const struct request request = ask(verifier, stage, input, fit);
+    await(verifier, stage, &request, &opinion->verdict);
+    attribute(verifier, stage, opinion);
+}
+
+static bool is_judged(const struct verdict *verdict)
+{
+    return verdict->outcome == OUTCOME_PASS || verdict->outcome == OUTCOME_FINDING;
+}
+
+static void warn_unchecked(struct verdict *verdict, struct stage stage, const char *reason)
+{
+    static const char *const left_out[BACKEND_COUNT] = {
+        [BACKEND_CPU] = "the executor's checks (races, barriers, uninitialized reads) were left out",
+        [BACKEND_GPU] = "the instrumented kernels were left out",
+        [BACKEND_UNMODIFIED] = "the unmodified kernels were left out",
+    };
+    struct finding warning = {.kind = KIND_UNCHECKED};
+    TEXT_SET(warning.headline, "%s", left_out[stage.backend]);
+    if (stage.variant != VARIANT_OPTIMIZED)
+        TEXT_APPEND(warning.headline, " of %s", variants[stage.variant].description);
+    finding_add_note(&warning, reason);
+    verdict_warn(verdict, &warning);
+}
+
+// Takes over the other's warnings and, with `prefer`, its finding.
+static void merge(struct opinion *ours, const struct opinion *other, bool prefer)
+{
+    if (!is_judged(&other->verdict)) {
+        warn_unchecked(&ours->verdict, other->stage, other->verdict.error.message);
+        return;
+    }
+    for (size_t i = 0; i < other->verdict.warning_count; i++)
+        if (other->stage.backend == ours->stage.backend ||
+            !text_equal(other->verdict.warnings[i].place.function, FFT_STAND_IN_PLACE))
+            verdict_warn(&ours->verdict, &other->verdict.warnings[i]);
+    ours->verdict.may_deadlock |= other->verdict.may_deadlock;
+    if (!prefer || other->verdict.outcome != OUTCOME_FINDING)
+        return;
+    if (!verdict_shows(&ours->verdict, finding_signature(&other->verdict.finding)))
+        ours->platform = other->platform;
+    ours->stage = other->stage;
+    ours->verdict.outcome = OUTCOME_FINDING;
+    ours->verdict.finding = other->verdict.finding;
+    if (other->verdict.drawn.count > ours->verdict.drawn.count)
+        ours->verdict.drawn = other->verdict.drawn;
+}
+
+// The executor goes first, as a deadlock must not reach the GPU; one that needs longer runs on beside it. The
+// more causal kind wins and, of equal kinds, the executor's, which is the same every time.
+static void consult_executor_and_gpu(struct verifier *verifier, enum variant variant,
+                                     const struct input *input, bool fit, struct opinion *ours,
+                                     struct opinion *scratch)
+{
+    const struct stage executor = {.variant = variant, .backend = BACKEND_CPU};
+    struct worker *worker = worker_of(verifier, executor);
+    const double most_seconds = time_allowed(verifier, BACKEND_CPU);
+    const double least_seconds = MIN(most_seconds, SECOND_OPINION_SECONDS);
+    const struct request request = ask(verifier, executor, input, fit);
+    attribute(verifier, executor, scratch);
+    const bool is_done = worker_is_done_within(worker, least_seconds);
+    if (is_done)
+        worker_answer(worker, &request, least_seconds, &scratch->verdict);
+    if (is_done && (scratch->verdict.may_deadlock ||
+                    (scratch->verdict.outcome == OUTCOME_SLOW && worker_is_unwanted(worker)))) {
+        *ours = *scratch;
+        return;
+    }
+
+    consult(verifier, (struct stage){.variant = variant, .backend = BACKEND_GPU}, input, fit, ours);
+    const bool passed = ours->verdict.outcome == OUTCOME_PASS;
+    if (passed)
+        worker_warm_up(
+            worker_of(verifier, (struct stage){.variant = variant, .backend = BACKEND_UNMODIFIED}));
+    if (!is_done)
+        worker_answer(worker, &request, passed ? most_seconds : least_seconds, &scratch->verdict);
+    if (is_judged(&ours->verdict))
+        merge(ours, scratch, passed || scratch->verdict.finding.kind <= ours->verdict.finding.kind);
+    else if (ours->verdict.outcome == OUTCOME_SLOW && scratch->verdict.outcome == OUTCOME_FINDING)
+        *ours = *scratch;
+}
+
+static void judge_variant(struct verifier *verifier, enum variant variant, const struct input *input,
+                          bool fit, struct opinion *ours, struct opinion *scratch)
+{
+    const struct stage first = {.variant = variant, .backend = verifier->settings.backend};
+    const struct stage executor = {.variant = variant, .backend = BACKEND_CPU};
+    struct worker *worker = worker_of(verifier, executor);
+    if (first.backend == BACKEND_CPU || !verifier_has_stage(verifier, executor)) {
+        consult(verifier, first, input, fit, ours);
+    } else if (!worker->refusal.message[0] && worker_open(worker, &worker->refusal)) {
+        consult_executor_and_gpu(verifier, variant, input, fit, ours, scratch);
+    } else {
+        consult(verifier, first, input, fit, ours);
+        if (is_judged(&ours->verdict))
+            warn_unchecked(&ours->verdict, executor, worker->refusal.message);
+    }
+    if (first.backend == BACKEND_GPU && ours->verdict.outcome == OUTCOME_PASS) {
+        consult(verifier, (struct stage){.variant = variant, .backend = BACKEND_UNMODIFIED},
+                &ours->verdict.drawn, true, scratch);
+        merge(ours, scratch, true);
+    }
+}
+
+// `kinds` has each variant's verdict, or KIND_COUNT for none.
+static void note_dependence(struct finding *finding, enum variant chosen, const enum finding_kind *kinds)
+{
+    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
+        char note[160];
+        if (kinds[variant] == KIND_COUNT || kinds[variant] == finding->kind)
+            continue;
+        TEXT_SET(note, "depends on the variant: seen in %s, ", variants[chosen].description);
+        if (kinds[variant] != KIND_NONE)
+            TEXT_APPEND(note, "while %s gives %s", variants[variant].description,
+                        finding_kind_name(kinds[variant]));
+        else
+            TEXT_APPEND(note, "absent from %s",
+                        variant == VARIANT_OPTIMIZED ? "the optimized code" : variants[variant].description);
+        finding_add_note(finding, note);
+    }
+}
+
+static enum finding_kind kind_of(const struct verdict *verdict)
+{
+    return verdict->outcome == OUTCOME_FINDING ? verdict->finding.kind
+           : is_judged(verdict)                ? KIND_NONE
+                                               : KIND_COUNT;
+}
+
+// The first variant that fails decides, so a finding keeps its signature when variants are added.
+static void add_variants(struct verifier *verifier, struct opinion *ours, struct opinion *scratch)
+{
+    enum finding_kind kinds[VARIANT_COUNT] = {kind_of(&ours->verdict)};
+    const bool on_gpu = verifier->settings.backend == BACKEND_GPU;
+    for (enum variant variant = VARIANT_OPTIMIZED + 1; variant < VARIANT_COUNT; variant++) {
+        kinds[variant] = KIND_COUNT;
+        if ((on_gpu && ours->verdict.may_deadlock) ||
+            !verifier_has_stage(verifier,
+                                (struct stage){.variant = variant, .backend = verifier->settings.backend}))
+            continue;
+        judge_variant(verifier, variant, &ours->verdict.drawn, true, &scratch[0], &scratch[1]);
+        kinds[variant] = kind_of(&scratch->verdict);
+        merge(ours, scratch, ours->verdict.outcome == OUTCOME_PASS);
+    }
+    if (ours->verdict.outcome == OUTCOME_FINDING)
+        note_dependence(&ours->verdict.finding, ours->stage.variant, kinds);
+}
+
+void verify_input(struct verifier *verifier, const struct input *input, bool fit, struct verdict *verdict,
+                  struct platform *seen_on)
+{
+    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
+        const struct stage first = {.variant = variant, .backend = verifier->settings.backend};
+        if (verifier_has_stage(verifier, first))
+            worker_warm_up(worker_of(verifier, first));
+    }
+    struct opinion opinions[3];
+    judge_variant(verifier, VARIANT_OPTIMIZED, input, fit, &opinions[0], &opinions[1]);
+    if (is_judged(&opinions[0].verdict))
+        add_variants(verifier, &opinions[0], &opinions[1]);
+    *verdict = opinions[0].verdict;
+    verifier->deciding = opinions[0].stage;
+    if (seen_on)
+        *seen_on = opinions[0].platform;
+}

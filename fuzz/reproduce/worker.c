@@ -1,0 +1,230 @@
+#include "reproduce/worker.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/process.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char serve_option[] = "--lanefuzz";
+
+// A cold driver has to compile all of the target's PTX.
+enum { START_SECONDS = 300 };
+
+static bool holds_serve_option(const char *path)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const size_t size = (size_t)lseek(file, 0, SEEK_END);
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    close(file);
+    if (bytes == MAP_FAILED)
+        return false;
+    const bool found = memmem(bytes, size, serve_option, strlen(serve_option));
+    munmap(bytes, size);
+    return found;
+}
+
+static bool refuse_program(const char *path, const char *reason, struct error *error)
+{
+    return error_set(error, "%s is not a built target (%s): make one with `lanefuzz build -o TARGET FILE...`",
+                     path, reason);
+}
+
+bool worker_check_program(const char *path, struct error *error)
+{
+    if (!file_exists(path))
+        return refuse_program(path, folder_exists(path) ? "it is a folder" : "there is no such file", error);
+    if (access(path, X_OK) != 0)
+        return refuse_program(path, "it is not executable", error);
+    return holds_serve_option(path) || refuse_program(path, "it is some other program", error);
+}
+
+// Its own group keeps Ctrl-C from the worker, where it would look like a crash.
+static pid_t start_program(const struct worker *worker, int requests, int answers, struct error *error)
+{
+    const int output = worker->quiet ? PROCESS_NULL_DEVICE : STDERR_FILENO;
+    const struct process_settings settings = {
+        .arguments = (const char *[]){worker->path, serve_option, "serve", backend_name(worker->backend),
+                                      worker->target, NULL},
+        .redirect_count = 5,
+        .redirects = {{STDIN_FILENO, PROCESS_NULL_DEVICE},
+                      {STDOUT_FILENO, output},
+                      {STDERR_FILENO, output},
+                      {WIRE_REQUESTS, requests},
+                      {WIRE_ANSWERS, answers}},
+        .own_group = true,
+    };
+    return process_start(&settings, error);
+}
+
+// A failure waits in the greeting for worker_open.
+void worker_warm_up(struct worker *worker)
+{
+    if (worker->process)
+        return;
+    worker->greeting.ready = false;
+    int requests[2] = {-1, -1}, answers[2] = {-1, -1};
+    pid_t process = -1;
+    if (pipe2(requests, O_CLOEXEC) == 0 && pipe2(answers, O_CLOEXEC) == 0)
+        process = start_program(worker, requests[0], answers[1], &worker->greeting.error);
+    else
+        error_set(&worker->greeting.error, "cannot run %s: %s", worker->path, strerror(errno));
+    close(requests[0]);
+    close(answers[1]);
+    if (process < 0) {
+        close(requests[1]);
+        close(answers[0]);
+        return;
+    }
+    worker->process = process;
+    worker->requests = memory_require(fdopen(requests[1], "w"));
+    worker->answers = memory_require(fdopen(answers[0], "r"));
+}
+
+void worker_dismiss(struct worker *worker)
+{
+    if (worker->requests)
+        fclose(worker->requests);
+    worker->requests = NULL;
+}
+
+// Killing a process that uses the GPU can disturb others under MPS, so it may first leave by itself.
+static int end_process(struct worker *worker, double grace_seconds)
+{
+    int status;
+    worker_dismiss(worker);
+    fclose(worker->answers);
+    if (!process_wait(worker->process, grace_seconds, &status))
+        status = process_stop(worker->process, SIGKILL, 0);
+    worker->process = 0;
+    worker->runs = 0;
+    worker->greeting.ready = false;
+    return status;
+}
+
+void worker_close(struct worker *worker)
+{
+    if (worker->process)
+        end_process(worker, worker->backend == BACKEND_CPU || !worker->greeting.ready ? 0 : 2);
+}
+
+bool worker_is_unwanted(const struct worker *worker)
+{
+    return worker->keep_waiting && !worker->keep_waiting(worker->context);
+}
+
+// Only a run may be given up before the deadline.
+static bool speaks_by(const struct worker *worker, double deadline)
+{
+    struct pollfd answers = {.fd = fileno(worker->answers), .events = POLLIN};
+    while (poll(&answers, 1, (int)MIN(MAX(deadline - clock_seconds(), 0) * 1000 + 1, 20)) <= 0) {
+        const bool unwanted = worker_is_unwanted(worker);
+        if (clock_seconds() >= deadline || (unwanted && worker->greeting.ready))
+            return false;
+    }
+    return true;
+}
+
+static bool receive_greeting(struct worker *worker, struct error *error)
+{
+    if (!speaks_by(worker, clock_seconds() + START_SECONDS))
+        return error_set(error, "%s did not start within %d s: try `lanefuzz doctor`", worker->path,
+                         START_SECONDS);
+    if (wire_receive_greeting(worker->answers, &worker->greeting, error))
+        return worker->greeting.ready || error_set(error, "%s", worker->greeting.error.message);
+    if (!feof(worker->answers))
+        return error_prefix(error, "%s", worker->path);
+    return error_set(error,
+                     "%s %s before it was ready: run it by itself to see why, or `lanefuzz build` it again",
+                     worker->path, process_ending(end_process(worker, 2)).text);
+}
+
+bool worker_open(struct worker *worker, struct error *error)
+{
+    worker_warm_up(worker);
+    if (!worker->process)
+        return error_set(error, "%s", worker->greeting.error.message);
+    if (worker->greeting.ready || receive_greeting(worker, error))
+        return true;
+    worker_close(worker);
+    return false;
+}
+
+void worker_ask(struct worker *worker, const struct request *request)
+{
+    struct error error;
+    if (worker_open(worker, &error))
+        wire_send_request(worker->requests, request); // if it has gone, the missing answer tells
+    else
+        worker->greeting.error = error;
+    worker->asked_at = clock_seconds();
+}
+
+// Only the unmodified build has no loop budget to tell a hang from slowness.
+static void judge_silence(struct worker *worker, double seconds, struct verdict *verdict)
+{
+    const bool given_up = clock_seconds() < worker->asked_at + seconds;
+    end_process(worker, given_up && worker->backend != BACKEND_CPU ? 2 : 0);
+    if (worker->backend == BACKEND_UNMODIFIED && !given_up) {
+        verdict->outcome = OUTCOME_FINDING;
+        verdict->finding.kind = KIND_HANG;
+        TEXT_SET(verdict->finding.headline, "the unmodified build did not finish within %.0f s", seconds);
+    } else {
+        verdict->outcome = OUTCOME_SLOW;
+        error_set(&verdict->error, "no verdict within %.0f s", seconds);
+    }
+}
+
+static void judge_death(struct worker *worker, struct verdict *verdict)
+{
+    const int status = end_process(worker, 2);
+    if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM)) {
+        verdict->outcome = OUTCOME_ERROR;
+        error_set(&verdict->error, "the target %s from outside, perhaps for lack of memory",
+                  process_ending(status).text);
+        return;
+    }
+    const bool plain = worker->backend == BACKEND_UNMODIFIED;
+    verdict->outcome = OUTCOME_FINDING;
+    verdict->finding.kind = plain ? KIND_DEVICE_FAULT : KIND_ASSERT;
+    TEXT_SET(verdict->finding.headline, "the %s %s", plain ? "unmodified build" : "target's process",
+             process_ending(status).text);
+}
+
+bool worker_is_done_within(struct worker *worker, double seconds)
+{
+    const double deadline = worker->asked_at + seconds;
+    return !worker->process || speaks_by(worker, deadline) || clock_seconds() < deadline;
+}
+
+void worker_answer(struct worker *worker, const struct request *request, double seconds,
+                   struct verdict *verdict)
+{
+    struct error error = worker->greeting.error;
+    const bool speaks = worker->process && speaks_by(worker, worker->asked_at + seconds);
+    if (speaks && wire_receive_verdict(worker->answers, verdict, &error)) {
+        worker->runs++;
+        if (verdict->worker_spent)
+            worker_close(worker);
+        return;
+    }
+    *verdict = (struct verdict){.outcome = OUTCOME_ERROR, .drawn = request->input, .worker_spent = true};
+    if (worker->process && !speaks) {
+        judge_silence(worker, seconds, verdict);
+    } else if (worker->process && feof(worker->answers)) {
+        judge_death(worker, verdict);
+    } else {
+        verdict->error = error;
+        worker_close(worker);
+    }
+}

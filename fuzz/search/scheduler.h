@@ -1,0 +1,30 @@
+// Shares a job's time between cheap inputs and dear ones.
+//
+// It learns what inputs cost from their magnitudes. Cheap ones may always run. The dearer classes, each four
+// times the one before, share a fixed part of the time equally, and an input waits until its class can pay.
+#pragma once
+
+#include "case/verdict.h"
+
+enum { PACE_CELLS = 1 << 16, PACE_CLASSES = 12 };
+
+// All zero is a fresh one.
+struct scheduler {
+    struct scheduler_cell {
+        uint32_t tag;
+        float seconds;
+    } cells[PACE_CELLS]; // a cache, by the magnitude of each value
+    // For other inputs: the excess over the least cost, as a product of powers of the values.
+    double log_factor, exponents[INPUT_MAX_VALUES];
+    double least_seconds, longest_seconds, total_seconds;
+    double class_seconds[PACE_CLASSES], set_aside[PACE_CLASSES];
+    unsigned dearest_class; // that was asked for
+};
+
+double scheduler_estimate(const struct scheduler *scheduler, const struct input *input);
+// Whether an input of this cost may run now. If so, the estimate is set aside until scheduler_settle.
+bool scheduler_admit(struct scheduler *scheduler, double estimate);
+// Gives back what scheduler_admit has set aside.
+void scheduler_settle(struct scheduler *scheduler);
+void scheduler_learn(struct scheduler *scheduler, const struct input *input, double seconds,
+                     enum outcome outcome);
