@@ -1,11 +1,7 @@
 #include "harness/coverage/host_trace.h"
 
+#include "base/host.h"
 #include "base/memory.h"
-
-#include <stdbool.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     SITES = 8192,
@@ -25,29 +21,11 @@ static bool tracing;
 
 extern const char __executable_start[];
 
-#ifdef __x86_64__
-// Turns `call hook` into `test $constant, %eax`. One byte differs, so another thread sees either whole.
 static void retire(uint8_t *return_address, uintptr_t hook)
 {
-    enum { CALL = 0xe8, TEST = 0xa9, CALL_BYTES = 5 };
     static bool refused;
-    uint8_t *call = return_address - CALL_BYTES;
-    int32_t distance;
-    memcpy(&distance, call + 1, sizeof distance);
-    if (refused || *call != CALL || (uintptr_t)return_address + distance != hook)
-        return;
-    // The page stays writable, as another thread may be about to write to it too.
-    const size_t page_bytes = getpagesize();
-    refused = mprotect(call - (uintptr_t)call % page_bytes, page_bytes, PROT_READ | PROT_WRITE | PROT_EXEC);
-    if (!refused)
-        *call = TEST;
+    refused = refused || !host_remove_call(return_address, hook);
 }
-#else
-static void retire(uint8_t *return_address, uintptr_t hook)
-{
-    (void)return_address, (void)hook;
-}
-#endif
 
 static struct host_site *find_site(uint32_t id)
 {

@@ -1,5 +1,6 @@
 #include "harness/sandbox/sandbox.h"
 
+#include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "harness/sandbox/host_copies.h"
@@ -72,15 +73,6 @@ static struct ending *begin_ending(enum ending_kind kind)
     return &call.ending;
 }
 
-static const char *interrupted_instruction(const ucontext_t *context)
-{
-#ifdef __aarch64__
-    return (const char *)context->uc_mcontext.pc;
-#else
-    return (const char *)context->uc_mcontext.gregs[REG_RIP];
-#endif
-}
-
 // The program's own code holds no lock of a library's, and neither does a memcpy that it calls on a twin.
 static bool is_safe_crash(const struct ending *ending)
 {
@@ -97,7 +89,7 @@ static bool is_absorbed(int number, const siginfo_t *info, const ucontext_t *con
     if (number != SIGSEGV || info->si_code != SEGV_ACCERR || !address_is_in_slot((uintptr_t)info->si_addr))
         return false;
     struct call_stack stack;
-    call_stack_take(&stack, interrupted_instruction(context), true);
+    call_stack_take(&stack, host_interrupted_instruction(context), true);
     return call.absorb_fault(info->si_addr, &stack);
 }
 
@@ -116,7 +108,7 @@ static void on_crash(int number, siginfo_t *info, void *context)
         (number == SIGSEGV || number == SIGBUS) && info->si_code > 0 && info->si_code != SI_KERNEL;
     ending->address = ending->has_address ? info->si_addr : NULL;
     // Last, as unwinding a damaged stack can crash too.
-    call_stack_take(&ending->stack, interrupted_instruction(context), true);
+    call_stack_take(&ending->stack, host_interrupted_instruction(context), true);
     ending->is_unsafe = !is_safe_crash(ending);
     go_back();
 }
@@ -151,7 +143,7 @@ static void on_tick(int number, siginfo_t *info, void *context)
     count_tick();
     if (!call.is_overdue || call.is_ending || intercept_is_busy())
         return;
-    const char *instruction = interrupted_instruction(context);
+    const char *instruction = host_interrupted_instruction(context);
     const bool is_safe = is_in_program(instruction) && omp_get_level() == 0;
     if (!is_safe && !(call.patience.is_final && call.ticks > (call.patience.seconds + 1) * TICKS_A_SECOND))
         return;

@@ -1,0 +1,77 @@
+#include "base/host.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+size_t host_page_bytes(void)
+{
+    return getauxval(AT_PAGESZ);
+}
+
+#if defined(__x86_64__)
+
+void host_pause(void)
+{
+    __builtin_ia32_pause();
+}
+
+const char *host_interrupted_instruction(const void *context)
+{
+    const char *instruction;
+    memcpy((void *)&instruction, &((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP],
+           sizeof instruction);
+    return instruction;
+}
+
+bool host_fault_was_write(const void *context)
+{
+    enum { WRITE_BIT = 2 }; // of a page fault's error code
+    return ((const ucontext_t *)context)->uc_mcontext.gregs[REG_ERR] & WRITE_BIT;
+}
+
+// `call callee` becomes `test $constant, %eax`. One byte differs, so another thread sees either whole.
+bool host_remove_call(uint8_t *return_address, uintptr_t callee)
+{
+    enum { CALL = 0xe8, TEST = 0xa9, CALL_BYTES = 5 };
+    uint8_t *call = return_address - CALL_BYTES;
+    int32_t distance;
+    memcpy(&distance, call + 1, sizeof distance);
+    if (*call != CALL || (uintptr_t)return_address + distance != callee)
+        return true;
+    // The page stays writable, as another thread may be about to write to it too.
+    const size_t page_bytes = host_page_bytes();
+    if (mprotect(call - (uintptr_t)call % page_bytes, page_bytes, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+        return false;
+    *call = TEST;
+    return true;
+}
+
+#elif defined(__aarch64__)
+
+void host_pause(void)
+{
+    __asm__ volatile("yield");
+}
+
+const char *host_interrupted_instruction(const void *context)
+{
+    return (const char *)((const ucontext_t *)context)->uc_mcontext.pc;
+}
+
+bool host_fault_was_write(const void *context)
+{
+    (void)context;
+    return false;
+}
+
+bool host_remove_call(uint8_t *return_address, uintptr_t callee)
+{
+    (void)return_address, (void)callee;
+    return false;
+}
+
+#else
+#error "lanefuzz has not been ported to this processor; base/host.c is the place to begin"
+#endif

@@ -1,0 +1,22 @@
+// What depends on the host's processor. A port to another one, such as Grace, edits host.c.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// 4 KiB on x86-64, and up to 64 KiB on ARM. Safe in a signal handler.
+size_t host_page_bytes(void);
+
+// For each turn of a loop that spins on another thread or on the GPU.
+void host_pause(void);
+
+// `context` is the third argument of a signal handler.
+const char *host_interrupted_instruction(const void *context);
+// Whether the access that raised a SIGSEGV was a write. False where the processor does not say.
+bool host_fault_was_write(const void *context);
+
+// Turns the direct call of `callee` that ends at `return_address` into an instruction that does nothing,
+// while other threads may be running it. Any other call is left alone. False if this process may not change
+// its code.
+bool host_remove_call(uint8_t *return_address, uintptr_t callee);
