@@ -14,6 +14,7 @@ struct executor *executor_create(void)
     struct executor *executor = memory_allocate(1, sizeof *executor);
     for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
         executor->slots[slot] = (struct object){.start = slot_start(slot), .space = PTX_GLOBAL};
+    executor->heap.limit = DEFAULT_HEAP_LIMIT;
     executor->checkers = checkers_create(executor);
     return executor;
 }
@@ -44,6 +45,25 @@ bool executor_load(struct executor *executor, const struct ptx_module *const *mo
                    const struct numbering *numberings, size_t count, struct error *error)
 {
     return link_load(&executor->link, modules, numberings, count, error);
+}
+
+void executor_unload(struct executor *executor, const struct ptx_module *module)
+{
+    if (!link_unit(&executor->link, module))
+        return;
+    link_unload(&executor->link, module);
+    for (size_t i = executor->owned_programs.count; i-- > 0;) {
+        struct program *program = executor->owned_programs.items[i];
+        const struct ptx_function *kernel = kernel_routine(program)->function;
+        if (link_unit(&executor->link, kernel->module))
+            continue;
+        checkers_forget_program(executor->checkers, program);
+        table_remove(&executor->programs, (uintptr_t)kernel, 0);
+        program_destroy(program);
+        executor->owned_programs.items[i] = executor->owned_programs.items[--executor->owned_programs.count];
+    }
+    executor->fault = (struct fault){.kind = executor->fault.kind};
+    executor->suspicions.count = 0;
 }
 
 uint64_t executor_variable_address(const struct executor *executor, const struct ptx_module *module,
@@ -101,6 +121,11 @@ void *executor_resolve(const struct executor *executor, uint64_t address, uint64
     return object->memory + (address - object->start);
 }
 
+void executor_set_heap_limit(struct executor *executor, uint64_t bytes)
+{
+    executor->heap.limit = bytes;
+}
+
 uint64_t executor_create_texture(struct executor *executor, const struct texture *texture)
 {
     size_t index = 0;
@@ -130,11 +155,11 @@ void executor_record(struct executor *executor, uint32_t event, uint32_t stream)
         checkers_record(executor->checkers, event, stream);
 }
 
-void executor_note_transfer(struct executor *executor, uint32_t timeline, const char *call, uint64_t to,
-                            uint64_t from, uint64_t bytes)
+void executor_note_transfer(struct executor *executor, uint32_t timeline, uint32_t operation,
+                            const char *call, uint64_t to, uint64_t from, uint64_t bytes)
 {
     if (is_checking(executor) && bytes)
-        checkers_transfer(executor->checkers, timeline, call, to, from, bytes);
+        checkers_transfer(executor->checkers, timeline, operation, call, to, from, bytes);
 }
 
 bool executor_slot_is_in_use(struct executor *executor, uint32_t slot)
@@ -165,6 +190,7 @@ static struct launch plan_launch(struct executor *executor, const struct executo
     struct launch launch = {.program = program,
                             .shared_bytes = request->shared_bytes,
                             .timeline = request->timeline,
+                            .operation = request->operation,
                             .block_threads = request->block[0] * request->block[1] * request->block[2],
                             .number = ++executor->launch_count};
     memcpy(launch.grid, request->grid, sizeof launch.grid);
@@ -198,7 +224,7 @@ static bool run_launch(struct executor *executor, const struct executor_launch *
     }
     if (request->cooperative) {
         const struct object *workspace =
-            heap_allocate(&executor->heap, GRID_WORKSPACE_BYTES, 0, "the grid's barrier");
+            heap_allocate(&executor->heap, GRID_WORKSPACE_BYTES, "the grid's barrier");
         if (!workspace)
             return error_set(error, "the device heap is full; free what kernels allocate");
         launch.grid_workspace = workspace->start;

@@ -10,10 +10,14 @@
 struct executor *executor_create(void);
 void executor_destroy(struct executor *executor);
 
-// Links modules into one program: one module, or all those of a -rdc build. They are borrowed for the
-// executor's life. A kernel is decoded at its first launch, so only what runs has to be supported.
+// Links modules into one program: one module, or all those of a -rdc build. They are borrowed until they
+// are unloaded. A kernel is decoded at its first launch, so only what runs has to be supported. After a
+// failure none of them is loaded.
 bool executor_load(struct executor *executor, const struct ptx_module *const *modules,
                    const struct numbering *numberings, size_t count, struct error *error);
+// Unloads the module and those that were loaded with it, if it is loaded. Their launches count as finished.
+// Read the run's fault and warnings first: they point into modules, so only the fault's kind is kept.
+void executor_unload(struct executor *executor, const struct ptx_module *module);
 // Of a global or constant variable at module scope.
 uint64_t executor_variable_address(const struct executor *executor, const struct ptx_module *module,
                                    const struct ptx_variable *variable);
@@ -34,6 +38,9 @@ void executor_set_slot(struct executor *executor, uint32_t slot, void *memory, u
 // The host's view of a range in a slot, a variable or the device heap; NULL unless one object holds it all.
 void *executor_resolve(const struct executor *executor, uint64_t address, uint64_t bytes);
 
+// As cudaLimitMallocHeapSize: malloc in a kernel returns NULL rather than keep more than this alive.
+void executor_set_heap_limit(struct executor *executor, uint64_t bytes);
+
 // Returns a handle for kernels, which is never 0.
 uint64_t executor_create_texture(struct executor *executor, const struct texture *texture);
 void executor_destroy_texture(struct executor *executor, uint64_t handle);
@@ -47,10 +54,11 @@ void executor_record(struct executor *executor, uint32_t event, uint32_t stream)
 
 // Tells the checkers of a copy or memset that the caller has made. An address of 0 is outside device memory.
 // A copy between device addresses carries over which bytes are unwritten. `call` is borrowed for the run.
-void executor_note_transfer(struct executor *executor, uint32_t timeline, const char *call, uint64_t to,
-                            uint64_t from, uint64_t bytes);
+// `operation` is as in a launch.
+void executor_note_transfer(struct executor *executor, uint32_t timeline, uint32_t operation,
+                            const char *call, uint64_t to, uint64_t from, uint64_t bytes);
 
-// In a thorough run: whether work that the host has not waited for may have touched the slot.
+// With full checks: whether work that the host has not waited for may have touched the slot.
 bool executor_slot_is_in_use(struct executor *executor, uint32_t slot);
 // Whether the host's own access to a range in such a slot conflicts with that work, and with which access.
 bool executor_host_conflicts(struct executor *executor, uint64_t address, uint64_t bytes,
@@ -62,7 +70,8 @@ struct executor_launch {
     uint32_t shared_bytes;
     void *const *arguments; // one pointer a parameter
     uint32_t timeline;
-    bool cooperative; // all blocks are resident, and the grid can synchronize
+    uint32_t operation; // the caller's number for it, which comes back in each actor of a fault
+    bool cooperative;   // all blocks are resident, and the grid can synchronize
 };
 
 // Stops at the first fault. False only if the kernel cannot be run: the error names the instruction or the

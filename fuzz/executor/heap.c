@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Far above a device's default of 8 MiB, because a launcher may have raised that.
-enum { HEAP_BYTES = 256 << 20 };
+static const char FROM_MALLOC[] = "a block from malloc or new";
 
 void heap_reuse_freed(struct heap *heap)
 {
@@ -27,17 +26,26 @@ static struct object *empty_cell(struct heap *heap)
     return heap->reusable.count ? &heap->objects.items[heap->reusable.items[--heap->reusable.count]] : NULL;
 }
 
-struct object *heap_allocate(struct heap *heap, uint64_t bytes, uint8_t fill, const char *name)
+struct object *heap_allocate(struct heap *heap, uint64_t bytes, const char *name)
 {
-    if (bytes > cell_capacity(HEAP_REGION) || heap->live_bytes + bytes > HEAP_BYTES)
-        return NULL;
-    struct object *object = empty_cell(heap);
+    struct object *object = bytes <= cell_capacity(HEAP_REGION) ? empty_cell(heap) : NULL;
     if (!object)
         return NULL;
-    object->memory = memset(memory_allocate(bytes, 1), fill, bytes);
+    object->memory = memory_allocate(bytes, 1);
     object->bytes = bytes;
     object->name = name;
-    heap->live_bytes += bytes;
+    return object;
+}
+
+struct object *heap_malloc(struct heap *heap, uint64_t bytes, uint8_t fill)
+{
+    if (bytes > heap->limit || heap->live_bytes > heap->limit - bytes)
+        return NULL;
+    struct object *object = heap_allocate(heap, bytes, FROM_MALLOC);
+    if (object) {
+        memset(object->memory, fill, bytes);
+        heap->live_bytes += bytes;
+    }
     return object;
 }
 
@@ -52,7 +60,7 @@ bool heap_free(struct heap *heap, uint64_t address)
     free(object->memory);
     object->memory = NULL;
     shadow_release(&object->shadow);
-    heap->live_bytes -= object->bytes;
+    heap->live_bytes -= object->name == FROM_MALLOC ? object->bytes : 0;
     ARRAY_PUSH(heap->freed, (uint32_t)cell);
     return true;
 }

@@ -17,7 +17,7 @@ const struct unit *link_unit(const struct link *link, const struct ptx_module *m
 static const void *definition(const struct link *link, const struct ptx_module *module, const char *name,
                               const void *declaration)
 {
-    const size_t scope = link_unit(link, module)->first_linked;
+    const uintptr_t scope = (uintptr_t)link_unit(link, module)->first_linked;
     const void *found = table_get(&link->definitions, scope, hash_text(name)).borrowed;
     return found ? found : declaration;
 }
@@ -66,7 +66,7 @@ static void define(struct link *link, const struct unit *unit, const char *name,
 {
     if (linkage == PTX_INTERNAL || linkage == PTX_EXTERN)
         return;
-    union entry *entry = table_entry(&link->definitions, unit->first_linked, hash_text(name));
+    union entry *entry = table_entry(&link->definitions, (uintptr_t)unit->first_linked, hash_text(name));
     if (!entry->borrowed || linkage == PTX_VISIBLE)
         entry->borrowed = defined;
 }
@@ -106,10 +106,13 @@ static bool visit_list(const struct variable_visit *visit, variable_visitor *vis
     return true;
 }
 
-// Visits the global and constant variables that the units from `first` on define.
-static bool visit_variables(struct link *link, size_t first, variable_visitor *visitor, struct error *error)
+// Visits the global and constant variables that the modules linked with `first` define.
+static bool visit_variables(struct link *link, const struct ptx_module *first, variable_visitor *visitor,
+                            struct error *error)
 {
-    for (size_t i = first; i < link->units.count; i++) {
+    for (size_t i = 0; i < link->units.count; i++) {
+        if (link->units.items[i].first_linked != first)
+            continue;
         const struct ptx_module *module = link->units.items[i].module;
         const struct variable_visit visit = {link, module, error};
         if (!visit_list(&visit, visitor, module->variables, module->variable_count))
@@ -131,19 +134,24 @@ static bool allocate_variable(const struct variable_visit *visit, const struct p
             visit->error,
             "the variable %s is over the executor's limit of 1.5 GiB; allocate it with cudaMalloc",
             variable->name);
-    if (link->variables.count == VARIABLE_REGION.cell_count)
+    size_t cell = 0;
+    while (cell < link->variables.count && link->variables.items[cell].memory)
+        cell++;
+    if (cell == VARIABLE_REGION.cell_count)
         return error_set(visit->error,
                          "the executor holds at most %zu device variables; build the target from fewer files",
                          link->variables.count);
 
     const struct object object = {.memory = memory_allocate(variable->bytes, 1),
-                                  .start = cell_start(VARIABLE_REGION, link->variables.count),
+                                  .start = cell_start(VARIABLE_REGION, cell),
                                   .bytes = variable->bytes,
                                   .name = variable->name,
                                   .space = variable->space};
     if (variable->initializer)
         memcpy(object.memory, variable->initializer, variable->bytes);
-    ARRAY_PUSH(link->variables, object);
+    if (cell == link->variables.count)
+        ARRAY_PUSH(link->variables, object);
+    link->variables.items[cell] = object;
     table_entry(&link->addresses, (uintptr_t)variable, 0)->number = object.start;
     return true;
 }
@@ -171,13 +179,58 @@ static bool relocate_variable(const struct variable_visit *visit, const struct p
 bool link_load(struct link *link, const struct ptx_module *const *modules, const struct numbering *numberings,
                size_t count, struct error *error)
 {
-    const size_t first = link->units.count;
     for (size_t i = 0; i < count; i++) {
-        ARRAY_PUSH(link->units, (struct unit){modules[i], numberings[i], first, link->functions.count});
-        define_names(link, &link->units.items[first + i]);
+        ARRAY_PUSH(link->units, (struct unit){modules[i], numberings[i], modules[0], link->functions.count});
+        define_names(link, &link->units.items[link->units.count - 1]);
     }
-    return visit_variables(link, first, allocate_variable, error) &&
-           visit_variables(link, first, relocate_variable, error);
+    if (!count || (visit_variables(link, modules[0], allocate_variable, error) &&
+                   visit_variables(link, modules[0], relocate_variable, error)))
+        return true;
+    link_unload(link, modules[0]);
+    return false;
+}
+
+static bool free_variable(const struct variable_visit *visit, const struct ptx_variable *variable)
+{
+    struct link *link = visit->link;
+    const uint64_t address = link_variable_address(link, visit->module, variable);
+    if (!address)
+        return true;
+    struct object *object = &link->variables.items[cell_of(VARIABLE_REGION, address)];
+    free(object->memory);
+    shadow_release(&object->shadow);
+    *object =
+        (struct object){.start = address, .name = "a variable of an unloaded module", .space = PTX_GLOBAL};
+    table_remove(&link->addresses, (uintptr_t)variable, 0);
+    return true;
+}
+
+static void forget_names(struct link *link, const struct unit *unit)
+{
+    const struct ptx_module *module = unit->module;
+    for (size_t i = 0; i < module->function_count; i++) {
+        link->functions.items[unit->first_function + i] = NULL;
+        table_remove(&link->definitions, (uintptr_t)unit->first_linked,
+                     hash_text(module->functions[i]->name));
+    }
+    for (size_t i = 0; i < module->variable_count; i++)
+        table_remove(&link->definitions, (uintptr_t)unit->first_linked,
+                     hash_text(module->variables[i]->name));
+}
+
+void link_unload(struct link *link, const struct ptx_module *module)
+{
+    const struct ptx_module *first = link_unit(link, module)->first_linked;
+    visit_variables(link, first, free_variable, NULL);
+    size_t count = 0;
+    for (size_t i = 0; i < link->units.count; i++)
+        if (link->units.items[i].first_linked == first)
+            forget_names(link, &link->units.items[i]);
+        else
+            link->units.items[count++] = link->units.items[i];
+    link->units.count = count;
+    while (link->functions.count && !link->functions.items[link->functions.count - 1])
+        link->functions.count--;
 }
 
 void link_release(struct link *link)
@@ -216,8 +269,10 @@ static void mark_mentioned(const struct link *link, const struct ptx_function *f
 bool *link_taken_addresses(const struct link *link, const struct ptx_module *module)
 {
     bool *taken = memory_allocate(link->functions.count, sizeof *taken);
-    const size_t first = link_unit(link, module)->first_linked;
-    for (size_t i = first; i < link->units.count && link->units.items[i].first_linked == first; i++) {
+    const struct ptx_module *first = link_unit(link, module)->first_linked;
+    for (size_t i = 0; i < link->units.count; i++) {
+        if (link->units.items[i].first_linked != first)
+            continue;
         const struct ptx_module *linked = link->units.items[i].module;
         mark_relocated(link, linked->variables, linked->variable_count, taken);
         for (size_t j = 0; j < linked->function_count; j++)

@@ -9,21 +9,23 @@
 struct unit {
     const struct ptx_module *module;
     struct numbering numbering;
-    size_t first_linked; // the first of the units that were loaded together with it
+    const struct ptx_module *first_linked; // the first of the modules that were loaded together with it
     uint64_t first_function;
 };
 
 // All zero is empty.
 struct link {
     ARRAY(struct unit) units;
-    ARRAY(struct object) variables;               // by cell
-    ARRAY(const struct ptx_function *) functions; // by cell
-    struct table definitions;                     // by first linked unit and name
+    ARRAY(struct object) variables;               // by cell; one without memory is free
+    ARRAY(const struct ptx_function *) functions; // by cell; NULL once unloaded
+    struct table definitions;                     // by first linked module and name
     struct table addresses;                       // by variable
 };
 
 bool link_load(struct link *link, const struct ptx_module *const *modules, const struct numbering *numberings,
                size_t count, struct error *error);
+// With the modules that were loaded together with it.
+void link_unload(struct link *link, const struct ptx_module *module);
 void link_release(struct link *link);
 
 // NULL if the module is not loaded.

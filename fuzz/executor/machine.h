@@ -121,7 +121,7 @@ struct block {
 struct launch {
     const struct program *program;
     uint32_t grid[3], block[3];
-    uint32_t shared_bytes, timeline;
+    uint32_t shared_bytes, timeline, operation;
     uint32_t block_threads;
     uint64_t thread_count;
     uint64_t number;         // unique in the executor's life

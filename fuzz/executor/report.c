@@ -19,7 +19,8 @@ static const struct ptx_instruction *blamed_instruction(const struct step *step)
 struct actor thread_actor(const struct launch *launch, uint64_t thread, const struct step *step)
 {
     struct actor actor = {.kernel = kernel_routine(launch->program)->function,
-                          .instruction = blamed_instruction(step)};
+                          .instruction = blamed_instruction(step),
+                          .operation = launch->operation};
     split_index(thread % launch->block_threads, launch->block, actor.thread);
     split_index(thread / launch->block_threads, launch->grid, actor.block);
     return actor;

@@ -50,6 +50,24 @@ union entry *table_entry(struct table *table, uint64_t major, uint64_t minor)
     return &row->entry;
 }
 
+void table_remove(struct table *table, uint64_t major, uint64_t minor)
+{
+    struct table_row *row = table->count ? find_row(table, major, minor) : NULL;
+    if (!row || !row->used)
+        return;
+    *row = (struct table_row){0};
+    table->count--;
+    // The rows behind the gap may have probed past it.
+    for (size_t index = (size_t)(row - table->rows) + 1;; index++) {
+        row = &table->rows[index & (table->capacity - 1)];
+        const struct table_row moved = *row;
+        if (!moved.used)
+            return;
+        *row = (struct table_row){0};
+        *find_row(table, moved.major, moved.minor) = moved;
+    }
+}
+
 void table_release(struct table *table)
 {
     free(table->rows);

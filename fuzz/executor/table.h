@@ -20,5 +20,6 @@ struct table {
 union entry table_get(const struct table *table, uint64_t major, uint64_t minor);
 // Adds a zero entry if the key is absent. Valid until the next key is added.
 union entry *table_entry(struct table *table, uint64_t major, uint64_t minor);
+void table_remove(struct table *table, uint64_t major, uint64_t minor);
 // Leaves the table empty and ready for more.
 void table_release(struct table *table);

@@ -1,4 +1,4 @@
-// A texture object over one or two dimensions of device memory.
+// A texture object over one or two dimensions of device memory, or a surface object over up to three.
 #pragma once
 
 #include "ptx/opcodes.h"
@@ -15,4 +15,7 @@ struct texture {
     bool normalized_coordinates, filters; // linearly
     enum texture_edge edges[2];
     float border[4];
+
+    bool is_surface; // then nothing from `reads_normalized` on matters
+    uint64_t depth;  // of a surface: its slices or layers, each right behind the last; 0 for one
 };

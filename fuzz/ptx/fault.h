@@ -27,6 +27,7 @@ struct actor {
     const struct ptx_instruction *instruction; // or NULL
     uint32_t thread[3], block[3];
     enum access_kind access;
+    uint32_t operation; // the number that the executor's caller gave to the launch, copy or memset; else 0
 };
 
 struct fault {

@@ -35,14 +35,22 @@ enum {
     CONTROL_BYTES = 8 * 1024 * 1024,
 };
 
-// The modules of a process, in one numbering. `module` is borrowed for the instrumenter's life.
+// The modules of a process, in one numbering. Each is borrowed until it is forgotten.
 struct instrumenter *instrumenter_create(void);
 void instrumenter_destroy(struct instrumenter *instrumenter);
 
-// The rewritten module, valid as long as the instrumenter; NULL on failure. Kernels and variables keep their
+// The rewritten module, valid until it is forgotten; NULL on failure. Kernels and variables keep their
 // names and parameters, and a kernel launches wherever its original does. `is_linked` is for -rdc code.
 const char *instrument_module(struct instrumenter *instrumenter, const struct ptx_module *module,
                               struct numbering numbering, bool is_linked, struct error *error);
+
+struct device_range {
+    uint64_t address, bytes;
+};
+
+// Forgets a module that has been unloaded, or that could not be rewritten. Returns the device memory in which
+// its registrar has listed its variables, for the caller to fill with zeros; often there is none.
+struct device_range instrument_forget(struct instrumenter *instrumenter, const struct ptx_module *module);
 
 // A rewritten module can also be loaded in parts. A kernel that uses no global or constant variable and no
 // function pointer has a part of its own; the common part holds all else. Each is NULL where there is no such
@@ -67,12 +75,15 @@ const struct ptx_instruction *instrument_unchecked(const struct instrumenter *in
                                                    const struct ptx_function *kernel);
 
 // Copies device memory to the host, for the text of an assertion.
-typedef bool device_reader(void *to, uint64_t address, size_t bytes);
+struct device_reader {
+    bool (*read)(void *context, void *to, uint64_t address, size_t bytes);
+    void *context;
+};
 
 // Fills in all of `fault`, with its kernel.
 void instrument_explain(const struct instrumenter *instrumenter, const struct fault_record *record,
-                        device_reader *read, struct fault *fault);
+                        struct device_reader reader, struct fault *fault);
 
 // Threads that end at a fault never free their blocks. If so many are left that a later run might find the
 // device heap full, the process should be replaced.
-bool instrument_heap_is_littered(const struct instrumenter *instrumenter, device_reader *read);
+bool instrument_heap_is_littered(const struct instrumenter *instrumenter, struct device_reader reader);

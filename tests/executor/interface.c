@@ -30,7 +30,7 @@ static int release_rig(void **state)
 }
 
 // The body finds the buffer in `base`, its thread's number in `t`, and the word of that number at `own`.
-static void load(const char *declarations, const char *body)
+static void add_module(const char *declarations, const char *body)
 {
     char *text =
         text_format(".version 8.0\n.target sm_90\n.address_size 64\n.file 1 \"k.cu\"\n%s\n"
@@ -38,14 +38,19 @@ static void load(const char *declarations, const char *body)
                     ".reg .b32 t, x, y; .reg .b64 base, own, at; .reg .pred p;\n"
                     "ld.param.u64 base, [buffer]; mov.u32 t, %%tid.x; mad.wide.u32 own, t, 4, base;\n%s\n}\n",
                     declarations, body);
-    release_rig(NULL);
     rig.module = ptx_parse(text, strlen(text), &rig.error);
     free(text);
     assert_string_equal(rig.error.message, "");
-    rig.executor = executor_create();
-    rig.settings.budget = 1000;
     assert_true(executor_load(rig.executor, (const struct ptx_module *[]){rig.module}, &(struct numbering){0},
                               1, &rig.error));
+}
+
+static void load(const char *declarations, const char *body)
+{
+    release_rig(NULL);
+    rig.executor = executor_create();
+    rig.settings.budget = 1000;
+    add_module(declarations, body);
 }
 
 static void begin_run(void)
@@ -61,7 +66,8 @@ static bool launch_on(uint32_t timeline, uint32_t threads)
                                            .grid = {1, 1, 1},
                                            .block = {threads, 1, 1},
                                            .arguments = (void *[]){&address},
-                                           .timeline = timeline};
+                                           .timeline = timeline,
+                                           .operation = 100 + timeline};
     return executor_launch(rig.executor, &launch, &rig.error);
 }
 
@@ -232,14 +238,65 @@ TEST(orders_timelines)
     }
 }
 
+TEST(names_both_operations_of_a_race)
+{
+    load("", "st.u32 [own], t;");
+    rig.settings.full_checks = true;
+    begin_run();
+    launch_on(1, 4);
+    executor_note_transfer(rig.executor, 2, 7, "download", 0, slot_start(1), 4);
+    assert_int_equal(fault_kind(), FAULT_RACE);
+    assert_int_equal(executor_fault(rig.executor)->actor.operation, 7);
+    assert_int_equal(executor_fault(rig.executor)->other.operation, 101);
+}
+
+// More variables than there are cells, in all. The module that stays keeps its own.
+TEST(unloads_modules)
+{
+    static const char body[] =
+        "atom.add.u32 x, [count], 1; ld.u32 y, [own]; add.u32 y, y, 1; st.v2.u32 [own], {y, x};";
+    char declarations[2048] = ".visible .global .u32 count = 5;";
+    for (int i = 0; i < 64; i++)
+        TEXT_APPEND(declarations, ".visible .global .u32 v%d;", i);
+    load(declarations, body);
+    struct ptx_module *stays = rig.module;
+    rig.settings.full_checks = true;
+    begin_run();
+    for (int round = 0; round < 300; round++) {
+        add_module(declarations, body);
+        assert_true(launch_on(1 + round % 2, 1));
+        assert_int_equal(fault_kind(), FAULT_NONE);
+        assert_int_equal(rig.words[1], 5);
+        const uint64_t address =
+            executor_variable_address(rig.executor, rig.module, rig.module->variables[0]);
+        executor_unload(rig.executor, rig.module);
+        assert_null(executor_resolve(rig.executor, address, 4));
+        ptx_module_destroy(rig.module);
+    }
+    rig.module = stays;
+    assert_true(launch_on(1, 1) && launch_on(1, 1));
+    assert_int_equal(rig.words[1], 6);
+}
+
+TEST(limits_the_heap)
+{
+    load(".extern .func (.param .b64 r) malloc(.param .b64 n);",
+         "{ .param .b64 n; .param .b64 r; st.param.b64 [n], 1000; call (r), malloc, (n); ld.param.b64 at, "
+         "[r]; }"
+         "setp.ne.u64 p, at, 0; @p red.add.u32 [base], 1;");
+    executor_set_heap_limit(rig.executor, 3999);
+    assert_int_equal(run(8), FAULT_NONE);
+    assert_int_equal(rig.words[0], 3);
+}
+
 TEST(copies_carry_unwritten_bytes)
 {
     load("", "ld.u32 x, [own+1024];");
     rig.settings.full_checks = true;
     for (uint32_t threads = 9; threads <= 10; threads++) {
         begin_run();
-        executor_note_transfer(rig.executor, 1, "upload", slot_start(1), 0, 39);
-        executor_note_transfer(rig.executor, 1, "copy", slot_start(1) + 1024, slot_start(1), 1024);
+        executor_note_transfer(rig.executor, 1, 0, "upload", slot_start(1), 0, 39);
+        executor_note_transfer(rig.executor, 1, 0, "copy", slot_start(1) + 1024, slot_start(1), 1024);
         launch_on(1, threads);
         assert_int_equal(suspicion_count(), threads - 9);
     }
@@ -318,6 +375,9 @@ int main(void)
         cmocka_unit_test(feeds_back_edges_and_operands),
         cmocka_unit_test(schedules_by_seed),
         cmocka_unit_test(orders_timelines),
+        cmocka_unit_test(names_both_operations_of_a_race),
+        cmocka_unit_test(unloads_modules),
+        cmocka_unit_test(limits_the_heap),
         cmocka_unit_test(copies_carry_unwritten_bytes),
         cmocka_unit_test(gathers_and_scatters_at_every_vector_level),
         cmocka_unit_test(finds_a_race_exactly_when_there_is_one),

@@ -229,9 +229,9 @@ TEST(only_faults_litter_the_heap)
     // The executor puts blocks so far apart that the instrumented code follows only one.
     const struct launch launch = {.kernel = "heap_large", .block = {runner_is_gpu ? 256 : 1}};
     assert_int_equal(run(rig, launch, 0), FAULT_NONE);
-    assert_false(instrument_heap_is_littered(rig->instrumenter, runner_read));
+    assert_false(instrument_heap_is_littered(rig->instrumenter, RIG_READER));
     assert_int_equal(run(rig, launch, 64 * 1024 / launch.block[0]), FAULT_OUT_OF_BOUNDS);
-    assert_true(instrument_heap_is_littered(rig->instrumenter, runner_read));
+    assert_true(instrument_heap_is_littered(rig->instrumenter, RIG_READER));
 }
 
 TEST(undeclared_shared_memory_of_cooperative_groups_is_allowed)

@@ -127,6 +127,25 @@ TEST(what_cannot_be_checked_is_named)
     }
 }
 
+// The variables of a later module take the places of those of a forgotten one.
+TEST(forgotten_modules_make_room)
+{
+    struct ptx_module *modules[] = {parse_sample("dialects.ptx"), parse_sample("dialects.ptx")};
+    struct instrumenter *instrumenter = instrumenter_create();
+    struct error error;
+    for (size_t i = 0; i < COUNT_OF(modules); i++)
+        assert_non_null(instrument_module(instrumenter, modules[i], (struct numbering){0}, false, &error));
+    const struct device_range first = instrument_forget(instrumenter, modules[0]);
+    assert_true(first.bytes > 0);
+    assert_null(instrument_registrar(instrumenter, modules[0]));
+    assert_non_null(instrument_module(instrumenter, modules[0], (struct numbering){0}, false, &error));
+    assert_int_equal(instrument_forget(instrumenter, modules[1]).address, first.address + first.bytes);
+    assert_int_equal(instrument_forget(instrumenter, modules[0]).address, first.address);
+    instrumenter_destroy(instrumenter);
+    ptx_module_destroy(modules[0]);
+    ptx_module_destroy(modules[1]);
+}
+
 TEST(calls_are_followed)
 {
     struct ptx_module *flat = parse_sample("dialects.ptx"), *recursive = parse_sample("features.ptx");
@@ -274,6 +293,7 @@ int main(void)
         cmocka_unit_test(source_lines_find_their_files_and_callers),
         cmocka_unit_test(only_comparisons_that_can_guide_are_numbered),
         cmocka_unit_test(what_cannot_be_checked_is_named),
+        cmocka_unit_test(forgotten_modules_make_room),
         cmocka_unit_test(calls_are_followed),
         cmocka_unit_test(errors_name_the_line_and_the_cause),
         cmocka_unit_test(nesting_is_limited),

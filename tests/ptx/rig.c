@@ -15,6 +15,14 @@ char *rig_read_file(const char *path)
     return text;
 }
 
+static bool read_device(void *context, void *to, uint64_t address, size_t bytes)
+{
+    (void)context;
+    return runner_read(to, address, bytes);
+}
+
+const struct device_reader RIG_READER = {read_device, NULL};
+
 static void clear(uint64_t offset, size_t bytes)
 {
     void *zeros = memory_allocate(bytes, 1);
@@ -74,6 +82,6 @@ enum fault_kind rig_run(struct rig *rig, const struct launch *launch)
                 sizeof rig->record);
     rig->fault = (struct fault){0};
     if (rig->record.claimed)
-        instrument_explain(rig->instrumenter, &rig->record, runner_read, &rig->fault);
+        instrument_explain(rig->instrumenter, &rig->record, RIG_READER, &rig->fault);
     return rig->fault.kind;
 }

@@ -30,3 +30,5 @@ void rig_destroy(struct rig *rig);
 // Loads `instrumented` again.
 void rig_load(const struct rig *rig);
 enum fault_kind rig_run(struct rig *rig, const struct launch *launch);
+
+extern const struct device_reader RIG_READER;

@@ -47,7 +47,7 @@ bool cpu_allocate(const struct allocation *allocation)
     executor_set_slot(cpu_executor(), allocation->slot, mapping->memory, allocation->bytes);
     // Most of the host's own stores go unseen, so all of it counts as written.
     if (allocation->host_visible)
-        executor_note_transfer(cpu_executor(), HOST_TIMELINE, "the host", slot_start(allocation->slot), 0,
+        executor_note_transfer(cpu_executor(), HOST_TIMELINE, 0, "the host", slot_start(allocation->slot), 0,
                                allocation->bytes);
     return true;
 }
@@ -59,7 +59,7 @@ cudaError_t cpu_prepare_free(const struct allocation *allocation, cudaStream_t s
     uint32_t timeline;
     if (!cpu_stream_enter(stream, &timeline))
         return cudaErrorInvalidResourceHandle;
-    executor_note_transfer(cpu_executor(), timeline, "cudaFreeAsync", slot_start(allocation->slot), 0,
+    executor_note_transfer(cpu_executor(), timeline, 0, "cudaFreeAsync", slot_start(allocation->slot), 0,
                            allocation->bytes);
     cpu_finish_work();
     return cudaSuccess;
@@ -78,7 +78,7 @@ void cpu_write(void *to, const void *from, size_t bytes)
 {
     cpu_synchronize();
     memcpy(executor_resolve(cpu_executor(), (uintptr_t)to, bytes), from, bytes);
-    executor_note_transfer(cpu_executor(), HOST_TIMELINE, "the harness", (uintptr_t)to, 0, bytes);
+    executor_note_transfer(cpu_executor(), HOST_TIMELINE, 0, "the harness", (uintptr_t)to, 0, bytes);
 }
 
 const void *cpu_read(const void *from, size_t bytes)
@@ -118,7 +118,7 @@ cudaError_t cpu_transfer(const struct transfer *transfer)
             from = side_at(transfer->from, row * transfer->from_pitch, transfer->width);
             memmove(to.bytes, from.bytes, transfer->width);
         }
-        executor_note_transfer(cpu_executor(), timeline, transfer->call, to.address, from.address,
+        executor_note_transfer(cpu_executor(), timeline, 0, transfer->call, to.address, from.address,
                                transfer->width);
     }
     if (transfer_blocks_host(transfer))

@@ -41,7 +41,7 @@ static void visit(struct walk *walk, uint64_t address, size_t bytes)
     else
         convert(walk, memory, bytes);
     const bool reads = walk->action == GATHER;
-    executor_note_transfer(cpu_executor(), walk->timeline, walk->execution->call, reads ? 0 : address,
+    executor_note_transfer(cpu_executor(), walk->timeline, 0, walk->execution->call, reads ? 0 : address,
                            reads ? address : 0, bytes);
 }
 

@@ -106,8 +106,9 @@ void control_queue_fetch(void)
     courier_copy((uintptr_t)fetched.edges, on_device(CONTROL_EDGES), edge_bytes());
 }
 
-static bool read_device(void *to, uint64_t address, size_t bytes)
+static bool read_device(void *context, void *to, uint64_t address, size_t bytes)
 {
+    (void)context;
     return driver.cuMemcpyDtoH(to, address, bytes) == CUDA_SUCCESS;
 }
 
@@ -120,11 +121,11 @@ void control_deliver(const struct instrumenter *instrumenter)
         return;
 
     struct fault fault;
-    instrument_explain(instrumenter, fetched.record, read_device, &fault);
+    instrument_explain(instrumenter, fetched.record, (struct device_reader){read_device, NULL}, &fault);
     struct geometry launch = {.shared_bytes = fetched.record->shared_bytes};
     memcpy(launch.grid, fetched.record->grid, sizeof launch.grid);
     memcpy(launch.block, fetched.record->block, sizeof launch.block);
-    if (instrument_heap_is_littered(instrumenter, read_device))
+    if (instrument_heap_is_littered(instrumenter, (struct device_reader){read_device, NULL}))
         report_spent();
     report_fault(&fault, &launch);
 }

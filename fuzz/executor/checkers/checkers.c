@@ -61,12 +61,12 @@ void checkers_fresh_object(struct checkers *checkers, struct object *object)
     object->shadow.written.map_is_stale = true;
 }
 
-void checkers_transfer(struct checkers *checkers, uint32_t timeline, const char *call, uint64_t to,
-                       uint64_t from, uint64_t bytes)
+void checkers_transfer(struct checkers *checkers, uint32_t timeline, uint32_t operation, const char *call,
+                       uint64_t to, uint64_t from, uint64_t bytes)
 {
     const struct work work = timelines_begin_work(checkers, timeline);
-    const struct transfer sides[] = {{work, from, bytes, call, ACCESS_READ},
-                                     {work, to, bytes, call, ACCESS_WRITE}};
+    const struct transfer sides[] = {{work, from, bytes, call, ACCESS_READ, operation},
+                                     {work, to, bytes, call, ACCESS_WRITE, operation}};
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         if (!executor_resolve(checkers->executor, sides[i].address, bytes))
             continue;
@@ -92,6 +92,13 @@ bool checkers_host_conflicts(struct checkers *checkers, uint64_t address, uint64
     const struct transfer touch = {timelines_begin_work(checkers, HOST_TIMELINE), address, bytes,
                                    .access = access};
     return races_find_rival(checkers, &touch, other);
+}
+
+void checkers_forget_program(struct checkers *checkers, const struct program *program)
+{
+    for (size_t i = 0; i < checkers->launches.count; i++)
+        if (checkers->launches.items[i].launch.program == program)
+            checkers->launches.items[i].work.tick = 0;
 }
 
 void checkers_begin_launch(struct checkers *checkers, const struct launch *launch)

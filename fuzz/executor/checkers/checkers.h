@@ -20,12 +20,15 @@ void checkers_unwritten(struct checkers *checkers, struct object *object, uint64
 
 void checkers_wait(struct checkers *checkers, uint32_t waiter, uint32_t signaller);
 void checkers_record(struct checkers *checkers, uint32_t event, uint32_t stream);
-void checkers_transfer(struct checkers *checkers, uint32_t timeline, const char *call, uint64_t to,
-                       uint64_t from, uint64_t bytes);
+void checkers_transfer(struct checkers *checkers, uint32_t timeline, uint32_t operation, const char *call,
+                       uint64_t to, uint64_t from, uint64_t bytes);
 // As their namesakes in executor.h.
 bool checkers_is_in_use(struct checkers *checkers, const struct object *object);
 bool checkers_host_conflicts(struct checkers *checkers, uint64_t address, uint64_t bytes,
                              enum access_kind access, struct actor *other);
+
+// Its launches have ended for every timeline, so that no report will name them.
+void checkers_forget_program(struct checkers *checkers, const struct program *program);
 
 void checkers_begin_launch(struct checkers *checkers, const struct launch *launch);
 // These two may allocate `order`, which the executor frees with its block or warp.

@@ -331,7 +331,8 @@ static bool overlaps(const struct transfer *transfer, uint64_t address, uint64_t
 
 static struct actor transfer_actor(const struct transfer *transfer)
 {
-    return (struct actor){.call = transfer->call, .access = transfer->access};
+    return (struct actor){
+        .call = transfer->call, .access = transfer->access, .operation = transfer->operation};
 }
 
 static void check_against_transfer(const struct access *access, uint32_t writing,

@@ -25,6 +25,7 @@ struct transfer {
     uint64_t address, bytes;
     const char *call;
     enum access_kind access;
+    uint32_t operation;
 };
 
 struct checkers {

@@ -15,8 +15,8 @@ enum {
 static uint64_t builtin_malloc(const struct builtin_call *call)
 {
     struct executor *executor = call->warp->executor;
-    struct object *object = heap_allocate(&executor->heap, call->arguments[0].number,
-                                          executor->settings.poison, "a block from malloc or new");
+    struct object *object =
+        heap_malloc(&executor->heap, call->arguments[0].number, executor->settings.poison);
     if (object && is_checking(executor))
         checkers_fresh_object(executor->checkers, object);
     return object ? object->start : 0;
@@ -65,7 +65,8 @@ static uint64_t builtin_prepare_launch(const struct builtin_call *call)
     struct executor *executor = call->warp->executor;
     struct child child = {.launch = {.kernel = link_function_at(&executor->link, call->arguments[0].number),
                                      .shared_bytes = (uint32_t)call->arguments[3].number,
-                                     .timeline = call->warp->launch->timeline}};
+                                     .timeline = call->warp->launch->timeline,
+                                     .operation = call->warp->launch->operation}};
     memcpy(child.launch.grid, call->arguments[1].extents, sizeof child.launch.grid);
     memcpy(child.launch.block, call->arguments[2].extents, sizeof child.launch.block);
     if (launch_problem(&child.launch))
@@ -74,8 +75,7 @@ static uint64_t builtin_prepare_launch(const struct builtin_call *call)
     uint64_t bytes = 0;
     for (size_t i = 0; i < child.launch.kernel->parameter_count; i++)
         bytes += child.launch.kernel->parameters[i]->bytes + child.launch.kernel->parameters[i]->alignment;
-    const struct object *buffer =
-        heap_allocate(&executor->heap, bytes, 0, "the parameters of a child launch");
+    const struct object *buffer = heap_allocate(&executor->heap, bytes, "the parameters of a child launch");
     if (!buffer)
         return fail_launch(call, "too many are pending");
     child.parameters = buffer->start;

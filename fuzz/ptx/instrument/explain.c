@@ -14,20 +14,21 @@ static const struct subject *subject_at(const struct instrumenter *instrumenter,
     return &instrumenter->subjects.items[number < instrumenter->subjects.count ? number : 0];
 }
 
-static bool is_in_heap(device_reader *read, uint64_t address)
+static bool is_in_heap(struct device_reader reader, uint64_t address)
 {
     struct hull heap;
-    return !address_is_in_slot(address) && read(&heap, PRIVATE_ADDRESS(heap), sizeof heap) &&
+    return !address_is_in_slot(address) &&
+           reader.read(reader.context, &heap, PRIVATE_ADDRESS(heap), sizeof heap) &&
            address >= ~heap.inverted_low && address < heap.high;
 }
 
 // Names the block that starts nearest before the address.
-static void find_heap_block(device_reader *read, struct fault *fault)
+static void find_heap_block(struct device_reader reader, struct fault *fault)
 {
     const uint64_t granule = fault->address / GRANULE_BYTES % HEAP_GRANULES;
     const uint64_t low = granule - MIN(granule, HEAP_REACH), count = MIN(2 * HEAP_REACH, HEAP_GRANULES - low);
     uint8_t granules[2 * HEAP_REACH];
-    if (!read(granules, PRIVATE_ADDRESS(granules) + low, count))
+    if (!reader.read(reader.context, granules, PRIVATE_ADDRESS(granules) + low, count))
         return;
     uint64_t first = granule - low, bytes = 0;
     while (first && !(granules[first] & GRANULE_FIRST))
@@ -44,7 +45,7 @@ static void find_heap_block(device_reader *read, struct fault *fault)
 }
 
 static void explain_access(const struct instrumenter *instrumenter, const struct fault_words *words,
-                           device_reader *read, struct fault *fault)
+                           struct device_reader reader, struct fault *fault)
 {
     const struct ptx_variable *variable = subject_at(instrumenter, words->object)->variable;
     const enum ptx_space space = subject_at(instrumenter, words->site)->space;
@@ -55,17 +56,17 @@ static void explain_access(const struct instrumenter *instrumenter, const struct
         fault->object = variable->name;
         fault->object_bytes = words->object_bytes;
         fault->offset = words->offset;
-    } else if (is_in_heap(read, fault->address)) {
-        find_heap_block(read, fault);
+    } else if (is_in_heap(reader, fault->address)) {
+        find_heap_block(reader, fault);
     }
 }
 
-static void explain_assert(const struct fault_words *words, device_reader *read, struct fault *fault)
+static void explain_assert(const struct fault_words *words, struct device_reader reader, struct fault *fault)
 {
     char text[sizeof fault->detail] = "";
     if (!words->address)
         TEXT_SET(fault->detail, "the kernel trapped");
-    else if (read(text, words->address, MIN(words->width, sizeof text - 1)))
+    else if (reader.read(reader.context, text, words->address, MIN(words->width, sizeof text - 1)))
         TEXT_SET(fault->detail, "assertion failed: %s", text);
     else
         TEXT_SET(fault->detail, "an assertion failed");
@@ -81,11 +82,11 @@ static void explain_index(const struct fault_words *words, struct fault *fault)
              words->width);
 }
 
-static void explain_other(const struct fault_words *words, device_reader *read, struct fault *fault)
+static void explain_other(const struct fault_words *words, struct device_reader reader, struct fault *fault)
 {
     switch (fault->kind) {
     case FAULT_ASSERT:
-        explain_assert(words, read, fault);
+        explain_assert(words, reader, fault);
         break;
     case FAULT_BAD_INDEX:
         explain_index(words, fault);
@@ -109,7 +110,7 @@ static void explain_other(const struct fault_words *words, device_reader *read, 
 }
 
 void instrument_explain(const struct instrumenter *instrumenter, const struct fault_record *record,
-                        device_reader *read, struct fault *fault)
+                        struct device_reader reader, struct fault *fault)
 {
     struct fault_words words;
     memcpy(&words, record->words, sizeof words);
@@ -124,14 +125,15 @@ void instrument_explain(const struct instrumenter *instrumenter, const struct fa
     memcpy(fault->actor.thread, words.thread, sizeof words.thread);
     memcpy(fault->actor.block, words.block, sizeof words.block);
     if (site->access == ACCESS_NONE)
-        explain_other(&words, read, fault);
+        explain_other(&words, reader, fault);
     else
-        explain_access(instrumenter, &words, read, fault);
+        explain_access(instrumenter, &words, reader, fault);
 }
 
-bool instrument_heap_is_littered(const struct instrumenter *instrumenter, device_reader *read)
+bool instrument_heap_is_littered(const struct instrumenter *instrumenter, struct device_reader reader)
 {
     uint64_t live;
-    return instrumenter->uses_heap && read(&live, PRIVATE_ADDRESS(live_granules), sizeof live) &&
+    return instrumenter->uses_heap &&
+           reader.read(reader.context, &live, PRIVATE_ADDRESS(live_granules), sizeof live) &&
            live > LITTERED_GRANULES;
 }

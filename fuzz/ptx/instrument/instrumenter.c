@@ -19,11 +19,10 @@ void instrumenter_destroy(struct instrumenter *instrumenter)
 {
     if (!instrumenter)
         return;
-    for (size_t i = 0; i < instrumenter->modules.count; i++)
-        free(instrumenter->modules.items[i].text);
+    while (instrumenter->modules.count)
+        instrument_forget(instrumenter, instrumenter->modules.items[0].module);
     free(instrumenter->modules.items);
     free(instrumenter->subjects.items);
-    arena_release(&instrumenter->arena);
     free(instrumenter);
 }
 
@@ -46,8 +45,8 @@ const char *instrument_module(struct instrumenter *instrumenter, const struct pt
                                          .numbering = numbering,
                                          .is_linked = is_linked,
                                          .has_counted_barrier = has_counted_barrier(module)};
-    rewritten.functions =
-        arena_allocate(&instrumenter->arena, module->function_count, sizeof *rewritten.functions);
+    rewritten.functions = memory_allocate(module->function_count, sizeof *rewritten.functions);
+    rewritten.first_subject = instrumenter->subjects.count;
     find_lone_kernels(&rewritten);
     struct stream out;
     stream_open(&out);
@@ -61,10 +60,11 @@ const char *instrument_module(struct instrumenter *instrumenter, const struct pt
         function->end = ftell(out.file);
     }
     rewritten.registrar_start = ftell(out.file);
-    rewritten.registrar = emit_registrar(instrumenter, module, out.file);
+    emit_registrar(instrumenter, &rewritten, out.file);
+    rewritten.end_subject = instrumenter->subjects.count;
     rewritten.text = stream_close(&out);
     ARRAY_PUSH(instrumenter->modules, rewritten);
-    return fits(instrumenter->variable_count, MAX_VARIABLES, "global and constant variables", error)
+    return fits(rewritten.end_variable, MAX_VARIABLES, "global and constant variables", error)
                ? rewritten.text
                : NULL;
 }
@@ -78,10 +78,33 @@ const struct rewritten_module *find_rewritten(const struct instrumenter *instrum
     return NULL;
 }
 
+struct device_range instrument_forget(struct instrumenter *instrumenter, const struct ptx_module *module)
+{
+    const struct rewritten_module *found = find_rewritten(instrumenter, module);
+    if (!found)
+        return (struct device_range){0};
+    const struct rewritten_module gone = *found;
+    instrumenter->modules.items[found - instrumenter->modules.items] =
+        instrumenter->modules.items[--instrumenter->modules.count];
+    free(gone.text);
+    free(gone.functions);
+
+    for (size_t i = gone.first_subject; i < gone.end_subject; i++)
+        instrumenter->subjects.items[i] = (struct subject){0};
+    instrumenter->subjects.count = 1;
+    for (size_t i = 0; i < instrumenter->modules.count; i++)
+        instrumenter->subjects.count =
+            MAX(instrumenter->subjects.count, instrumenter->modules.items[i].end_subject);
+
+    const uint32_t count = gone.end_variable > MAX_VARIABLES ? 0 : gone.end_variable - gone.first_variable;
+    return (struct device_range){PRIVATE_ADDRESS(objects) + gone.first_variable * sizeof(struct object),
+                                 count * sizeof(struct object)};
+}
+
 const char *instrument_registrar(const struct instrumenter *instrumenter, const struct ptx_module *module)
 {
     const struct rewritten_module *rewritten = find_rewritten(instrumenter, module);
-    return rewritten ? rewritten->registrar : NULL;
+    return rewritten && *rewritten->registrar ? rewritten->registrar : NULL;
 }
 
 typedef ARRAY(const struct ptx_function *) function_list;

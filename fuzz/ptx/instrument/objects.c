@@ -235,24 +235,39 @@ static void list_lasting(variable_list *list, const struct ptx_variable *const *
             ARRAY_PUSH(*list, variables[i]);
 }
 
-const char *emit_registrar(struct instrumenter *instrumenter, const struct ptx_module *module, FILE *out)
+// The first gap in the private memory's list that has room.
+static uint32_t find_room(const struct instrumenter *instrumenter, size_t count)
 {
+    uint32_t first = 0;
+    for (size_t i = 0; i < instrumenter->modules.count;) {
+        const struct rewritten_module *other = &instrumenter->modules.items[i++];
+        if (first < other->end_variable && other->first_variable < first + count) {
+            first = other->end_variable;
+            i = 0;
+        }
+    }
+    return first;
+}
+
+void emit_registrar(struct instrumenter *instrumenter, struct rewritten_module *rewritten, FILE *out)
+{
+    const struct ptx_module *module = rewritten->module;
     variable_list variables = {0};
     list_lasting(&variables, module->variables, module->variable_count);
     for (size_t i = 0; i < module->function_count; i++)
         list_lasting(&variables, module->functions[i]->variables, module->functions[i]->variable_count);
     if (!variables.count)
-        return NULL;
+        return;
 
-    const char *name =
-        arena_format(&instrumenter->arena, "lanefuzz_register_%zu", instrumenter->modules.count);
-    emit(out, "\n.visible .entry %s()\n{\n.reg .b64 %%lf_frame, %%lf_start, %%lf_size;", name);
+    rewritten->end_variable = rewritten->first_variable = find_room(instrumenter, variables.count);
+    TEXT_SET(rewritten->registrar, "lanefuzz_register_%u", rewritten->first_variable);
+    emit(out, "\n.visible .entry %s()\n{\n.reg .b64 %%lf_frame, %%lf_start, %%lf_size;",
+         rewritten->registrar);
     emit(out, "mov.u64 %%lf_frame, %" PRIu64 ";", PRIVATE_ADDRESS(variables));
     for (size_t i = 0; i < variables.count; i++)
-        store_variable(instrumenter, out, instrumenter->variable_count++, variables.items[i]);
+        store_variable(instrumenter, out, rewritten->end_variable++, variables.items[i]);
     emit(out, "red.global.max.u64 [%%lf_frame+%zu], %u;", offsetof(struct frame, object_count),
-         instrumenter->variable_count);
+         rewritten->end_variable);
     emit(out, "ret;\n}");
     free(variables.items);
-    return name;
 }

@@ -33,17 +33,17 @@ struct rewritten_module {
     struct numbering numbering;
     bool is_linked, has_counted_barrier;
     char *text;
-    const char *registrar;
+    char registrar[32]; // empty if it has none
+    size_t first_subject, end_subject;
+    uint32_t first_variable, end_variable; // in the private memory's list
     long registrar_start;
     struct rewritten_function *functions; // by index
 };
 
 struct instrumenter {
-    struct arena arena;
     ARRAY(struct subject) subjects;
     ARRAY(struct rewritten_module) modules;
     bool uses_heap;
-    uint32_t variable_count; // in the private memory's list
 };
 
 // Text that is being written.
@@ -157,8 +157,8 @@ void emit_generic_address(FILE *out, const char *to, const struct ptx_variable *
 void emit_size(FILE *out, const char *to, const struct ptx_variable *variable);
 // Poisons the function's fresh memory, and sets %lf_frame.
 void prepare_objects(const struct rewriter *rewriter, FILE *out);
-// Returns the name of the kernel, or NULL if the module has nothing to register.
-const char *emit_registrar(struct instrumenter *instrumenter, const struct ptx_module *module, FILE *out);
+// Also gives the module's variables their places in the private memory's list.
+void emit_registrar(struct instrumenter *instrumenter, struct rewritten_module *rewritten, FILE *out);
 
 // probes.c
 // Sets %lf_word to the distance of the block from the nearer end of the grid, along x.
