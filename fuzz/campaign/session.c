@@ -167,7 +167,7 @@ bool session_verify(struct session *session, const struct input *input)
         verify_input(session->verifier, input, true, verdict, &session->platform);
     if (session->errand_dropped)
         return false;
-    if (verdict->outcome == OUTCOME_ERROR)
+    if (verdict->outcome == OUTCOME_ERROR || verdict->outcome == OUTCOME_UNSUPPORTED)
         shared_memory_fail(session->shared, &verdict->error);
     // A value that is not drawn comes from the search, not from the user.
     for (size_t i = 0; i < verdict->warning_count; i++)

@@ -44,6 +44,11 @@ void verdict_cover(struct verdict *verdict, uint32_t edge)
     verdict->coverage[edge / 64 % VERDICT_COVERAGE_WORDS] |= (uint64_t)1 << edge % 64;
 }
 
+bool verdict_is_checked(const struct verdict *verdict)
+{
+    return verdict->outcome == OUTCOME_PASS || verdict->outcome == OUTCOME_FINDING;
+}
+
 bool verdict_shows(const struct verdict *verdict, uint64_t signature)
 {
     return verdict->outcome == OUTCOME_FINDING && finding_signature(&verdict->finding) == signature;

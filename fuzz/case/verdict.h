@@ -25,9 +25,11 @@ struct request {
 enum outcome {
     OUTCOME_PASS,
     OUTCOME_FINDING,
-    OUTCOME_DISCARDED, // the target does not accept the input
-    OUTCOME_SLOW,      // given up for its cost, without a judgement
-    OUTCOME_ERROR,     // lanefuzz could not do the job
+    OUTCOME_DISCARDED,   // the target does not accept the input
+    OUTCOME_SLOW,        // given up for its cost
+    OUTCOME_ERROR,       // lanefuzz could not do the job
+    OUTCOME_UNSUPPORTED, // this back end cannot run what the input leads to, though it may run others
+    OUTCOME_STALE,       // the target no longer takes the input as it was written
 };
 
 enum { VERDICT_MAX_WARNINGS = 8, VERDICT_COVERAGE_WORDS = 1024 };
@@ -36,7 +38,7 @@ struct verdict {
     enum outcome outcome;
     struct input drawn;     // exactly the values that the target drew, with their ranges
     struct finding finding; // of OUTCOME_FINDING
-    struct error error;     // why, for OUTCOME_DISCARDED, OUTCOME_SLOW and OUTCOME_ERROR
+    struct error error;     // why it was not checked
     size_t warning_count;
     struct finding warnings[VERDICT_MAX_WARNINGS];
     uint32_t launch_count;
@@ -60,5 +62,7 @@ bool backend_parse(const char *name, enum backend *backend);
 // Adds the warning, unless the verdict has it already or is full.
 void verdict_warn(struct verdict *verdict, const struct finding *warning);
 void verdict_cover(struct verdict *verdict, uint32_t edge);
+// Whether the input passed or failed. Any other outcome says nothing about it.
+bool verdict_is_checked(const struct verdict *verdict);
 // Whether the outcome is a finding with this signature.
 bool verdict_shows(const struct verdict *verdict, uint64_t signature);

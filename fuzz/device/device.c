@@ -109,7 +109,8 @@ void device_launch_by_name(__attribute__((unused)) struct device *device, const 
 void lf_before_foreign_call(const char *name)
 {
     if (!backend()->admit_closed_code)
-        report_failure("the cpu back end cannot run %s; run this target on a GPU, with --backend gpu", name);
+        report_unsupported("the cpu back end cannot run %s; run this target on a GPU, with --backend gpu",
+                           name);
     report_unchecked(name, "%s passes through to CUDA: only a write just behind a buffer would be seen",
                      name);
     fft_note_foreign_call(name);

@@ -49,6 +49,7 @@ struct device_report {
     bool out_of_budget;     // the finding is a hang only by the budget, so a larger one may clear it
     bool may_deadlock;      // the finding is a divergent or blocked barrier, or a wrong mask
     bool too_large;         // the run asked for more memory than the limit; `error` says how much
+    bool unsupported;       // this back end cannot run what the run asked for; `error` says what
     bool failed;            // lanefuzz could not do the job; `error` says why
     struct error error;
     bool must_stop; // the user's code cannot go on, and should be left

@@ -17,6 +17,7 @@ void report_begin(const struct device_settings *run)
     settings = *run;
     busy = 0;
     report.finding.kind = KIND_NONE;
+    report.unsupported = false;
     report.out_of_budget = report.may_deadlock = report.too_large = report.failed = report.must_stop = false;
     report.warning_count = 0;
     report.launch_count = 0;
@@ -140,6 +141,15 @@ void report_failure(const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     give_reason(&report.failed, format, arguments);
+    va_end(arguments);
+    run_abandon();
+}
+
+void report_unsupported(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    give_reason(&report.unsupported, format, arguments);
     va_end(arguments);
     run_abandon();
 }

@@ -37,5 +37,6 @@ void report_spent(void);
 
 // These abandon the run.
 _Noreturn __attribute__((format(printf, 1, 2))) void report_failure(const char *format, ...);
+_Noreturn __attribute__((format(printf, 1, 2))) void report_unsupported(const char *format, ...);
 _Noreturn __attribute__((format(printf, 1, 2))) void report_too_large(const char *format, ...);
 _Noreturn void run_abandon(void);

@@ -91,6 +91,17 @@ struct signature_slot *shared_memory_signature(struct shared_memory *shared, uin
     return NULL;
 }
 
+void job_add_reason(struct job_memory *job, const struct error *reason)
+{
+    size_t place = 0;
+    while (place < job->reason_count && strcmp(job->reasons[place].message, reason->message) != 0)
+        place++;
+    if (place == job->reason_count && place < JOB_REASONS) {
+        job->reasons[place] = *reason;
+        job->reason_count++;
+    }
+}
+
 void ring_push(struct ring *ring, const struct input *input, double seconds)
 {
     if (ring->written - ring->read == RING_INPUTS)

@@ -17,13 +17,14 @@
 #define SHARED_VARIABLE "LANEFUZZ_JOB"
 
 enum {
-    SHARED_VERSION = 1,
+    SHARED_VERSION = 2,
     SHARED_FEATURES = 1 << 16, // the size of AFL++'s map
     SHARED_EDGES = 1 << 20,
     SHARED_SIGNATURES = 1024,
     BATCH_INPUTS = 64,
     TRACE_COMPARISONS = 512,
     RING_INPUTS = 256,
+    JOB_REASONS = 8,
 };
 
 struct traced_comparison {
@@ -79,6 +80,7 @@ enum counter {
     COUNTER_LAUNCHING_RUNS,
     COUNTER_DISCARDED,
     COUNTER_SLOW,
+    COUNTER_UNSUPPORTED,
     COUNTER_WORKERS,
     COUNTER_COUNT
 };
@@ -87,6 +89,8 @@ struct job_memory {
     atomic_bool running; // the latest input of the history has not returned
     atomic_uint_least64_t counters[COUNTER_COUNT];
     atomic_uint_least64_t hits[SHARED_SIGNATURES];
+    atomic_size_t reason_count;
+    struct error reasons[JOB_REASONS]; // why inputs were unsupported, once each
     struct history history;
     struct batch batch;
     struct ring kept, samples;
@@ -135,6 +139,9 @@ void shared_memory_fail(struct shared_memory *shared, const struct error *error)
 uint64_t shared_memory_total(const struct shared_memory *shared, enum counter counter);
 // Finds or makes the signature's slot; NULL if all are taken.
 struct signature_slot *shared_memory_signature(struct shared_memory *shared, uint64_t signature);
+
+// For the job's worker. Does nothing if the job has the reason already, or no room for it.
+void job_add_reason(struct job_memory *job, const struct error *reason);
 
 // Does nothing if the ring is full.
 void ring_push(struct ring *ring, const struct input *input, double seconds);

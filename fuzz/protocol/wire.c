@@ -8,7 +8,8 @@
 // Raised whenever either side could misread the other.
 enum { WIRE_VERSION = 1 };
 
-static const char *const outcomes[] = {"pass", "finding", "discarded", "slow", "error", NULL};
+static const char *const outcomes[] = {"pass",  "finding",     "discarded", "slow",
+                                       "error", "unsupported", "stale",     NULL};
 
 static const struct field greeting_fields[] = {
     {FIELD(greeting, ready, "ready", SWITCH)},

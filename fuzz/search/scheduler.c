@@ -112,12 +112,13 @@ void scheduler_learn(struct scheduler *scheduler, const struct input *input, dou
 {
     // Without a run to measure them against, discards would all seem dear, and then nothing could be paid
     // for.
-    if (outcome == OUTCOME_DISCARDED && scheduler->least_seconds == 0) {
+    const bool was_refused = outcome == OUTCOME_DISCARDED || outcome == OUTCOME_UNSUPPORTED;
+    if (was_refused && scheduler->least_seconds == 0) {
         scheduler->class_seconds[0] += seconds;
         scheduler->total_seconds += seconds;
         return;
     }
-    if (outcome != OUTCOME_DISCARDED && (scheduler->least_seconds == 0 || seconds < scheduler->least_seconds))
+    if (!was_refused && (scheduler->least_seconds == 0 || seconds < scheduler->least_seconds))
         scheduler->least_seconds = seconds;
     scheduler->longest_seconds = fmax(scheduler->longest_seconds, seconds);
     // A cell's average forgets, and rises slowly, so that one slow run does not condemn it.

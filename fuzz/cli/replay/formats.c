@@ -37,8 +37,11 @@ void result_print(FILE *stream, const struct result *result, const struct run_op
 
 static const char *kind_of(const struct result *result)
 {
-    static const char *const unjudged[] = {
-        [OUTCOME_DISCARDED] = "discarded", [OUTCOME_SLOW] = "slow", [OUTCOME_ERROR] = "error"};
+    static const char *const unjudged[] = {[OUTCOME_DISCARDED] = "discarded",
+                                           [OUTCOME_SLOW] = "slow",
+                                           [OUTCOME_ERROR] = "error",
+                                           [OUTCOME_UNSUPPORTED] = "error",
+                                           [OUTCOME_STALE] = "error"};
     return result->grade == GRADE_TROUBLE ? unjudged[result->verdict.outcome]
                                           : finding_kind_name(result->file.finding.kind);
 }

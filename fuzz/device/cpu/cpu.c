@@ -94,8 +94,9 @@ static uint64_t address_of(const struct variable *variable)
                 text_equal(module->variables[k]->name, variable->name))
                 return executor_variable_address(executor, module, module->variables[k]);
     }
-    report_failure("the cpu back end has no PTX for the variable %s; compile its file with lanefuzz build",
-                   variable->name);
+    report_unsupported(
+        "the cpu back end has no PTX for the variable %s; compile its file with lanefuzz build",
+        variable->name);
 }
 
 static void *variable_address(const struct variable *variable)
@@ -111,7 +112,7 @@ static void *host_view(const struct variable *variable)
 static cudaError_t launch(const struct launch *request)
 {
     if ((uint64_t)request->cluster[0] * request->cluster[1] * request->cluster[2] > 1)
-        report_failure(
+        report_unsupported(
             "the cpu back end cannot launch %s in clusters; run this target on a GPU, with --backend gpu",
             request->kernel->short_name);
     struct executor_launch work = {
@@ -127,7 +128,7 @@ static cudaError_t launch(const struct launch *request)
 
     struct error error;
     if (!executor_launch(executor, &work, &error))
-        report_failure("%s", error.message);
+        report_unsupported("%s", error.message);
     cpu_finish_work();
     return cudaSuccess;
 }

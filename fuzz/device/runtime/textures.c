@@ -143,7 +143,7 @@ cudaError_t WRAPPED(cudaCreateTextureObject)(cudaTextureObject_t *object,
     const struct cudaArray array = as_array(resource);
     if (view || sampling->sRGB || resource->resType == cudaResourceTypeMipmappedArray ||
         (unsigned)array.format.f > cudaChannelFormatKindFloat)
-        report_failure(
+        report_unsupported(
             "the cpu back end has no texture views, mipmaps, sRGB or packed formats; use --backend gpu");
     const cudaError_t status = check_texture(&array, resource);
     if (status == cudaSuccess) {

@@ -150,8 +150,10 @@ static void compare_buffers(const struct device_report *report, struct verdict *
 static void judge_attempt(const struct ending *ending, const struct device_report *report,
                           struct verdict *verdict)
 {
-    if (report->failed || report->too_large) {
-        verdict->outcome = report->failed ? OUTCOME_ERROR : OUTCOME_SLOW;
+    if (report->failed || report->unsupported || report->too_large) {
+        verdict->outcome = report->unsupported ? OUTCOME_UNSUPPORTED
+                           : report->failed    ? OUTCOME_ERROR
+                                               : OUTCOME_SLOW;
         verdict->error = report->error;
     } else if (verdict->outcome != OUTCOME_PASS && verdict->outcome != OUTCOME_FINDING) {
         return;

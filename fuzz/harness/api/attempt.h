@@ -40,7 +40,7 @@ void attempt_release(void);
 
 // For the API: ends the process unless a target is running.
 void attempt_require_running(void);
-// Leaves the target. `outcome` is OUTCOME_DISCARDED, OUTCOME_SLOW or OUTCOME_ERROR.
+// Leaves the target. `outcome` is neither OUTCOME_PASS nor OUTCOME_FINDING.
 __attribute__((format(printf, 2, 3))) _Noreturn void attempt_stop(enum outcome outcome, const char *format,
                                                                   ...);
 // Leaves the target if the device cannot go on. It follows each use of the device.

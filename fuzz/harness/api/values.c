@@ -66,7 +66,7 @@ static union number choose(const char *name, const struct range *range)
     if (convert(given, range, &number) && range_contains(range, number))
         return number;
     if (!request->fit)
-        attempt_stop(OUTCOME_ERROR, "%s = %s is out of range: the target draws %s", name,
+        attempt_stop(OUTCOME_STALE, "%s = %s is out of range: the target draws %s", name,
                      number_text(given->range.kind == VALUE_REAL, given->number).text,
                      range_text(range).text);
     return range_fit(range, number);

@@ -88,6 +88,9 @@ static void note_verdict(void)
     atomic_uint_least64_t *counters = worker.job->counters;
     if (verdict->outcome == OUTCOME_ERROR) {
         shared_memory_fail(worker.shared, &verdict->error);
+    } else if (verdict->outcome == OUTCOME_UNSUPPORTED) {
+        job_add_reason(worker.job, &verdict->error);
+        count(&counters[COUNTER_UNSUPPORTED]);
     } else if (verdict->outcome == OUTCOME_DISCARDED || verdict->outcome == OUTCOME_SLOW) {
         count(&counters[verdict->outcome == OUTCOME_SLOW ? COUNTER_SLOW : COUNTER_DISCARDED]);
     } else {
