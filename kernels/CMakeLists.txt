@@ -9,7 +9,7 @@ function(lanefuzz_bundled_target name)
     if(NOT arg_NO_BUG)
         lanefuzz_test_target(${name}-fixed ${options} FLAGS -DFIXED)
     endif()
-    lanefuzz_shell_test(corpus.${name} SCRIPT ../tests/bundled/corpus.sh ARGS ${name} EACH_BACKEND)
+    lanefuzz_shell_test(corpus.${name} SCRIPT ../tests/bundled/corpus.sh ARGS ${name} ${arg_NO_BUG} EACH_BACKEND)
 endfunction()
 
 lanefuzz_bundled_target(window)

@@ -19,28 +19,71 @@ need_gpu() {
     nvidia-smi -L 2>/dev/null | grep '^GPU' >/dev/null || skip "there is no GPU"
 }
 
-# run STATUS COMMAND...: the command must exit with STATUS. It leaves the files stdout and stderr.
+# run STATUS COMMAND...: the command must exit with STATUS. It leaves the files stdout and stderr. It gets no
+# input, as it could otherwise swallow the table of a loop around it.
 run() {
     local wanted=$1 status=0
     shift
     echo "\$ $*"
-    "$@" >stdout 2>stderr || status=$?
+    "$@" </dev/null >stdout 2>stderr || status=$?
     cat stdout stderr
     [[ $status == "$wanted" ]] || fail "exit status $status instead of $wanted"
 }
 
-# Whether the last command's output, on either stream, has a line that matches an extended regular expression.
+# holds FILE PATTERN: the file has a line that matches an extended regular expression.
+holds() {
+    (($# == 2)) || fail "holds takes one file and a pattern, not: $*"
+    grep -Eq -- "$2" "$1" || fail "$1 lacks /$2/"
+}
+
+# lacks FILE PATTERN: the file exists, and has no such line.
+lacks() {
+    local status=0
+    grep -Eq -- "$2" "$1" || status=$?
+    ((status == 1)) || fail "$1 has /$2/, or cannot be read"
+}
+
+# The same for the last command's output, on either stream. Check a kind with `verdict`, not with these: they
+# also match warnings, the target's name and whatever the target printed.
 says() {
     grep -Eq -- "$1" stdout stderr || fail "the output lacks /$1/"
 }
 
 never_says() {
-    ! grep -Eq -- "$1" stdout stderr || fail "the output has /$1/"
+    lacks stdout "$1"
+    lacks stderr "$1"
 }
 
-# holds FILE PATTERN
-holds() {
-    grep -Eq -- "$2" "$1" || fail "$1 lacks /$2/"
+# Prints each scalar of the last command's JSON as a line PATH=VALUE, as in "warnings.0.kind=race".
+fields() {
+    grep -Eo '"(\\.|[^"\\])*"|[][{},]|[^][{},:"[:space:]]+' stdout | awk -f "$ROOT/tests/fields.awk"
+}
+
+# field PATH PATTERN: the pattern matches the whole of that value, in the last command's JSON.
+field() {
+    fields | grep -Ex -- "${1//./\\.}=($2)" >/dev/null || fail "$1 is not /$2/"
+}
+
+# Joins the fields in which a finding describes itself into one line, leaving out those that echo the input.
+finding_text() {
+    awk '!/^(kind|case|ok|expect|signature|target|values|conditions|platform|warnings)[.=]/' | tr '\n' ' '
+}
+
+# verdict KIND [PATTERN]: the last command, a `replay --json` of one input, gave this kind, or one of "KIND|KIND".
+# The pattern must match the finding's own text, which reads "headline=... function=... file=...".
+verdict() {
+    [[ $(fields | grep -c '^kind=') == 1 ]] || fail "the output is not the JSON of one input"
+    field kind "$1"
+    [[ $(fields | finding_text) =~ ${2:-} ]] || fail "the finding lacks /$2/"
+}
+
+# warning KIND [PATTERN]: the same for one of that input's warnings.
+warning() {
+    local index
+    for index in $(fields | sed -En "s/^warnings\.([0-9]+)\.kind=($1)\$/\1/p"); do
+        [[ ! $(fields | sed -n "s/^warnings\.$index\.//p" | finding_text) =~ ${2:-} ]] || return 0
+    done
+    fail "there is no $1 warning with /${2:-}/"
 }
 
 # eventually COMMAND...: it must succeed within a minute.
@@ -53,11 +96,13 @@ eventually() {
     fail "never came true: $*"
 }
 
-# list_verdicts SOURCE: each target has a comment "passes: PATTERN" or "fails: PATTERN" over it. Leaves the file
-# verdicts, with a line "TARGET STATUS PATTERN" for each.
+# list_verdicts SOURCE: each target has a comment "verdict: KIND [PATTERN]" over it or, if it passes with a
+# warning, "warning: KIND [PATTERN]". Leaves the file verdicts, with a line "TARGET STATUS CHECK KIND [PATTERN]" for
+# each, in which CHECK is one of those two functions.
 list_verdicts() {
-    sed -En '/^\/\/ (passes|fails): /{N;s|// passes:|0|;s|// fails:|1|;s|(.*)\nLF_TARGET\((.*)\)|\2 \1|p}' "$1" >verdicts
-    [[ $(wc -l <verdicts) == "$(grep -c '^LF_TARGET' "$1")" ]] || fail "a target has no verdict"
+    sed -En '/^\/\/ (verdict|warning): /{N;s,// (verdict: pass|warning),0 \1,;s,^// ,1 ,;s,:,,;s,(.*)\nLF_TARGET\((.*)\),\2 \1,p}' \
+        "$1" >verdicts
+    [[ -s verdicts && $(wc -l <verdicts) == "$(grep -c '^LF_TARGET' "$1")" ]] || fail "a target has no verdict"
 }
 
 [[ ${BACKEND:-} != gpu ]] || need_gpu

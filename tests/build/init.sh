@@ -16,8 +16,8 @@ replay=("$LANEFUZZ" replay kernels_target --backend cpu --set block.x=32 --set n
 for kernel in scale gather brighten stage; do
     run 0 "${replay[@]}" $kernel
 done
-run 1 "${replay[@]}" unchecked
-says '^out-of-bounds'
+run 1 "${replay[@]}" unchecked --json
+verdict out-of-bounds
 
 echo '// my edit' >>kernels_target.cu
 run 2 "$LANEFUZZ" init kernels.cu

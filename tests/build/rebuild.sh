@@ -32,6 +32,6 @@ compiles '' -lm
 echo '#define ANSWER 2' >'the answer.h'
 touch -d 2001-01-01 'the answer.h'
 compiles answer
-run 1 "$LANEFUZZ" replay 'out/a target' --backend cpu --set n=1
-says 'got 2'
+run 1 "$LANEFUZZ" replay 'out/a target' --backend cpu --set n=1 --json
+verdict mismatch 'got 2'
 compiles 'answer target' -DOTHER

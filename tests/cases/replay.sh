@@ -9,9 +9,10 @@ target=$TARGETS/$2 name=$(basename "$1" .cu)
 gives() {
     local status=1 values
     read -ra values <<<"$(head_comment "$source" "$2")"
+    [[ -n $3 && ${#values[@]} != 0 ]] || fail "the head comment lacks its kinds or its $2"
     [[ $3 != pass ]] || status=0
     run $status "$LANEFUZZ" replay "$1" --target "$name" "${values[@]/#/--set=}" --backend "$BACKEND" --json
-    says "^\{[^{]*\"kind\": ?\"(${3// /|})\""
+    verdict "${3// /|}"
 }
 
 gives "$target" trigger "$(head_comment "$source" kinds)"

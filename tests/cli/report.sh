@@ -11,7 +11,7 @@ holds page.html '<rect class=fails [^>]*><title>[^<]*block.x=2'
 holds page.html '<rect class=passes '
 holds page.html '<path class=curve '
 holds page.html '&lt;b&gt;out &amp; about'
-! grep -Eq '<b>out|<script|(src|href)=' page.html || fail "the page holds the user's markup, or is not self-contained"
+lacks page.html '<b>out|<script|(src|href)='
 
 run 0 "$LANEFUZZ" corpus add corpus "$folder" --expect --covering --backend cpu
 ls corpus/out-of-bounds-*.case corpus/covering-*.case

@@ -118,7 +118,7 @@ static int check_against_record(const char *path)
     for (enum vector_level level = VECTOR_NONE; level <= VECTOR_AVX512; level++) {
         const struct vector_loop *lower = vector_loops();
         vector_limit(level);
-        const bool host_has_level = vector_loops() != lower;
+        const bool host_has_level = level == VECTOR_NONE || vector_loops() != lower;
         printf("vector level %d%s\n", level, host_has_level ? "" : ": skipped, as this host lacks it");
         failures += host_has_level ? count_failures(json_object_get(record, "answers")) : 0;
     }

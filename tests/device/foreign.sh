@@ -4,26 +4,27 @@ source "$ROOT/tests/lib.sh"
 
 # replay STATUS TARGET OPTION...
 replay() {
-    run "$1" "$LANEFUZZ" replay "$TARGETS/foreign" --backend "$BACKEND" --target "${@:2}"
+    run "$1" "$LANEFUZZ" replay "$TARGETS/foreign" --backend "$BACKEND" --target "${@:2}" --json
 }
 
 echo '[values]' >simplest.case
 replay 0 renamed_calls simplest.case
-never_says warning
+verdict pass
+lacks <(fields) '^warnings\.'
 
 if [[ $BACKEND == cpu ]]; then
     replay 2 graph --set surplus=0
-    says 'cannot run cudaStreamBeginCapture.*--backend gpu'
+    field error '.*cannot run cudaStreamBeginCapture.*--backend gpu.*'
     exit
 fi
 
 replay 0 graph --set surplus=0
-says 'unchecked: cudaGraphLaunch.* passes through'
+warning unchecked 'cudaGraphLaunch.* passes through'
 replay 1 graph --set surplus=1
-says '^out-of-bounds: read of 4 bytes, 0 bytes past the end of "in"'
+verdict out-of-bounds 'read of 4 bytes, 0 bytes past the end of "in"'
 replay 0 closed_write --set surplus=0
 replay 1 closed_write --set surplus=3
-says '^out-of-bounds: write of 3 bytes, 0 bytes past the end of "out"'
+verdict out-of-bounds 'write of 3 bytes, 0 bytes past the end of "out"'
 replay 0 closed_write_before_free --set surplus=0
 replay 1 closed_write_before_free --set surplus=3
-says '^out-of-bounds: write of 3 bytes, 0 bytes past the end of .*cudaMalloc'
+verdict out-of-bounds 'write of 3 bytes, 0 bytes past the end of .*cudaMalloc'

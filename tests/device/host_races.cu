@@ -57,13 +57,13 @@ static void download(bool waits)
     read(s.memory + 1);
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(awaited_download)
 {
     download(true);
 }
 
-// fails: ^race: the host reads byte 4 of memory from cudaHostAlloc before it has waited for cudaMemcpyAsync
+// verdict: race the host reads byte 4 of memory from cudaHostAlloc before it has waited for cudaMemcpyAsync
 LF_TARGET(early_read)
 {
     download(false);
@@ -91,19 +91,19 @@ static void upload_by_halves(int awaited_offset)
         cudaEventDestroy(event);
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(double_buffering)
 {
     upload_by_halves(2);
 }
 
-// fails: in upload_by_halves, host_races.cu:
+// verdict: race function=upload_by_halves file=[^ ]*host_races.cu
 LF_TARGET(early_refill)
 {
     upload_by_halves(3);
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(refill_with_the_same)
 {
     Staging s;
@@ -111,7 +111,7 @@ LF_TARGET(refill_with_the_same)
     memset(s.memory, read(s.memory), BYTES);
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(copy_within_the_host)
 {
     Staging s;
@@ -119,7 +119,7 @@ LF_TARGET(copy_within_the_host)
     read(s.memory);
 }
 
-// fails: ^race: the host reads byte 0 of memory from cudaMallocManaged before it has waited for a kernel
+// verdict: race the host reads byte 0 of memory from cudaMallocManaged before it has waited for a kernel
 LF_TARGET(early_managed_read)
 {
     Staging s(true);
@@ -127,7 +127,7 @@ LF_TARGET(early_managed_read)
     read(s.memory);
 }
 
-// fails: the earlier read in copy_one
+// verdict: race other_role=.*read other_function=copy_one
 LF_TARGET(early_managed_write)
 {
     Staging s(true);
@@ -135,7 +135,7 @@ LF_TARGET(early_managed_write)
     *s.memory = 7;
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(polled_signal)
 {
     Staging s(true);
@@ -145,7 +145,7 @@ LF_TARGET(polled_signal)
     lf_check(read(s.memory) == 7, "the value has not arrived");
 }
 
-// passes: ^warning: race: the host reads byte 0 of memory from cudaHostAlloc
+// warning: race the host reads byte 0 of memory from cudaHostAlloc
 LF_TARGET(polled_plain_store)
 {
     Staging s;
@@ -163,13 +163,13 @@ static void free_after_use(bool on_its_stream)
     cudaFreeAsync(memory, on_its_stream ? user.stream : owner.stream);
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(ordered_free)
 {
     free_after_use(true);
 }
 
-// fails: in cudaFreeAsync, host_races.cu:
+// verdict: race function=cudaFreeAsync file=[^ ]*host_races.cu
 LF_TARGET(early_free)
 {
     free_after_use(false);

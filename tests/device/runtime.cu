@@ -40,7 +40,7 @@ static int *incremented_buffer()
     return values;
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(own_allocations)
 {
     int *in = lf_input(int, "in", COUNT), *out = lf_output(int, "out", COUNT);
@@ -63,7 +63,7 @@ LF_TARGET(own_allocations)
         lf_host(out)[i] = lf_host(in)[i] + 2;
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(overlapping_memsets)
 {
     char *out = lf_output(char, "out", 100);
@@ -73,7 +73,7 @@ LF_TARGET(overlapping_memsets)
     }
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(pitched_rows)
 {
     enum { WIDTH = 5, ROWS = 3 };
@@ -91,7 +91,7 @@ LF_TARGET(pitched_rows)
         lf_host(out)[i] = i % WIDTH ? lf_host(in)[i] : (char)7;
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(growing_allocations)
 {
     for (size_t bytes = 1 << 20; bytes <= 128 << 20; bytes *= 5) {
@@ -104,7 +104,7 @@ LF_TARGET(growing_allocations)
     }
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(more_allocations_than_slots)
 {
     int *values = incremented_buffer();
@@ -116,7 +116,7 @@ LF_TARGET(more_allocations_than_slots)
     add_one<<<1, COUNT>>>(values);
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(variables)
 {
     int *out = lf_output(int, "out", 4), count = 0;
@@ -148,25 +148,25 @@ static void add_on_two_streams(unsigned flags, bool wait)
         lf_host(values)[i] += 1;
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(blocking_stream)
 {
     add_on_two_streams(cudaStreamDefault, false);
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(awaited_stream)
 {
     add_on_two_streams(cudaStreamNonBlocking, true);
 }
 
-// fails: ^race: .* of "values"
+// verdict: race .* of "values"
 LF_TARGET(unawaited_stream)
 {
     add_on_two_streams(cudaStreamNonBlocking, false);
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(queries)
 {
     cudaFuncAttributes attributes;
@@ -181,7 +181,7 @@ LF_TARGET(queries)
              blocks);
 }
 
-// passes: cudaSetDevice failed with cudaErrorInvalidDevice
+// warning: failed-call cudaSetDevice failed with cudaErrorInvalidDevice
 LF_TARGET(failed_call)
 {
     cudaSetDevice(9);
@@ -189,19 +189,19 @@ LF_TARGET(failed_call)
     lf_check(first == cudaErrorInvalidDevice && second == cudaSuccess, "errors %d and %d", first, second);
 }
 
-// fails: ^out-of-bounds: write of 4 bytes at index -3, 12 bytes before the start of "values" \(64 ints\)
+// verdict: out-of-bounds write of 4 bytes at index -3, 12 bytes before the start of "values" \(64 ints\)
 LF_TARGET(negative_index)
 {
     filters::shift<<<1, 1>>>(incremented_buffer(), -3);
 }
 
-// fails: in shift, runtime.cu:
+// verdict: out-of-bounds function=shift file=[^ ]*runtime.cu
 LF_TARGET(far_overrun)
 {
     filters::shift<<<1, 1>>>(incremented_buffer(), 1 << 30);
 }
 
-// fails: ^out-of-bounds: .* at byte 0, 3 of them past the end of memory from cudaMalloc \(1 byte\)
+// verdict: out-of-bounds .* at byte 0, 3 of them past the end of memory from cudaMalloc \(1 byte\)
 LF_TARGET(short_allocation)
 {
     int *memory;
@@ -210,33 +210,33 @@ LF_TARGET(short_allocation)
     cudaFree(memory);
 }
 
-// fails: ^out-of-bounds: read of 4 bytes at address 0x0, which belongs to no object
+// verdict: out-of-bounds read of 4 bytes at address 0x0, which belongs to no object
 LF_TARGET(null_pointer)
 {
     add_one<<<1, 1>>>(nullptr);
 }
 
-// fails: ^out-of-bounds: write of 257 bytes at index 0, 1 of them past the end of "values"
+// verdict: out-of-bounds write of 257 bytes at index 0, 1 of them past the end of "values"
 LF_TARGET(long_memset)
 {
     cudaMemset(incremented_buffer(), 0, BYTES + 1);
 }
 
-// fails: ^out-of-bounds: write of 4 bytes, 0 bytes past the end of "table" \(16 bytes\)
+// verdict: out-of-bounds write of 4 bytes, 0 bytes past the end of "table" \(16 bytes\)
 LF_TARGET(copy_past_symbol)
 {
     const int entry = 0;
     cudaMemcpyToSymbol(table, &entry, sizeof entry, sizeof table);
 }
 
-// fails: ^out-of-bounds: write of 4 bytes, 0 bytes past the end of "values"
+// verdict: out-of-bounds write of 4 bytes, 0 bytes past the end of "values"
 LF_TARGET(cause_before_failed_launch)
 {
     filters::shift<<<1, 1>>>(incremented_buffer(), COUNT);
     bounded<<<0, 1>>>();
 }
 
-// fails: ^use-after-free: read of 4 bytes .* which has been freed
+// verdict: use-after-free read of 4 bytes .* which has been freed
 LF_TARGET(freed_memory)
 {
     int *freed, *later;
@@ -247,7 +247,7 @@ LF_TARGET(freed_memory)
     cudaFree(later);
 }
 
-// fails: ^use-after-free: cudaFree of memory that has been freed already
+// verdict: use-after-free cudaFree of memory that has been freed already
 LF_TARGET(double_free)
 {
     int *memory;
@@ -256,19 +256,19 @@ LF_TARGET(double_free)
     cudaFree(memory);
 }
 
-// fails: ^launch-error: the launch fails: grid.y is 65536, over the limit of 65535
+// verdict: launch-error the launch fails: grid.y is 65536, over the limit of 65535
 LF_TARGET(tall_grid)
 {
     bounded<<<dim3(1, 65536), 1>>>();
 }
 
-// fails: ^launch-error: the launch fails: a block has 65 threads, over the kernel's limit of 64
+// verdict: launch-error the launch fails: a block has 65 threads, over the kernel's limit of 64
 LF_TARGET(past_launch_bounds)
 {
     bounded<<<1, COUNT + 1>>>();
 }
 
-// fails: ^launch-error: cudaMemcpy fails: its destination is not device memory
+// verdict: launch-error cudaMemcpy fails: its destination is not device memory
 LF_TARGET(swapped_copy)
 {
     int on_host[COUNT];

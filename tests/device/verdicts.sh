@@ -4,7 +4,7 @@ source "$ROOT/tests/lib.sh"
 
 list_verdicts "$ROOT/tests/device/$1.cu"
 echo '[values]' >simplest.case
-while read -r name status line; do
-    run "$status" "$LANEFUZZ" replay "$TARGETS/$1" simplest.case --target "$name" --backend "$BACKEND"
-    says "$line"
+while read -r name status check kind words; do
+    run "$status" "$LANEFUZZ" replay "$TARGETS/$1" simplest.case --target "$name" --backend "$BACKEND" --json
+    "$check" "$kind" "$words"
 done <verdicts

@@ -32,8 +32,7 @@ wait $!
 
 while read -r name kind words; do
     replay 1 --target "$name" --set bug=1 --json
-    says "\"kind\": ?\"$kind\""
-    says "$words"
+    verdict "$kind" "$words"
     never_says '"file": ?"[^"]*\.hpp"'
 done <<'TABLE'
 volatile_lanes      race                another lane of its warp

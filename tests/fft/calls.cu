@@ -37,7 +37,7 @@ __global__ void fill(float2 *values)
     values[threadIdx.x] = make_float2(1, 0);
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(plan_2d)
 {
     cufftHandle plan;
@@ -46,7 +46,7 @@ LF_TARGET(plan_2d)
     cufftDestroy(plan);
 }
 
-// passes: pass
+// verdict: pass
 LF_TARGET(plan_3d_in_steps)
 {
     cufftHandle plan;
@@ -59,7 +59,7 @@ LF_TARGET(plan_3d_in_steps)
 }
 
 // Without embeddings, the strides and distances mean nothing.
-// passes: pass
+// verdict: pass
 LF_TARGET(strides_ignored)
 {
     cufftHandle plan;
@@ -73,7 +73,7 @@ LF_TARGET(strides_ignored)
 }
 
 // A kept plan must not remember its stream, nor be given out twice.
-// passes: pass
+// verdict: pass
 LF_TARGET(plan_made_again)
 {
     cudaStream_t stream;
@@ -88,21 +88,21 @@ LF_TARGET(plan_made_again)
     cufftDestroy(second);
 }
 
-// fails: out-of-bounds: write of 40 bytes .* 8 of them past the end of "data"
+// verdict: out-of-bounds write of 40 bytes .* 8 of them past the end of "data"
 LF_TARGET(missing_padding)
 {
     float *data = lf_inout(float, "data", SIZE);
     cufftExecR2C(plan_for(CUFFT_R2C, 1), data, (float2 *)data);
 }
 
-// fails: plan: C2C, double precision, rank 1, size 8, batch 3; out of place
+// verdict: out-of-bounds plan: C2C, double precision, rank 1, size 8, batch 3; out of place
 LF_TARGET(batch_too_long)
 {
     double2 *in = lf_input(double2, "in", 2 * SIZE), *out = lf_scratch(double2, "out", 3 * SIZE);
     cufftExecZ2Z(plan_for(CUFFT_Z2Z, 3), in, out, CUFFT_FORWARD);
 }
 
-// fails: out-of-bounds: write of 120 bytes .* 8 of them past the end of "out"
+// verdict: out-of-bounds write of 120 bytes .* 8 of them past the end of "out"
 LF_TARGET(stride_too_wide)
 {
     cufftHandle plan;
@@ -111,14 +111,14 @@ LF_TARGET(stride_too_wide)
     cufftExecC2C(plan, lf_input(float2, "in", SIZE), lf_scratch(float2, "out", 2 * SIZE - 2), CUFFT_FORWARD);
 }
 
-// fails: misaligned: .* at index 1 of "in"
+// verdict: misaligned .* at index 1 of "in"
 LF_TARGET(odd_real_pointer)
 {
     cufftExecR2C(plan_for(CUFFT_R2C, 1), lf_input(float, "in", SIZE + 1) + 1,
                  lf_scratch(float2, "out", BINS));
 }
 
-// fails: use-after-free
+// verdict: use-after-free
 LF_TARGET(freed_data)
 {
     float2 *data;
@@ -127,21 +127,21 @@ LF_TARGET(freed_data)
     cufftExecC2C(plan_for(CUFFT_C2C, 1), data, data, CUFFT_FORWARD);
 }
 
-// fails: launch-error: cufftExecC2C fails: its output is not device memory
+// verdict: launch-error cufftExecC2C fails: its output is not device memory
 LF_TARGET(host_pointer)
 {
     float2 out[SIZE];
     cufftExecC2C(plan_for(CUFFT_C2C, 1), lf_input(float2, "in", SIZE), out, CUFFT_FORWARD);
 }
 
-// fails: launch-error: cufftPlan1d failed with CUFFT_INVALID_SIZE
+// verdict: launch-error cufftPlan1d failed with CUFFT_INVALID_SIZE
 LF_TARGET(empty_plan)
 {
     cufftHandle plan;
     cufftPlan1d(&plan, 0, CUFFT_C2C, 1);
 }
 
-// fails: launch-error: cufftExecC2C failed with CUFFT_INVALID_PLAN
+// verdict: launch-error cufftExecC2C failed with CUFFT_INVALID_PLAN
 LF_TARGET(destroyed_plan)
 {
     float2 *data = lf_inout(float2, "data", SIZE);
@@ -150,14 +150,14 @@ LF_TARGET(destroyed_plan)
     cufftExecC2C(plan, data, data, CUFFT_FORWARD);
 }
 
-// fails: launch-error: cufftExecC2C failed with CUFFT_INVALID_TYPE
+// verdict: launch-error cufftExecC2C failed with CUFFT_INVALID_TYPE
 LF_TARGET(wrong_precision)
 {
     float2 *data = lf_inout(float2, "data", 2 * SIZE);
     cufftExecC2C(plan_for(CUFFT_Z2Z, 1), data, data, CUFFT_FORWARD);
 }
 
-// fails: ^race
+// verdict: race
 LF_TARGET(only_cpu_other_stream)
 {
     cudaStream_t stream;
@@ -168,7 +168,7 @@ LF_TARGET(only_cpu_other_stream)
 }
 
 // On a GPU, whether it does so is up to the library.
-// fails: input-modified
+// verdict: input-modified
 LF_TARGET(only_cpu_inverse_overwrites_input)
 {
     float2 *spectrum = lf_input(float2, "spectrum", BINS);
@@ -176,7 +176,7 @@ LF_TARGET(only_cpu_inverse_overwrites_input)
 }
 
 // A call about callbacks leaves the footprint unknown, so the library itself writes into the buffer's margin.
-// fails: plan: C2C, single precision, rank 1, size 8, batch 1; out of place
+// verdict: out-of-bounds plan: C2C, single precision, rank 1, size 8, batch 1; out of place
 LF_TARGET(only_gpu_stray_write_is_named)
 {
     cufftHandle plan = plan_for(CUFFT_C2C, 1);

@@ -6,7 +6,7 @@ source "$ROOT/tests/lib.sh"
 replay() {
     local status=$1 target=$2
     shift 2
-    run "$status" "$LANEFUZZ" replay "$TARGETS/api" --backend "$BACKEND" --target "$target" "${@/#/--set=}"
+    run "$status" "$LANEFUZZ" replay "$TARGETS/api" --backend "$BACKEND" --target "$target" "${@/#/--set=}" --json
 }
 
 run 2 "$TARGETS/api"
@@ -18,7 +18,7 @@ says 'no target "drafts"'
 
 replay 0 draws unknown=1
 says '^drew 0 3 4 12 0.5 block 1,1,1 grid 3,1,1$'
-says 'never draws "unknown"'
+warning unused-value 'never draws "unknown"'
 replay 0 draws any=-5 size=33 power=64 multiple=96 real=2 block.x=16 block.y=4 grid.extra_x=8 grid.extra_y=1
 says '^drew -5 33 64 96 2 block 16,4,1 grid 11,2,1$'
 replay 2 draws block.x=16 block.y=5
@@ -31,12 +31,13 @@ says 'lf_assume\(any != 5\)'
 replay 0 launch threads=8
 replay 0 launch threads=7 ignored=1
 replay 1 launch threads=7
-says '^unwritten'
+verdict unwritten
 replay 1 launch threads=9
-says '^out-of-bounds'
+verdict out-of-bounds
 
 replay 0 tolerance abs=1
 replay 1 tolerance abs=0.99
+verdict mismatch
 
 for target in input_upload inout_upload; do
     replay 0 "$target" upload=1
@@ -45,9 +46,10 @@ for target in input_upload inout_upload; do
 done
 replay 0 reference_first threads=8
 replay 1 reference_first threads=7
-says '^mismatch'
+verdict mismatch
 
 replay 1 refusal odd=1
+verdict assert
 run 2 "$LANEFUZZ" replay "$TARGETS/api" --backend "$BACKEND" --target refusal --set odd=1 --exit-discards
 says 'discard.*called exit\(1\)'
 

@@ -5,16 +5,16 @@ source "$ROOT/tests/lib.sh"
 # replay STATUS TARGET BUG
 replay() {
     printf '[values]\nbug = %d\nn = 2000\nblock.x = 33\n[conditions]\nschedule = 5\n' "$3" >input.case
-    run "$1" "$LANEFUZZ" replay "$TARGETS/kinds" --backend "$BACKEND" --target "$2" input.case
+    run "$1" "$LANEFUZZ" replay "$TARGETS/kinds" --backend "$BACKEND" --target "$2" input.case --json
 }
 
 replay 1 depends_on_geometry 1
-says '^mismatch: .* differs from the run with block.x=64'
+verdict mismatch 'differs from the run with block.x=64'
 replay 0 depends_on_geometry 0
-says 'no reference: .* another launch geometry'
-says 'no reference: .* serially on the executor'
+warning unchecked 'no reference: .* another launch geometry'
+warning unchecked 'no reference: .* serially on the executor'
 
 replay 1 depends_on_order 1
-says "^mismatch: .* the executor's serial run"
+verdict mismatch "the executor's serial run"
 replay 0 depends_on_order 0
 never_says 'another launch geometry'

@@ -19,12 +19,11 @@ replay() {
 
 while read -r target kind words; do
     replay 1 "$target" --set bug=1 --set n=34 --json
-    says "\"kind\": ?\"$kind\""
-    says "$words"
+    verdict "$kind" "$words"
     replay 0 "$target" twins
 done <<'TABLE'
-global_overrun                 out-of-bounds       read of 4 bytes, 0 bytes past the end of ."in
-shared_overrun                 out-of-bounds       shared ."first
+global_overrun                 out-of-bounds       read of 4 bytes, 0 bytes past the end of "in
+shared_overrun                 out-of-bounds       shared "first
 local_overrun                  out-of-bounds       local
 constant_overrun               out-of-bounds       zeros
 copy_overrun                   out-of-bounds       cudaMemcpy.*device.cuh
@@ -47,13 +46,13 @@ launcher_asserts               assert              the launcher failed the asser
 launcher_exits                 assert              the launcher called exit\(0\).*host.cuh
 launcher_throws                assert              the launcher aborted
 launcher_exits_on_error        launch-error        copy
-reference_overruns             reference-fault     0 bytes past the end of the twin of ."in.*host.cuh
-reference_reads_before         reference-fault     4 bytes before the start of the twin of ."in
-reference_writes_before        reference-fault     wrote 4 bytes before the start of the twin of ."out
+reference_overruns             reference-fault     0 bytes past the end of the twin of "in.*host.cuh
+reference_reads_before         reference-fault     4 bytes before the start of the twin of "in
+reference_writes_before        reference-fault     wrote 4 bytes before the start of the twin of "out
 reference_accumulates          reference-fault     had not written
 reference_uses_device_pointer  reference-fault     a device pointer on the host
 reference_reads_vectors        reference-fault     past the end of the twin
-launcher_spoils_stack          assert              at address 0x8"
+launcher_spoils_stack          assert              at address 0x8( |$)
 launcher_divides_by_zero       assert              SIGFPE
 endless_reference              hang                host.cuh
 endless_launches               hang                does not end
@@ -74,7 +73,7 @@ TABLE
 if (($1)); then
     echo "skipped: launcher_spoils_heap, as AddressSanitizer replaces the allocator"
 else
-    replay 1 launcher_spoils_heap --set bug=1
-    says '^assert: .*[Aa]borted'
+    replay 1 launcher_spoils_heap --set bug=1 --json
+    verdict assert '[Aa]borted'
     replay 0 launcher_spoils_heap twins
 fi

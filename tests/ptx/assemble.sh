@@ -20,6 +20,7 @@ check() {
 }
 
 check print "$samples/features.ptx" -arch=sm_75
+holds before smem
 check print "$samples/features_debug.ptx" -arch=sm_90 -c
 check print "$ROOT/tests/ptx/dialects.ptx" -arch=sm_90
 check instrument "$samples/features.ptx" -arch=sm_75
@@ -32,6 +33,7 @@ for part in *.part; do
     assemble "$part" -arch=sm_80
 done | sort >after
 assemble "$samples/checked.ptx" -arch=sm_80 >before
+holds before smem
 cmp before after || fail "the parts need other shared memory than the whole"
 [[ $(cat ./*.part | grep -o '\.entry [a-z_]*' | sort -u | wc -l) == $(($(grep -c '\.entry' "$samples/checked.ptx") + 1)) ]] ||
     fail "the parts do not hold every kernel, and the one that registers variables"

@@ -7,23 +7,23 @@ lanefuzz() {
 }
 
 target=behind_a_race
-lanefuzz 1 replay --set n=1
-says '^race: '
+lanefuzz 1 replay --set n=1 --json
+verdict race
 # It ends before the job counts as stuck.
 lanefuzz 1 fuzz -o short --time 0.3s
 says '^race: '
 
 target=divergence
 lanefuzz 0 replay --set split=0
-lanefuzz 1 replay --set split=3
-says '^barrier-divergence: '
+lanefuzz 1 replay --set split=3 --json
+verdict barrier-divergence
 
 lanefuzz 1 fuzz -o out --stop-on-finding
 says 'the executor takes over'
 holds out/crashes/barrier-divergence-*.case '^split = 1$'
 
 lanefuzz 1 triage out/crashes/*.case --runs 5 --time 1s --json
-says '"cause":"barrier-divergence"'
+field cause barrier-divergence
 
 target=beside_a_mismatch
 printf '[values]\nsplit = 1\n' >mismatch.case

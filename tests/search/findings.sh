@@ -13,7 +13,7 @@ done
 crashes=(three_bugs/crashes/*.case)
 [[ ${#crashes[@]} == 3 ]] || fail "three bugs gave ${#crashes[@]} crash files"
 run 1 "$LANEFUZZ" status three_bugs --json
-says '"findings": 3'
+field findings 3
 
 fuzz 1 needle --stop-on-finding --time 60s
 holds needle/crashes/*.case '^m = 307211$'
@@ -24,12 +24,13 @@ holds silent_race/crashes/race-*.case '^n = 2$'
 [[ -e $(echo silent_race/first-seen/race-*.case) ]] || fail "the input as first seen is missing"
 
 fuzz 2 draws_twice --time 60s
-says '"n"'
+says '"n" is drawn twice'
 
 # The rest restart workers often, which takes long on a GPU.
 [[ $BACKEND == cpu ]] || exit 0
 
 fuzz 1 after_a_larger_input --stop-on-finding --time 60s
+holds after_a_larger_input/crashes/*.case '^\[earlier\.1\.values]$'
 run 1 "$LANEFUZZ" replay "$TARGETS/campaigns" --target after_a_larger_input after_a_larger_input/crashes \
     --backend cpu
 
