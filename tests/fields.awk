@@ -16,5 +16,5 @@ depth > 0 {
     path = key[1]
     for (i = 2; i <= depth; i++)
         path = path "." key[i]
-    print path "=" unquoted($0)
+    print path "=" (keep_quotes ? $0 : unquoted($0))
 }

@@ -54,9 +54,11 @@ never_says() {
     lacks stderr "$1"
 }
 
-# Prints each scalar of the last command's JSON as a line PATH=VALUE, as in "warnings.0.kind=race".
+# Prints each scalar of the last command's JSON as a line PATH=VALUE, as in "warnings.0.kind=race". With
+# the arguments -v keep_quotes=1, strings keep their quotes.
+# shellcheck disable=SC2120 # The arguments are optional.
 fields() {
-    grep -Eo '"(\\.|[^"\\])*"|[][{},]|[^][{},:"[:space:]]+' stdout | awk -f "$ROOT/tests/fields.awk"
+    grep -Eo '"(\\.|[^"\\])*"|[][{},]|[^][{},:"[:space:]]+' stdout | awk "$@" -f "$ROOT/tests/fields.awk"
 }
 
 # field PATH PATTERN: the pattern matches the whole of that value, in the last command's JSON.

@@ -1,0 +1,2 @@
+#define LANGUAGE c
+#include "api.h"
