@@ -14,8 +14,21 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-static const char *const shared_folders[] = {".",           "crashes",   "first-seen",
-                                             "unconfirmed", "set-aside", "fixed"};
+static const char *const shared_folders[] = {".",         "crashes", "first-seen", "unconfirmed",
+                                             "set-aside", "fixed",   "stale"};
+
+const char *standing_folder(enum standing standing)
+{
+    static const char *const folders[STANDING_COUNT] = {"crashes", "unconfirmed", "fixed", "stale"};
+    return folders[standing];
+}
+
+struct case_path folder_case_path(const struct folder *folder, const char *subfolder, const char *name)
+{
+    struct case_path path;
+    TEXT_SET(path.text, "%s/%s/%s.case", folder->path, subfolder, name);
+    return path;
+}
 
 bool folder_label_of(const char *program, const char *target, struct folder_label *label, struct error *error)
 {
@@ -151,14 +164,14 @@ bool folder_take_node(struct folder *folder, const char *node, struct error *err
     folder->node_path = arena_format(arena, "%s/nodes/%s", root, folder->node);
     folder->afl_path = arena_format(arena, "%s/afl", root);
     folder->queue_path = arena_format(arena, "%s/%s/queue", folder->afl_path, folder->node);
-    const char *suspects = arena_format(arena, "%s/suspects", folder->node_path);
+    const char *pending = arena_format(arena, "%s/suspects", folder->node_path);
     const char *mark = arena_format(arena, "%s/%s/is_main_node", folder->afl_path, folder->node);
-    if (!folder_create(suspects, error) ||
+    if (!folder_create(pending, error) ||
         !take_lock(folder, folder->node_path, LOCK_EX, &folder->node_lock, error))
         return false;
     remove_drafts(arena, folder->node_path);
     remove_drafts(arena, folder->queue_path);
-    remove_drafts(arena, suspects);
+    remove_drafts(arena, pending);
     return folder_create(folder->queue_path, error) &&
            (file_exists(mark) || file_write_quickly(mark, "", 0, error));
 }

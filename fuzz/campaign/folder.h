@@ -6,8 +6,9 @@
 //   unconfirmed/NAME.case      seen, but not again in a fresh process
 //   set-aside/NAME.case        a death, hang or fault that did not recur, and so is no finding
 //   fixed/NAME.case            no longer fails since the target was rebuilt
-//   nodes/NODE/                one machine's progress, logs, and suspects that await the judge
-//   afl/NODE/queue/            the packed inputs that its jobs have kept; AFL++ syncs from here
+//   stale/NAME.case            the rebuilt target no longer takes it as it was written
+//   nodes/NODE/                one machine's progress, logs, and failures that wait to be confirmed
+//   afl/NODE/queue/            the packed inputs that its jobs have queued; AFL++ syncs from here
 //   afl/NODE-JOB/              a job's own AFL++ folder, made afresh at each start
 //   slurm/                     the batch script, and each task's output
 #pragma once
@@ -20,6 +21,11 @@
 #include <stdint.h>
 
 enum { FOLDER_FORMAT = 1 };
+
+enum standing { STANDING_CONFIRMED, STANDING_UNCONFIRMED, STANDING_FIXED, STANDING_STALE, STANDING_COUNT };
+
+// "crashes", "unconfirmed", "fixed" or "stale".
+const char *standing_folder(enum standing standing);
 
 struct folder_label {
     char target[128];
@@ -51,5 +57,10 @@ bool folder_open(struct folder *folder, const char *path, bool shared, const str
                  struct error *error);
 bool folder_take_node(struct folder *folder, const char *node, struct error *error);
 void folder_close(struct folder *folder);
+struct case_path {
+    char text[PATH_MAX + NAME_MAX];
+};
+// PATH/SUBFOLDER/NAME.case
+struct case_path folder_case_path(const struct folder *folder, const char *subfolder, const char *name);
 // Whether some process holds nodes/NODE.
 bool folder_node_is_running(const char *node_path);

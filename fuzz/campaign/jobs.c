@@ -235,9 +235,7 @@ static pid_t start_afl(const struct jobs *jobs, size_t index, int log, struct er
 
 static uint64_t inputs_of(const struct jobs *jobs, size_t index)
 {
-    const atomic_uint_least64_t *counters = jobs->settings.shared->jobs[index].counters;
-    return counters[COUNTER_RUNS] + counters[COUNTER_DISCARDED] + counters[COUNTER_SLOW] +
-           counters[COUNTER_UNSUPPORTED];
+    return job_finished_inputs(&jobs->settings.shared->jobs[index]);
 }
 
 // AFL++'s own resuming does not survive a kill at any moment. A job starts afresh, and imports the queues.

@@ -2,9 +2,11 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "case/fields.h"
 
-#include <jansson.h>
 #include <stdlib.h>
+
+enum { MOST_REASONS = 32 };
 
 // Jansson's integers are signed, and any 64 bits survive the trip.
 #define NUMBER(field) ((json_int_t)(field))
@@ -15,8 +17,8 @@ static const char PROGRESS_SHAPE[] = "{sI sI sf sf sI sI sI sI sI sI so so so}";
     "build", number((progress)->build), "jobs", number((progress)->jobs), "seconds",               \
         real((progress)->seconds), "seconds_at_start", real((progress)->seconds_at_start), "runs", \
         number((progress)->tally.runs), "discarded", number((progress)->tally.discarded), "slow",  \
-        number((progress)->tally.slow), "kept", number((progress)->tally.kept), "judged",          \
-        number((progress)->tally.judged), "edges", number((progress)->edge_count)
+        number((progress)->tally.slow), "kept", number((progress)->tally.queued), "judged",        \
+        number((progress)->tally.verified), "edges", number((progress)->edge_count)
 
 static bool read_lists(struct progress *progress, json_t *reached, json_t *sightings, json_t *timeline)
 {
@@ -36,11 +38,23 @@ static bool read_lists(struct progress *progress, json_t *reached, json_t *sight
     json_array_foreach(timeline, i, item)
     {
         struct coverage_point point;
-        if (json_unpack(item, "[fII]", &point.seconds, NUMBER_AT(point.edges), NUMBER_AT(point.kept)) != 0)
+        if (json_unpack(item, "[fII]", &point.seconds, NUMBER_AT(point.edges), NUMBER_AT(point.queued)) != 0)
             return false;
         ARRAY_PUSH(progress->timeline, point);
     }
     return true;
+}
+
+// Folders of version 0.1.0 lack these keys.
+static void read_optional(struct progress *progress, const json_t *json)
+{
+    progress->tally.unsupported = json_integer_value(json_object_get(json, "unsupported"));
+    progress->tally.race_checked = json_integer_value(json_object_get(json, "race_checked"));
+    const json_t *problem = json_object_get(json, "problem"), *reasons = json_object_get(json, "reasons");
+    if (json_is_string(problem))
+        error_set(&progress->problem, "%s", json_string_value(problem));
+    for (size_t i = 0; json_is_string(json_array_get(reasons, i)); i++)
+        progress_add_reason(progress, json_string_value(json_array_get(reasons, i)));
 }
 
 bool progress_read(const char *node_path, struct progress *progress, struct error *error)
@@ -53,11 +67,20 @@ bool progress_read(const char *node_path, struct progress *progress, struct erro
                            "sightings", &sightings, "timeline", &timeline) == 0 &&
                    read_lists(progress, reached, sightings, timeline)
              : !file_exists(path);
+    read_optional(progress, json);
     if (!ok)
         error_set(error, "%s is damaged; remove it, which loses only counters", path);
     json_decref(json);
     free(path);
     return ok;
+}
+
+json_t *progress_reasons_to_json(const struct progress *progress)
+{
+    json_t *reasons = json_array();
+    for (size_t i = 0; i < progress->reasons.count; i++)
+        json_array_append_new(reasons, text_to_json(progress->reasons.items[i].message));
+    return reasons;
 }
 
 static json_t *progress_to_json(const struct progress *progress)
@@ -73,11 +96,16 @@ static json_t *progress_to_json(const struct progress *progress)
     }
     for (size_t i = 0; i < progress->timeline.count; i++) {
         const struct coverage_point *point = &progress->timeline.items[i];
-        json_array_append_new(timeline,
-                              json_pack("[fII]", point->seconds, NUMBER(point->edges), NUMBER(point->kept)));
+        json_array_append_new(
+            timeline, json_pack("[fII]", point->seconds, NUMBER(point->edges), NUMBER(point->queued)));
     }
-    return json_pack(PROGRESS_SHAPE, PROGRESS_FIELDS(progress, NUMBER, (double)), "reached", reached,
-                     "sightings", sightings, "timeline", timeline);
+    json_t *json = json_pack(PROGRESS_SHAPE, PROGRESS_FIELDS(progress, NUMBER, (double)), "reached", reached,
+                             "sightings", sightings, "timeline", timeline);
+    json_object_update_new(
+        json, json_pack("{sI sI so so}", "unsupported", NUMBER(progress->tally.unsupported), "race_checked",
+                        NUMBER(progress->tally.race_checked), "reasons", progress_reasons_to_json(progress),
+                        "problem", text_to_json(progress->problem.message)));
+    return json;
 }
 
 bool progress_write(const char *node_path, const struct progress *progress, struct error *error)
@@ -97,6 +125,7 @@ void progress_release(struct progress *progress)
     free(progress->reached.items);
     free(progress->sightings.items);
     free(progress->timeline.items);
+    free(progress->reasons.items);
     *progress = (struct progress){0};
 }
 
@@ -105,8 +134,27 @@ void tally_add(struct tally *sum, const struct tally *tally)
     sum->runs += tally->runs;
     sum->discarded += tally->discarded;
     sum->slow += tally->slow;
-    sum->kept += tally->kept;
-    sum->judged += tally->judged;
+    sum->unsupported += tally->unsupported;
+    sum->race_checked += tally->race_checked;
+    sum->queued += tally->queued;
+    sum->verified += tally->verified;
+}
+
+// A resumed campaign checks its queue again, so the count may pass the runs.
+double tally_race_share(const struct tally *tally)
+{
+    return tally->runs ? (double)MIN(tally->race_checked, tally->runs) / (double)tally->runs : 0;
+}
+
+void progress_add_reason(struct progress *progress, const char *reason)
+{
+    for (size_t i = 0; i < progress->reasons.count; i++)
+        if (text_equal(progress->reasons.items[i].message, reason))
+            return;
+    struct error entry;
+    error_set(&entry, "%s", reason);
+    if (progress->reasons.count < MOST_REASONS)
+        ARRAY_PUSH(progress->reasons, entry);
 }
 
 struct sighting *progress_sighting(const struct progress *progress, const char *name)
@@ -125,5 +173,5 @@ void progress_mark(struct progress *progress)
     if (count >= 2 && points[count - 1].seconds < points[count - 2].seconds * 1.05 + 0.01)
         progress->timeline.count--;
     ARRAY_PUSH(progress->timeline,
-               (struct coverage_point){progress->seconds, progress->reached.count, progress->tally.kept});
+               (struct coverage_point){progress->seconds, progress->reached.count, progress->tally.queued});
 }

@@ -5,12 +5,16 @@
 #include "base/memory.h"
 #include "case/finding.h"
 
+#include <jansson.h>
+
 struct tally {
-    uint64_t runs;      // inputs that got a verdict in the jobs
-    uint64_t discarded; // by the target
-    uint64_t slow;      // given up for their cost
-    uint64_t kept;      // by AFL++
-    uint64_t judged;    // went through the slower checks too
+    uint64_t runs;         // inputs that got a verdict in the jobs
+    uint64_t discarded;    // by the target
+    uint64_t slow;         // given up for their cost
+    uint64_t unsupported;  // by the back end
+    uint64_t queued;       // by AFL++
+    uint64_t verified;     // also got a verdict from the verifier
+    uint64_t race_checked; // of those, with the executor's full checks
 };
 
 struct sighting {
@@ -22,7 +26,7 @@ struct sighting {
 
 struct coverage_point {
     double seconds;
-    uint64_t edges, kept;
+    uint64_t edges, queued;
 };
 
 // All zero is a node that has not run.
@@ -36,6 +40,8 @@ struct progress {
     ARRAY(uint32_t) reached;
     ARRAY(struct sighting) sightings;
     ARRAY(struct coverage_point) timeline;
+    ARRAY(struct error) reasons; // why inputs were unsupported
+    struct error problem;        // why the latest session could not do the job; empty if it could
 };
 
 // A missing file reads as all zero.
@@ -44,6 +50,12 @@ bool progress_write(const char *node_path, const struct progress *progress, stru
 void progress_release(struct progress *progress);
 
 void tally_add(struct tally *sum, const struct tally *tally);
+// The share of the runs that got race checks, from 0 to 1.
+double tally_race_share(const struct tally *tally);
+// Does nothing if it has the reason already, or too many.
+void progress_add_reason(struct progress *progress, const char *reason);
+// A new array.
+json_t *progress_reasons_to_json(const struct progress *progress);
 // NULL if there is none.
 struct sighting *progress_sighting(const struct progress *progress, const char *name);
 // Adds the present to the timeline, which keeps a bounded number of points.

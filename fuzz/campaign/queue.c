@@ -24,60 +24,60 @@ bool queue_read(const char *queue_path, size_t number, struct input *input)
     return found;
 }
 
-void queue_line_up(struct kept *kept, const struct input *input, double seconds)
+void queue_line_up(struct queue *queue, const struct input *input, double seconds)
 {
     uint8_t bytes[PACKED_MAX_BYTES];
     const size_t size = input_pack(input, bytes);
-    ARRAY_PUSH(kept->backlog,
-               (struct unjudged){seconds, memcpy(memory_allocate(size, 1), bytes, size), size});
+    ARRAY_PUSH(queue->backlog,
+               (struct unverified){seconds, memcpy(memory_allocate(size, 1), bytes, size), size});
 }
 
-void queue_open(struct kept *kept, const char *queue_path)
+void queue_open(struct queue *queue, const char *queue_path)
 {
     // Their cost is unknown, but the dearer ones mostly came later.
     const double seconds_a_place = 1e-5;
-    *kept = (struct kept){.queue_path = queue_path};
-    for (struct input input; queue_read(queue_path, kept->count, &input); kept->count++)
-        queue_line_up(kept, &input, (double)kept->count * seconds_a_place);
+    *queue = (struct queue){.queue_path = queue_path};
+    for (struct input input; queue_read(queue_path, queue->count, &input); queue->count++)
+        queue_line_up(queue, &input, (double)queue->count * seconds_a_place);
 }
 
-void queue_close(struct kept *kept)
+void queue_close(struct queue *queue)
 {
-    for (size_t i = 0; i < kept->backlog.count; i++)
-        free(kept->backlog.items[i].bytes);
-    free(kept->backlog.items);
+    for (size_t i = 0; i < queue->backlog.count; i++)
+        free(queue->backlog.items[i].bytes);
+    free(queue->backlog.items);
 }
 
-static bool store(struct kept *kept, const struct costed_input *entry, struct error *error)
+static bool store(struct queue *queue, const struct costed_input *entry, struct error *error)
 {
     struct input input;
     input_unpack(entry->packed.bytes, entry->packed.size, &input);
-    queue_line_up(kept, &input, entry->seconds);
-    if (kept->count == KEPT_MOST)
+    queue_line_up(queue, &input, entry->seconds);
+    if (queue->count == QUEUE_MOST_FILES)
         return true;
-    char *path = path_of(kept->queue_path, kept->count);
+    char *path = path_of(queue->queue_path, queue->count);
     const bool ok = file_write_quickly(path, entry->packed.bytes, entry->packed.size, error);
-    kept->count += ok;
+    queue->count += ok;
     free(path);
     return ok;
 }
 
-bool queue_collect(struct kept *kept, struct shared_memory *shared, struct error *error)
+bool queue_collect(struct queue *queue, struct shared_memory *shared, struct error *error)
 {
     struct costed_input entry;
     for (size_t i = 0; i < shared->job_count; i++)
         while (ring_pop(&shared->jobs[i].kept, &entry))
-            if (!store(kept, &entry, error))
+            if (!store(queue, &entry, error))
                 return false;
     return true;
 }
 
-bool queue_take(struct kept *kept, struct input *input)
+bool queue_take(struct queue *queue, struct input *input)
 {
-    if (!kept->backlog.count)
+    if (!queue->backlog.count)
         return false;
-    struct unjudged *cheapest = kept->backlog.items, *last = cheapest + --kept->backlog.count;
-    for (struct unjudged *entry = cheapest; entry <= last; entry++)
+    struct unverified *cheapest = queue->backlog.items, *last = cheapest + --queue->backlog.count;
+    for (struct unverified *entry = cheapest; entry <= last; entry++)
         if (entry->seconds < cheapest->seconds)
             cheapest = entry;
     input_unpack(cheapest->bytes, cheapest->size, input);

@@ -1,17 +1,17 @@
-// The inputs that a node's jobs have kept: stored for other jobs and later sessions, and lined up for the
-// judge.
+// The inputs that AFL++ has found worth keeping: stored for other jobs and later sessions, and lined up for
+// the full checks.
 #pragma once
 
 #include "base/memory.h"
 #include "protocol/shared_memory.h"
 
-// Beyond it, inputs are still judged, and live on in their own job.
-enum { KEPT_MOST = 20000 };
+// Beyond it, inputs are still checked, and live on in their own job.
+enum { QUEUE_MOST_FILES = 20000 };
 
-struct kept {
+struct queue {
     const char *queue_path;
     size_t count; // on disk
-    ARRAY(struct unjudged {
+    ARRAY(struct unverified {
         double seconds; // what it took in a job
         uint8_t *bytes;
         size_t size;
@@ -23,11 +23,11 @@ struct kept {
 bool queue_read(const char *queue_path, size_t number, struct input *input);
 
 // The stored inputs join the backlog, since the target may have changed. The path is borrowed.
-void queue_open(struct kept *kept, const char *queue_path);
-void queue_close(struct kept *kept);
+void queue_open(struct queue *queue, const char *queue_path);
+void queue_close(struct queue *queue);
 
-// Stores what the jobs have kept since the last call.
-bool queue_collect(struct kept *kept, struct shared_memory *shared, struct error *error);
+// Stores what the jobs have added since the last call.
+bool queue_collect(struct queue *queue, struct shared_memory *shared, struct error *error);
 // Takes the cheapest input out of the backlog. False if that is empty.
-bool queue_take(struct kept *kept, struct input *input);
-void queue_line_up(struct kept *kept, const struct input *input, double seconds);
+bool queue_take(struct queue *queue, struct input *input);
+void queue_line_up(struct queue *queue, const struct input *input, double seconds);

@@ -1,7 +1,7 @@
 // A campaign as a Slurm job array, whose tasks share its folder as nodes.
 #pragma once
 
-#include "campaign/campaign.h"
+#include "campaign/settings.h"
 
 struct slurm_settings {
     size_t tasks;

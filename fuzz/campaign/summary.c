@@ -7,12 +7,6 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-const char *standing_folder(enum standing standing)
-{
-    static const char *const folders[STANDING_COUNT] = {"crashes", "unconfirmed", "fixed"};
-    return folders[standing];
-}
-
 static name_list list_nodes(const struct summary *summary)
 {
     char *path = text_format("%s/nodes", summary->path);
@@ -46,6 +40,10 @@ static void add_node(struct summary *summary, const struct progress *node)
     sum->jobs += node->jobs;
     tally_add(&sum->tally, &node->tally);
     summary->runs_per_second += node->seconds > 0 ? (double)node->tally.runs / node->seconds : 0;
+    for (size_t i = 0; i < node->reasons.count; i++)
+        progress_add_reason(sum, node->reasons.items[i].message);
+    if (node->problem.message[0])
+        sum->problem = node->problem;
     for (size_t i = 0; i < node->sightings.count; i++) {
         struct sighting *sighting = progress_sighting(sum, node->sightings.items[i].name.text);
         if (sighting)
@@ -90,7 +88,7 @@ static bool read_finding(struct summary *summary, enum standing standing, const 
     const struct sighting *sighting = progress_sighting(&summary->progress, finding.sighting.name.text);
     if (sighting)
         finding.sighting = *sighting;
-    summary->open_findings += standing != STANDING_FIXED;
+    summary->open_findings += standing == STANDING_CONFIRMED || standing == STANDING_UNCONFIRMED;
     ARRAY_PUSH(summary->findings, finding);
     return true;
 }
@@ -160,8 +158,8 @@ const struct source_line *summary_lines(struct summary *summary, size_t *count)
     return lines;
 }
 
-bool summary_visit_kept(const struct summary *summary,
-                        bool (*visit)(void *context, const struct input *input), void *context)
+bool summary_visit_queue(const struct summary *summary,
+                         bool (*visit)(void *context, const struct input *input), void *context)
 {
     name_list nodes = list_nodes(summary);
     bool goes_on = true;

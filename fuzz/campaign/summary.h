@@ -5,11 +5,6 @@
 #include "campaign/progress.h"
 #include "case/case_file.h"
 
-enum standing { STANDING_CONFIRMED, STANDING_UNCONFIRMED, STANDING_FIXED, STANDING_COUNT };
-
-// "crashes", "unconfirmed" or "fixed".
-const char *standing_folder(enum standing standing);
-
 struct stored_finding {
     enum standing standing;
     const char *path;
@@ -32,7 +27,7 @@ struct summary {
     struct progress progress;
     double runs_per_second;
     const char *lines_path;
-    size_t open_findings;                  // those that are not fixed
+    size_t open_findings;                  // confirmed or not
     ARRAY(struct stored_finding) findings; // by standing, then by name
 };
 
@@ -42,6 +37,6 @@ void summary_release(struct summary *summary);
 
 // Every source line that has device code, by file and then line. They live as long as the summary.
 const struct source_line *summary_lines(struct summary *summary, size_t *count);
-// Visits each input that AFL++ has kept, oldest first, until `visit` returns false. Run them with `fit`.
-bool summary_visit_kept(const struct summary *summary,
-                        bool (*visit)(void *context, const struct input *input), void *context);
+// Visits each input of the queue, oldest first, until `visit` returns false. Run them with `fit`.
+bool summary_visit_queue(const struct summary *summary,
+                         bool (*visit)(void *context, const struct input *input), void *context);

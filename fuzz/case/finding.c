@@ -39,6 +39,11 @@ const char *finding_kind_name(enum finding_kind kind)
     return finding_kind_names[kind];
 }
 
+bool kind_needs_full_checks(enum finding_kind kind)
+{
+    return kind == KIND_BARRIER_DIVERGENCE || kind == KIND_RACE || kind == KIND_UNINITIALIZED;
+}
+
 // The schedule decides which side of a race comes second, so the one further down the source stands for both.
 static const struct place *defining_place(const struct finding *finding)
 {

@@ -69,6 +69,9 @@ extern const char *const finding_kind_names[KIND_COUNT + 1];
 // "pass" for KIND_NONE.
 const char *finding_kind_name(enum finding_kind kind);
 
+// Whether a failure of this kind may show only under the executor's full checks.
+bool kind_needs_full_checks(enum finding_kind kind);
+
 // Adds a line to the notes.
 void finding_add_note(struct finding *finding, const char *note);
 

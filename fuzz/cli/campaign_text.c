@@ -33,6 +33,28 @@ struct figure figure_time(double seconds)
     return figure;
 }
 
+struct checked_text checked_text(const struct tally *tally)
+{
+    const struct {
+        uint64_t count;
+        const char *reason;
+    } left_out[] = {{tally->discarded, "discarded by the target"},
+                    {tally->slow, "too large or slow"},
+                    {tally->unsupported, "unsupported on this back end"}};
+    struct checked_text result;
+    TEXT_SET(result.text, "%s run%s, %s (%.3g%%) also for races", figure_count(tally->runs).text,
+             text_plural(tally->runs), figure_count(tally->race_checked).text, 100 * tally_race_share(tally));
+    size_t listed = 0;
+    for (size_t i = 0; i < COUNT_OF(left_out); i++)
+        if (left_out[i].count)
+            TEXT_APPEND(result.text, "%s %s %s",
+                        listed++ ? "," : "; left out:", figure_count(left_out[i].count).text,
+                        left_out[i].reason);
+    if (!listed)
+        TEXT_APPEND(result.text, "; no input was left out");
+    return result;
+}
+
 // 0 if a line cannot be redrawn.
 static int terminal_columns(void)
 {

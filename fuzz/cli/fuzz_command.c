@@ -48,6 +48,7 @@ struct fuzz {
     struct status_line line;
 };
 
+// A signal handler can reach nothing else.
 static volatile sig_atomic_t interrupts;
 
 // It becomes part of an AFL++ instance's name.
@@ -141,19 +142,24 @@ static void show_progress(void *context, const struct progress *progress, size_t
 }
 
 static void show_finding(void *context, const struct case_file *file, const char *path,
-                         enum standing standing, bool is_old)
+                         enum standing standing)
 {
-    static const char *const fates[STANDING_COUNT] = {"still open", "still unconfirmed", "fixed"};
     struct fuzz *fuzz = context;
     status_line_clear(&fuzz->line);
-    if (is_old) {
-        print_harmless(stdout, "%s: %s\n", fates[standing], path);
-    } else {
-        print_report(stdout, file, path, &fuzz->run);
-        if (standing == STANDING_UNCONFIRMED)
-            puts("  It did not fail again in a fresh process. The case holds the inputs that ran before it.");
-        putchar('\n');
-    }
+    print_report(stdout, file, path, &fuzz->run);
+    if (standing == STANDING_UNCONFIRMED)
+        puts("  It did not fail again in a fresh process. The case holds the inputs that ran before it.");
+    putchar('\n');
+    fflush(stdout);
+}
+
+static void show_old_finding(void *context, const char *path, enum standing standing, const char *reason)
+{
+    static const char *const fates[STANDING_COUNT] = {"still open", "still unconfirmed", "fixed", "stale"};
+    status_line_clear(&((struct fuzz *)context)->line);
+    print_harmless(stdout, "%s: %s\n", fates[standing], path);
+    if (reason)
+        print_harmless(stdout, "  not checked: %s\n", reason);
     fflush(stdout);
 }
 
@@ -174,17 +180,15 @@ static void show_result(const struct fuzz *fuzz, const struct campaign_result *r
 {
     const struct tally *tally = &result->tally;
     printf("%zu finding%s", result->findings, text_plural(result->findings));
+    if (result->stale)
+        printf("%s %zu stale case%s", result->warnings ? "," : " and", result->stale,
+               text_plural(result->stale));
     if (result->warnings)
         printf(" and %zu warning%s", result->warnings, text_plural(result->warnings));
-    printf(" after %s run%s in %s (%s runs/s; %s also through the slower checks",
-           figure_count(tally->runs).text, text_plural(tally->runs), figure_time(result->seconds).text,
+    printf(" after %s run%s in %s (%s runs/s; seed %" PRIu64 ")\n", figure_count(tally->runs).text,
+           text_plural(tally->runs), figure_time(result->seconds).text,
            figure_count(result->seconds > 0 ? (uint64_t)((double)tally->runs / result->seconds) : 0).text,
-           figure_count(tally->judged).text);
-    if (tally->discarded)
-        printf("; %s discarded", figure_count(tally->discarded).text);
-    if (tally->slow)
-        printf("; %s too large or slow", figure_count(tally->slow).text);
-    printf("; seed %" PRIu64 ")\n", fuzz->settings.seed);
+           fuzz->settings.seed);
 }
 
 static void count_interrupt(int signal)
@@ -223,10 +227,14 @@ static int run_campaign(struct fuzz *fuzz)
     struct campaign_result result;
     const bool ok = campaign_run(&fuzz->settings, verifier, &result, &error);
     status_line_clear(&fuzz->line);
+    if (ok || result.seconds > 0)
+        printf("checked %s\n", checked_text(&result.tally).text);
     if (!ok)
         return command_fail(&error);
     show_result(fuzz, &result);
-    return result.findings || (result.warnings && fuzz->run.warnings_as_errors) ? EXIT_FINDING : EXIT_CLEAN;
+    return result.findings || (result.warnings + result.stale > 0 && fuzz->run.warnings_as_errors)
+               ? EXIT_FINDING
+               : EXIT_CLEAN;
 }
 
 // Ends with NULL.
@@ -279,13 +287,14 @@ static int submit_campaign(struct fuzz *fuzz)
 
 int command_fuzz(int argc, char **argv)
 {
-    struct fuzz fuzz = {.settings = {
-                            .jobs = 1,
-                            .seconds = INFINITY,
-                            .seed = hash_mix((uint64_t)time(NULL) << 24 ^ getpid()) % 1000000000,
-                            .interrupts = &interrupts,
-                            .observer = {show_progress, show_finding, show_warning, show_note, &fuzz},
-                        }};
+    struct fuzz fuzz = {
+        .settings = {
+            .jobs = 1,
+            .seconds = INFINITY,
+            .seed = hash_mix((uint64_t)time(NULL) << 24 ^ getpid()) % 1000000000,
+            .interrupts = &interrupts,
+            .observer = {show_progress, show_finding, show_old_finding, show_warning, show_note, &fuzz},
+        }};
     argp_parse(&parser, argc, argv, 0, NULL, &fuzz);
     return fuzz.slurm_tasks ? submit_campaign(&fuzz) : run_campaign(&fuzz);
 }

@@ -1,4 +1,5 @@
 // lanefuzz minimize TARGET CASE -o CASE
+#include "base/clock.h"
 #include "cli/finding_text.h"
 #include "reproduce/minimize.h"
 
@@ -8,6 +9,7 @@ struct arguments {
     double seconds;
 };
 
+enum { DEFAULT_SECONDS = 60 };
 enum { KEY_TIME = FIRST_COMMAND_KEY };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -40,12 +42,14 @@ int command_minimize(int argc, char **argv)
                                        "Shrinks a failing case while it fails in the same way.\vExits with 0 "
                                        "once the smaller case is written.",
                                        .children = run_options_parser};
-    struct arguments arguments = {.run.verifier.quiet = true};
+    struct arguments arguments = {.run.verifier.quiet = true, .seconds = DEFAULT_SECONDS};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
 
-    static struct case_file file;
+    struct case_file file;
     struct error error;
     struct verifier *verifier = run_options_open_case(&arguments.run, arguments.input, &file, &error);
+    if (verifier)
+        verifier_set_deadline(verifier, clock_seconds() + arguments.seconds + OVERTIME_SECONDS);
     const bool ok =
         verifier &&
         minimize_case(verifier, &file, &(struct minimize_settings){.seconds = arguments.seconds}, &error) &&

@@ -17,7 +17,7 @@ struct run_options {
 // For a command's argp.children. At ARGP_KEY_INIT, point state->child_inputs[0] at the run_options.
 extern const struct argp_child run_options_parser[];
 
-// Settles `--backend auto` in `options`, saying what it chose, and starts a judge on that back end.
+// Settles `--backend auto` in `options`, saying what it chose, and starts a verifier on that back end.
 struct verifier *run_options_open(struct run_options *options, struct error *error);
 
 // The same for a command that works on one case, which it reads. Without --target, the case may name one.

@@ -93,7 +93,7 @@ static void take_result(void *context, const struct result *result)
         if (replay->suite.paths.count == 1 && result->grade == GRADE_PASS)
             print_harmless(stdout, "pass: %s\n", input_describe(&result->file.input).text);
     }
-    if (result->grade == GRADE_TROUBLE)
+    if (result->grade >= GRADE_STALE)
         command_fail(&result->verdict.error);
     fflush(stdout);
     free(report);
@@ -101,20 +101,11 @@ static void take_result(void *context, const struct result *result)
 
 static void print_summary(const struct replay *replay, double seconds)
 {
-    static const char *const labels[GRADE_COUNT] = {
-        [GRADE_PASS] = "passed",
-        [GRADE_SKIPPED] = "skipped",
-        [GRADE_KNOWN] = "failed as expected",
-        [GRADE_NEW] = "failed",
-        [GRADE_FIXED] = "passed unexpectedly",
-        [GRADE_WARNED] = "had warnings",
-        [GRADE_TROUBLE] = "could not be judged",
-    };
     printf("%zu cases in %.1f s", replay->suite.paths.count, seconds);
     const char *separator = ":";
     for (size_t grade = 0; grade < GRADE_COUNT; grade++)
         if (replay->counts[grade] > 0) {
-            printf("%s %zu %s", separator, replay->counts[grade], labels[grade]);
+            printf("%s %zu %s", separator, replay->counts[grade], grade_label(grade));
             separator = ",";
         }
     putchar('\n');
@@ -138,6 +129,7 @@ static void add_override(const struct argp_state *state, const char *argument, b
                    argument);
         return;
     }
+    replay->suite.edits_values |= !is_condition;
     ARRAY_PUSH(replay->overrides,
                (struct override){without_spaces_around(argument, (size_t)(equals - argument)),
                                  without_spaces_around(equals + 1, strlen(equals + 1)), is_condition});
@@ -156,7 +148,7 @@ static void add_argument(const struct argp_state *state, const char *argument)
 static void check_arguments(const struct argp_state *state)
 {
     struct replay *replay = state->input;
-    static struct case_file empty;
+    struct case_file empty = {0};
     struct error error;
     if (state->arg_num == 0 || (state->arg_num == 1 && replay->overrides.count == 0))
         argp_error(state, "name a built target, and then case files, folders or --set NAME=VALUE");
@@ -210,7 +202,7 @@ static int run_cases(struct replay *replay)
     free(cases);
     if (!ok)
         return command_fail(&error);
-    if (counts[GRADE_TROUBLE] > 0)
+    if (count_unchecked(counts) > 0)
         return EXIT_TROUBLE;
     return count_failures(counts) > 0 ? EXIT_FINDING : EXIT_CLEAN;
 }

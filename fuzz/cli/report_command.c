@@ -1,4 +1,5 @@
 // lanefuzz report DIR -o FILE.html
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/quote.h"
 #include "base/text.h"
@@ -46,22 +47,35 @@ static void write_heading(FILE *page, const struct summary *summary)
             (size_t)progress->edge_count);
 }
 
+static void write_checked(FILE *page, const struct progress *progress)
+{
+    if (progress->problem.message[0]) {
+        fputs("<p><b>The latest session could not do its job:</b> ", page);
+        print_markup(page, "%s", progress->problem.message);
+        fputs("</p>\n", page);
+    }
+    fprintf(page, "<p>Checked %s.</p>\n", checked_text(&progress->tally).text);
+    for (size_t i = 0; i < progress->reasons.count; i++) {
+        fputs("<p class=faint>", page);
+        print_markup(page, "Unsupported: %s", progress->reasons.items[i].message);
+        fputs("</p>\n", page);
+    }
+}
+
 static void write_region(FILE *page, const struct report *report, const struct case_file *stored)
 {
-    static struct case_file file;
-    static struct verdict verdict;
-    static struct map map;
-    file = *stored;
-    verifier_restart(report->verifier);
-    verify_case(report->verifier, &file, &verdict, NULL);
-    if (verdict.outcome != OUTCOME_FINDING || verdict.finding.kind != file.finding.kind) {
+    struct case_file file = *stored;
+    struct confirmation result;
+    struct map map;
+    verifier_set_deadline(report->verifier, clock_seconds() + report->seconds + OVERTIME_SECONDS);
+    if (!confirm(report->verifier, &file, &(struct confirm_settings){.fresh = true}, &result) ||
+        result.verdict.finding.kind != file.finding.kind) {
         fputs("<p class=faint>No map: the case does not fail in this way on this build and back end.</p>\n",
               page);
         return;
     }
-    file.input = verdict.drawn;
-    file.finding = verdict.finding;
-    const struct probe probe = {report->verifier, verifier_deciding_stage(report->verifier), &file};
+    confirmation_record(&result, &file);
+    const struct probe probe = {report->verifier, result.stage, &file};
     const struct region region = region_find(&probe, report->seconds / 2);
     map_draw(&probe, &region, report->seconds / 2, &map);
     fputs("<p><b>Where:</b> ", page);
@@ -73,7 +87,10 @@ static void write_region(FILE *page, const struct report *report, const struct c
 static void write_finding(FILE *page, const struct report *report, const struct stored_finding *stored)
 {
     static const char *const standings[STANDING_COUNT] = {
-        [STANDING_CONFIRMED] = "", [STANDING_UNCONFIRMED] = " (unconfirmed)", [STANDING_FIXED] = " (fixed)"};
+        [STANDING_CONFIRMED] = "",
+        [STANDING_UNCONFIRMED] = " (unconfirmed)",
+        [STANDING_FIXED] = " (fixed)",
+        [STANDING_STALE] = " (stale: the target no longer takes this case)"};
     const struct sighting *sighting = &stored->sighting;
     fputs("<h3>", page);
     print_markup(page, "%s%s", finding_name(&stored->file->finding).text, standings[stored->standing]);
@@ -91,7 +108,7 @@ static void write_finding(FILE *page, const struct report *report, const struct 
     print_markup(page, "%s", text);
     fputs("</pre>\n", page);
     free(text);
-    if (report->verifier && stored->standing != STANDING_FIXED)
+    if (report->verifier && stored->standing < STANDING_FIXED)
         write_region(page, report, stored->file);
 }
 
@@ -99,6 +116,7 @@ static void write_page(FILE *page, struct report *report)
 {
     struct summary *summary = &report->summary;
     write_heading(page, summary);
+    write_checked(page, &summary->progress);
     fputs("<h2>Findings</h2>\n", page);
     if (summary->findings.count == 0)
         fputs("<p>None.</p>\n", page);

@@ -2,6 +2,7 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "campaign/summary.h"
+#include "case/fields.h"
 #include "cli/campaign_text.h"
 #include "cli/options.h"
 
@@ -11,7 +12,7 @@
 
 enum { KEY_JSON = FIRST_COMMAND_KEY };
 
-static const char *const standing_names[STANDING_COUNT] = {"confirmed", "unconfirmed", "fixed"};
+static const char *const standing_names[STANDING_COUNT] = {"confirmed", "unconfirmed", "fixed", "stale"};
 
 struct status {
     const char *path;
@@ -60,25 +61,39 @@ static void print_json(const struct summary *summary)
         const char *key;
         uint64_t count;
     } counts[] = {
-        {"nodes", summary->node_count},     {"jobs", progress->jobs},
-        {"runs", progress->tally.runs},     {"discarded", progress->tally.discarded},
-        {"slow", progress->tally.slow},     {"kept", progress->tally.kept},
-        {"judged", progress->tally.judged}, {"edges_reached", progress->reached.count},
-        {"edges", progress->edge_count},    {"findings", summary->open_findings},
+        {"nodes", summary->node_count},
+        {"jobs", progress->jobs},
+        {"runs", progress->tally.runs},
+        {"discarded", progress->tally.discarded},
+        {"slow", progress->tally.slow},
+        {"kept", progress->tally.queued},
+        {"judged", progress->tally.verified},
+        {"edges_reached", progress->reached.count},
+        {"edges", progress->edge_count},
+        {"findings", summary->open_findings},
+        {"unsupported", progress->tally.unsupported},
+        {"race_checked", progress->tally.race_checked},
     };
     json_t *json =
         json_pack("{ss sb sf sf}", "target", summary->label.target, "running", summary->running_nodes > 0,
                   "seconds", progress->seconds, "runs_per_second", summary->runs_per_second);
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_object_set_new(json, counts[i].key, json_integer((json_int_t)counts[i].count));
-    json_t *crashes = json_array(), *fixed = json_array();
+    json_t *crashes = json_array(), *fixed = json_array(), *stale = json_array();
     for (size_t i = 0; i < summary->findings.count; i++) {
         const struct stored_finding *finding = &summary->findings.items[i];
-        json_array_append_new(finding->standing == STANDING_FIXED ? fixed : crashes,
+        json_array_append_new(finding->standing == STANDING_FIXED   ? fixed
+                              : finding->standing == STANDING_STALE ? stale
+                                                                    : crashes,
                               finding_to_json(finding));
     }
     json_object_set_new(json, "crashes", crashes);
     json_object_set_new(json, "fixed", fixed);
+    json_object_set_new(json, "stale", stale);
+    json_object_set_new(json, "race_checked_share", json_real(tally_race_share(&progress->tally)));
+    json_object_set_new(json, "unsupported_reasons", progress_reasons_to_json(progress));
+    json_object_set_new(json, "problem",
+                        progress->problem.message[0] ? text_to_json(progress->problem.message) : json_null());
     json_dumpf(json, stdout, JSON_REAL_PRECISION(9));
     putchar('\n');
     json_decref(json);
@@ -101,12 +116,14 @@ static void print_text(const struct summary *summary)
            text_plural(progress->jobs));
     if (summary->node_count > 1)
         printf(" on %zu nodes, of which %zu run now", summary->node_count, summary->running_nodes);
-    printf("\nruns      %s in %s (%s runs/s); %s discarded, %s too large or slow\n",
-           figure_count(tally->runs).text, figure_time(progress->seconds).text,
-           figure_count((uint64_t)summary->runs_per_second).text, figure_count(tally->discarded).text,
-           figure_count(tally->slow).text);
-    printf("inputs    %s kept; %s through the slower checks\n", figure_count(tally->kept).text,
-           figure_count(tally->judged).text);
+    if (progress->problem.message[0])
+        print_harmless(stdout, "\nproblem   %s", progress->problem.message);
+    printf("\nruns      %s in %s (%s runs/s)\n", figure_count(tally->runs).text,
+           figure_time(progress->seconds).text, figure_count((uint64_t)summary->runs_per_second).text);
+    printf("checked   %s\n", checked_text(tally).text);
+    for (size_t i = 0; i < progress->reasons.count; i++)
+        print_harmless(stdout, "          %s\n", progress->reasons.items[i].message);
+    printf("queue     %s inputs\n", figure_count(tally->queued).text);
     printf("coverage  %zu of %" PRIu64 " device edges\n", progress->reached.count, progress->edge_count);
     printf("findings  %zu\n", summary->open_findings);
     for (size_t i = 0; i < summary->findings.count; i++)

@@ -197,8 +197,8 @@ int command_triage(int argc, char **argv)
     struct arguments arguments = {.run.verifier.quiet = true};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
 
-    static struct case_file file;
-    static struct triage triage;
+    struct case_file file;
+    struct triage triage;
     struct error error;
     if (arguments.export_folder && !export_check_folder(arguments.export_folder, &error))
         return command_fail(&error);

@@ -91,6 +91,13 @@ struct signature_slot *shared_memory_signature(struct shared_memory *shared, uin
     return NULL;
 }
 
+uint64_t job_finished_inputs(const struct job_memory *job)
+{
+    const atomic_uint_least64_t *counters = job->counters;
+    return counters[COUNTER_RUNS] + counters[COUNTER_DISCARDED] + counters[COUNTER_SLOW] +
+           counters[COUNTER_UNSUPPORTED];
+}
+
 void job_add_reason(struct job_memory *job, const struct error *reason)
 {
     size_t place = 0;

@@ -140,6 +140,8 @@ uint64_t shared_memory_total(const struct shared_memory *shared, enum counter co
 // Finds or makes the signature's slot; NULL if all are taken.
 struct signature_slot *shared_memory_signature(struct shared_memory *shared, uint64_t signature);
 
+// With a verdict or without.
+uint64_t job_finished_inputs(const struct job_memory *job);
 // For the job's worker. Does nothing if the job has the reason already, or no room for it.
 void job_add_reason(struct job_memory *job, const struct error *reason);
 

@@ -12,11 +12,9 @@
 #include <stdlib.h>
 
 enum {
-    DEFAULT_SECONDS = 60,
-    CONFIRM_TRIES = 200, // for a failure to show at all, within CONFIRM_SECONDS
-    CONFIRM_SECONDS = 1,
     STEADY_RUNS = 8,   // failures in a row, after which a failure is taken to be steady
-    RATE_RUNS = 200,   // to measure one that is not
+    RATE_RUNS = 200,   // to measure one that is not,
+    RATE_SECONDS = 1,  // or as many as fit into this
     FLAKY_HITS = 12,   // that a candidate needs then
     CACHE_SIZE = 8192, // inputs that were turned down; a newer one may push an older one out
 };
@@ -35,8 +33,7 @@ struct minimizer {
     uint64_t signature;
     double failing_seconds; // the quickest that a failing run has been
     bool isolate;           // each run needs a process of its own
-    struct verdict verdict;
-    struct input drawn; // of the subject, in the latest run
+    struct confirmation latest;
     uint64_t refused[CACHE_SIZE];
     ARRAY(uint64_t) others;
 };
@@ -51,32 +48,25 @@ static bool must_stop(const struct minimizer *minimizer)
 static void report_other(struct minimizer *minimizer)
 {
     const struct minimize_settings *settings = minimizer->settings;
-    if (minimizer->verdict.outcome != OUTCOME_FINDING || !settings->on_other_finding)
+    if (minimizer->latest.verdict.outcome != OUTCOME_FINDING || !settings->on_other_finding)
         return;
-    const uint64_t signature = finding_signature(&minimizer->verdict.finding);
+    const uint64_t signature = finding_signature(&minimizer->latest.verdict.finding);
     for (size_t i = 0; i < minimizer->others.count; i++)
         if (minimizer->others.items[i] == signature)
             return;
     ARRAY_PUSH(minimizer->others, signature);
-    settings->on_other_finding(settings->context, &minimizer->verdict,
-                               verifier_stage_platform(minimizer->verifier, minimizer->stage));
+    settings->on_other_finding(settings->context, &minimizer->latest.verdict, &minimizer->latest.platform);
 }
 
-// Runs the best case on the deciding stage, with `candidate` in the subject's place.
-static bool fails_once(struct minimizer *minimizer, const struct input *candidate)
+// Runs the best case on the deciding stage.
+static bool fails_once(struct minimizer *minimizer)
 {
-    const struct case_file *best = &minimizer->best;
     const double start = clock_seconds();
-    if (minimizer->isolate)
-        verifier_restart_stage(minimizer->verifier, minimizer->stage);
-    for (size_t i = 0; i <= best->earlier_count; i++) {
-        const struct input *input = i < best->earlier_count ? &best->earlier[i] : &best->input;
-        verify_stage(minimizer->verifier, minimizer->stage, input == minimizer->subject ? candidate : input,
-                     &minimizer->verdict);
-        if (input == minimizer->subject)
-            minimizer->drawn = minimizer->verdict.drawn;
-    }
-    const bool fails = verdict_shows(&minimizer->verdict, minimizer->signature);
+    confirm(minimizer->verifier, &minimizer->best,
+            &(struct confirm_settings){
+                .stage = &minimizer->stage, .fresh = minimizer->isolate, .tries = TRIES_ONE},
+            &minimizer->latest);
+    const bool fails = verdict_shows(&minimizer->latest.verdict, minimizer->signature);
     if (fails)
         minimizer->failing_seconds = MIN(minimizer->failing_seconds, clock_seconds() - start);
     else
@@ -85,16 +75,16 @@ static bool fails_once(struct minimizer *minimizer, const struct input *candidat
 }
 
 // A steady failure must show twice in two runs, so that it is not traded for a flaky one.
-static bool fails_reliably(struct minimizer *minimizer, const struct input *candidate)
+static bool fails_reliably(struct minimizer *minimizer)
 {
     const struct rate rate = minimizer->best.rate;
     if (rate.runs == 0)
-        return fails_once(minimizer, candidate) &&
-               (minimizer->failing_seconds > quick_run_seconds || fails_once(minimizer, candidate));
+        return fails_once(minimizer) &&
+               (minimizer->failing_seconds > quick_run_seconds || fails_once(minimizer));
     const double runs_a_hit = rate.runs / (rate_to_keep * rate.failures);
     unsigned hits = 0;
     for (unsigned runs = 0; runs < runs_a_hit * MIN(hits + 3, FLAKY_HITS) && !must_stop(minimizer); runs++)
-        if (fails_once(minimizer, candidate) && ++hits == FLAKY_HITS)
+        if (fails_once(minimizer) && ++hits == FLAKY_HITS)
             return true;
     return false;
 }
@@ -115,6 +105,14 @@ static bool is_slight_change(const struct input *candidate, const struct input *
     return changed;
 }
 
+// As the target drew it in the latest run, which failed.
+static const struct input *drawn_subject(const struct minimizer *minimizer)
+{
+    return minimizer->subject == &minimizer->best.input
+               ? &minimizer->latest.verdict.drawn
+               : &minimizer->latest.earlier[minimizer->subject - minimizer->best.earlier];
+}
+
 static bool accepts(void *context, const struct input *candidate)
 {
     struct minimizer *minimizer = context;
@@ -129,21 +127,20 @@ static bool accepts(void *context, const struct input *candidate)
     if (*slot == key)
         return false;
     *slot = key;
-    if (!fails_reliably(minimizer, candidate) || input_compare(&minimizer->drawn, minimizer->subject) >= 0)
-        return false;
-    *minimizer->subject = minimizer->drawn;
-    minimizer->best.finding = minimizer->verdict.finding;
-    return true;
+    const struct input before = *minimizer->subject;
+    *minimizer->subject = *candidate;
+    const bool is_better = fails_reliably(minimizer) && input_compare(drawn_subject(minimizer), &before) < 0;
+    *minimizer->subject = is_better ? *drawn_subject(minimizer) : before;
+    if (is_better)
+        minimizer->best.finding = minimizer->latest.verdict.finding;
+    return is_better;
 }
 
 static void shrink(struct minimizer *minimizer, struct input *subject)
 {
     memset(minimizer->refused, 0, sizeof minimizer->refused);
     minimizer->subject = subject;
-    if (subject != &minimizer->best.input && fails_once(minimizer, subject))
-        *subject = minimizer->drawn; // which knows its ranges
     shrink_input(subject, accepts, minimizer);
-    minimizer->subject = &minimizer->best.input;
 }
 
 // All zero if the failure is steady. The run that confirmed it counts as the first.
@@ -155,9 +152,9 @@ static struct rate measure_rate(struct minimizer *minimizer)
         const bool steady = rate.failures == rate.runs;
         const double spent = clock_seconds() - start;
         if (steady ? rate.runs == STEADY_RUNS || spent > quick_run_seconds
-                   : rate.runs == RATE_RUNS || spent > CONFIRM_SECONDS)
+                   : rate.runs == RATE_RUNS || spent > RATE_SECONDS)
             break;
-        rate.failures += fails_once(minimizer, &minimizer->best.input);
+        rate.failures += fails_once(minimizer);
     }
     return rate.failures == rate.runs ? (struct rate){0} : rate;
 }
@@ -169,28 +166,31 @@ static void settle_rate(struct minimizer *minimizer)
     if (minimizer->best.rate.failures == 1 && !minimizer->isolate) {
         const struct rate shared = minimizer->best.rate;
         minimizer->isolate = true;
-        minimizer->isolate = fails_once(minimizer, &minimizer->best.input);
+        minimizer->isolate = fails_once(minimizer);
         minimizer->best.rate = minimizer->isolate ? measure_rate(minimizer) : shared;
     }
 }
 
-// The whole judgement on the best case. A finding becomes the one to keep.
-static bool confirm(struct minimizer *minimizer)
+// Takes over the latest run, which has failed with all checks.
+static void adopt_failure(struct minimizer *minimizer)
 {
     struct case_file *best = &minimizer->best;
-    struct platform platform;
-    verify_case(minimizer->verifier, best, &minimizer->verdict, &platform);
-    if (minimizer->verdict.outcome != OUTCOME_FINDING)
-        return false;
-    best->input = minimizer->verdict.drawn;
-    best->finding = minimizer->verdict.finding;
-    best->platform = platform;
-    best->has_platform = true;
-    minimizer->stage = verifier_deciding_stage(minimizer->verifier);
-    minimizer->stage.shallow =
-        best->finding.kind < KIND_BARRIER_DIVERGENCE || best->finding.kind > KIND_UNINITIALIZED;
+    confirmation_record(&minimizer->latest, best);
+    // A rate makes a replay try as often.
+    if (minimizer->latest.runs > 1 && best->rate.runs == 0)
+        best->rate = (struct rate){1, minimizer->latest.runs};
+    minimizer->stage = minimizer->latest.stage;
+    minimizer->stage.fast_checks = !kind_needs_full_checks(best->finding.kind);
     minimizer->signature = finding_signature(&best->finding);
-    return true;
+}
+
+// Whether the best case fails with all checks.
+static bool still_fails(struct minimizer *minimizer, struct confirm_settings settings)
+{
+    const bool fails = confirm(minimizer->verifier, &minimizer->best, &settings, &minimizer->latest);
+    if (fails)
+        adopt_failure(minimizer);
+    return fails;
 }
 
 // A launcher that keeps state may fail only because the input has been repeated.
@@ -200,44 +200,18 @@ static bool fails_after_itself(struct minimizer *minimizer)
     for (size_t count = 1; count <= CASE_MAX_EARLIER && !must_stop(minimizer); count *= 4) {
         while (best->earlier_count < count)
             best->earlier[best->earlier_count++] = best->input;
-        if (confirm(minimizer))
+        if (still_fails(minimizer, (struct confirm_settings){.fit = true}))
             return true;
     }
     best->earlier_count = 0;
     return false;
 }
 
-// Its rate makes a replay try as often.
-static bool fails_in_the_end(struct minimizer *minimizer)
-{
-    const double deadline = clock_seconds() + CONFIRM_SECONDS;
-    for (unsigned runs = 2; runs < CONFIRM_TRIES && clock_seconds() < deadline && !must_stop(minimizer);
-         runs++)
-        if (confirm(minimizer)) {
-            if (!minimizer->best.earlier_count)
-                minimizer->best.rate = (struct rate){1, runs};
-            return true;
-        }
-    return false;
-}
-
-// Alone if it can, else after its earlier inputs, else by trying again.
-static bool reproduce(struct minimizer *minimizer, const struct case_file *file)
+static bool start_from(struct minimizer *minimizer, const struct case_file *file)
 {
     minimizer->best = *file;
-    minimizer->best.earlier_count = 0;
-    const bool was_fresh = verifier_is_fresh(minimizer->verifier);
-    if (confirm(minimizer))
-        return true;
-    if (minimizer->verdict.outcome != OUTCOME_PASS)
-        return false;
-    if (!was_fresh) {
-        verifier_restart(minimizer->verifier);
-        if (confirm(minimizer))
-            return true;
-    }
-    minimizer->best.earlier_count = file->earlier_count;
-    return fails_in_the_end(minimizer);
+    return still_fails(minimizer,
+                       (struct confirm_settings){.fresh = true, .alone_first = true, .tries = TRIES_MANY});
 }
 
 static void drop_earlier_inputs(struct minimizer *minimizer)
@@ -247,7 +221,7 @@ static void drop_earlier_inputs(struct minimizer *minimizer)
         const struct input dropped = best->earlier[i];
         const size_t later_bytes = (--best->earlier_count - i) * sizeof dropped;
         memmove(&best->earlier[i], &best->earlier[i + 1], later_bytes);
-        if (fails_reliably(minimizer, &best->input))
+        if (fails_reliably(minimizer))
             continue;
         memmove(&best->earlier[i + 1], &best->earlier[i], later_bytes);
         best->earlier[i++] = dropped;
@@ -268,13 +242,19 @@ static bool shrink_and_confirm(struct minimizer *minimizer)
     if (best->rate.runs > 0 || minimizer->stage.backend != BACKEND_CPU)
         best->rate = measure_rate(minimizer);
     verifier_restart_stage(minimizer->verifier, minimizer->stage);
-    return confirm(minimizer) || minimizer->verdict.outcome == OUTCOME_SLOW; // as when the user stops us
+    return still_fails(minimizer, (struct confirm_settings){.fit = true}) ||
+           minimizer->latest.verdict.outcome == OUTCOME_SLOW; // as when the user stops us
 }
 
 static bool minimize_from(struct minimizer *minimizer, const struct case_file *file, struct input *original)
 {
-    if (!reproduce(minimizer, file))
+    if (minimizer->settings->confirmed) {
+        minimizer->best = *file;
+        minimizer->latest = *minimizer->settings->confirmed;
+        adopt_failure(minimizer);
+    } else if (!start_from(minimizer, file)) {
         return false;
+    }
     *original = minimizer->best.input;
     const uint64_t first_signature = minimizer->signature;
     if (shrink_and_confirm(minimizer)) {
@@ -286,11 +266,11 @@ static bool minimize_from(struct minimizer *minimizer, const struct case_file *f
     // What earlier runs left in the process has misled us.
     if (!minimizer->best.earlier_count && fails_after_itself(minimizer) && shrink_and_confirm(minimizer))
         return true;
-    if (!minimizer->best.earlier_count && fails_in_the_end(minimizer))
+    if (!minimizer->best.earlier_count &&
+        still_fails(minimizer, (struct confirm_settings){.fit = true, .tries = TRIES_MANY}))
         return true;
-    verifier_restart(minimizer->verifier);
     minimizer->isolate = true;
-    return reproduce(minimizer, file) && (shrink_and_confirm(minimizer) || reproduce(minimizer, file));
+    return start_from(minimizer, file) && (shrink_and_confirm(minimizer) || start_from(minimizer, file));
 }
 
 bool minimize_case(struct verifier *verifier, struct case_file *file,
@@ -300,8 +280,7 @@ bool minimize_case(struct verifier *verifier, struct case_file *file,
     minimizer->verifier = verifier;
     minimizer->failing_seconds = INFINITY;
     minimizer->settings = settings;
-    minimizer->deadline = clock_seconds() + (settings->seconds > 0 ? settings->seconds : DEFAULT_SECONDS);
-    minimizer->subject = &minimizer->best.input;
+    minimizer->deadline = settings->seconds > 0 ? clock_seconds() + settings->seconds : INFINITY;
 
     struct input original;
     const bool fails = minimize_from(minimizer, file, &original);
@@ -310,11 +289,11 @@ bool minimize_case(struct verifier *verifier, struct case_file *file,
         TEXT_SET(file->target, "%s", verifier_target_name(verifier));
         if (file->original.count == 0 && input_compare(&file->input, &original) != 0)
             file->original = original;
-    } else if (minimizer->verdict.outcome == OUTCOME_PASS) {
+    } else if (minimizer->latest.verdict.outcome == OUTCOME_PASS) {
         error_set(error,
                   "the case does not fail on this build and back end, so there is nothing to minimize");
     } else {
-        *error = minimizer->verdict.error;
+        *error = minimizer->latest.verdict.error;
     }
     free(minimizer->others.items);
     free(minimizer);

@@ -1,12 +1,12 @@
 // Shrinks a failing input while it keeps its signature.
 #pragma once
 
-#include "case/case_file.h"
-#include "reproduce/verifier.h"
+#include "reproduce/confirm.h"
 
 // All zero is the default.
 struct minimize_settings {
-    double seconds; // then it stops with the best so far
+    double seconds;                       // then it stops with the best so far; 0 is no limit
+    const struct confirmation *confirmed; // if the caller has just seen the case fail
     // Told of each failure with another signature that turns up on the way.
     void (*on_other_finding)(void *context, const struct verdict *verdict, const struct platform *platform);
     // Asked between runs; true stops with the best so far.

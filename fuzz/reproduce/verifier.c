@@ -3,27 +3,27 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/text.h"
+#include "protocol/deadlines.h"
 #include "reproduce/worker.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { BACKEND_COUNT = BACKEND_UNMODIFIED + 1 };
-
-enum {
-    SILENCE_SECONDS = 120,      // at the default budget; a worker gives up by itself long before
-    CHECK_SECONDS = 30,         // the default for the executor beside a GPU
-    SECOND_OPINION_SECONDS = 2, // its head start on the GPU, and all it gets if that has a finding
-    WATCHDOG_SECONDS = 10,      // for the unmodified build, and then
-    WATCHDOG_FACTOR = 20,       // this many times what the instrumented one took
-};
 
 struct verifier {
     struct verifier_settings settings;
     char *paths[VARIANT_COUNT]; // NULL where not built
     struct worker workers[VARIANT_COUNT][BACKEND_COUNT];
     struct greeting greeting;
-    struct stage deciding;
+    struct stat files[VARIANT_COUNT]; // as they were at the start
+    bool target_was_given;
+    double deadline;
+    bool (*keep_waiting)(void *context);
+    void *context;
     double instrumented_seconds; // the longest run so far
 };
 
@@ -58,10 +58,22 @@ bool verifier_can_repeat(const struct verifier *verifier, const struct platform 
     return verifier_has_stage(verifier, stage);
 }
 
+static char *runnable_path(const char *path)
+{
+    return text_format("%s%s", strchr(path, '/') ? "" : "./", path);
+}
+
+static bool may_go_on(void *context)
+{
+    const struct verifier *verifier = context;
+    return (!verifier->keep_waiting || verifier->keep_waiting(verifier->context)) &&
+           clock_seconds() < verifier->deadline;
+}
+
 static void find_variants(struct verifier *verifier)
 {
     const struct verifier_settings *settings = &verifier->settings;
-    char *program = text_format("%s%s", strchr(settings->path, '/') ? "" : "./", settings->path);
+    char *program = runnable_path(settings->path);
     for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
         char *path = variant_path(program, variant);
         struct error unused;
@@ -70,12 +82,15 @@ static void find_variants(struct verifier *verifier)
             continue;
         }
         verifier->paths[variant] = path;
+        stat(path, &verifier->files[variant]);
         for (enum backend backend = 0; backend <= BACKEND_UNMODIFIED; backend++) {
             const bool is_first = variant == VARIANT_OPTIMIZED && backend == settings->backend;
             verifier->workers[variant][backend] = (struct worker){.path = path,
                                                                   .target = settings->target,
                                                                   .backend = backend,
-                                                                  .quiet = settings->quiet || !is_first};
+                                                                  .quiet = settings->quiet || !is_first,
+                                                                  .keep_waiting = may_go_on,
+                                                                  .context = verifier};
         }
     }
     free(program);
@@ -86,7 +101,10 @@ static struct verifier *start_verifier(const struct verifier_settings *settings,
     struct verifier *verifier = memory_allocate(1, sizeof *verifier);
     verifier->settings = *settings;
     verifier->settings.budget = settings->budget ? settings->budget : DEFAULT_BUDGET;
-    verifier->settings.check_seconds = settings->check_seconds > 0 ? settings->check_seconds : CHECK_SECONDS;
+    verifier->settings.check_seconds =
+        settings->check_seconds > 0 ? settings->check_seconds : deadline_seconds(DEADLINE_CHECKS, 0);
+    verifier->deadline = INFINITY;
+    verifier->target_was_given = settings->target && settings->target != settings->likely_target;
     find_variants(verifier);
 
     struct worker *first = &verifier->workers[VARIANT_OPTIMIZED][settings->backend];
@@ -153,12 +171,54 @@ bool verifier_is_fresh(const struct verifier *verifier)
 
 void verifier_watch(struct verifier *verifier, bool (*keep_waiting)(void *context), void *context)
 {
-    for (size_t variant = 0; variant < VARIANT_COUNT; variant++) {
-        for (size_t backend = 0; backend < BACKEND_COUNT; backend++) {
-            verifier->workers[variant][backend].keep_waiting = keep_waiting;
-            verifier->workers[variant][backend].context = context;
-        }
-    }
+    verifier->keep_waiting = keep_waiting;
+    verifier->context = context;
+}
+
+double verifier_set_deadline(struct verifier *verifier, double deadline)
+{
+    const double before = verifier->deadline;
+    verifier->deadline = deadline;
+    return before;
+}
+
+static bool is_unchanged(const char *path, const struct stat *then)
+{
+    struct stat now;
+    return stat(path, &now) == 0 && now.st_ino == then->st_ino && now.st_size == then->st_size &&
+           now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+}
+
+bool verifier_check_build(const struct verifier *verifier, struct error *error)
+{
+    for (size_t variant = 0; variant < VARIANT_COUNT; variant++)
+        if (verifier->paths[variant] && !is_unchanged(verifier->paths[variant], &verifier->files[variant]))
+            return error_set(
+                error,
+                "%s was rebuilt or removed while in use; run the command again to go on with the new build",
+                verifier->paths[variant]);
+    return true;
+}
+
+bool program_lacks_target(const char *path, const char *target)
+{
+    struct error unused;
+    int status;
+    char *program = runnable_path(path), *names = NULL, *line = text_format("%s\n", target);
+    const struct process_settings list = {.arguments = (const char *[]){program, "--lanefuzz", "list", NULL}};
+    bool lacks =
+        worker_check_program(path, &unused) && process_run(&list, &names, &status, &unused) && status == 0;
+    for (const char *at = names; lacks && (at = strstr(at, line)); at++)
+        lacks = at != names && at[-1] != '\n';
+    free(line);
+    free(names);
+    free(program);
+    return lacks;
+}
+
+bool verifier_stands_for(const struct verifier *verifier, const char *target)
+{
+    return verifier->target_was_given || !*target || text_equal(target, verifier->greeting.target);
 }
 
 const char *verifier_target_name(const struct verifier *verifier)
@@ -176,18 +236,14 @@ const struct platform *verifier_stage_platform(struct verifier *verifier, struct
     return &worker_of(verifier, stage)->greeting.platform;
 }
 
-struct stage verifier_deciding_stage(const struct verifier *verifier)
-{
-    return verifier->deciding;
-}
-
 static double time_allowed(const struct verifier *verifier, enum backend backend)
 {
     if (backend == BACKEND_UNMODIFIED)
-        return WATCHDOG_SECONDS + WATCHDOG_FACTOR * verifier->instrumented_seconds;
+        return deadline_seconds(DEADLINE_UNMODIFIED, 0) +
+               UNMODIFIED_SLOWDOWN * verifier->instrumented_seconds;
     if (backend != verifier->settings.backend)
         return verifier->settings.check_seconds;
-    return SILENCE_SECONDS * MAX(1, (double)verifier->settings.budget / DEFAULT_BUDGET);
+    return deadline_seconds(DEADLINE_VERDICT, verifier->settings.budget);
 }
 
 static struct request ask(struct verifier *verifier, struct stage stage, const struct input *input, bool fit)
@@ -195,7 +251,7 @@ static struct request ask(struct verifier *verifier, struct stage stage, const s
     const struct request request = {
         .input = *input,
         .fit = fit,
-        .full_checks = stage.backend == BACKEND_CPU && !stage.shallow,
+        .full_checks = stage.backend == BACKEND_CPU && !stage.fast_checks,
         .exit_discards = verifier->settings.exit_discards,
         .want_coverage = verifier->settings.want_coverage,
         .budget = verifier->settings.budget,
@@ -220,20 +276,39 @@ static bool executor_sees_deadlock(struct verifier *verifier, enum variant varia
     const struct stage executor = {.variant = variants[variant].has_own_ptx ? variant : VARIANT_OPTIMIZED,
                                    .backend = BACKEND_CPU};
     const struct request request = ask(verifier, executor, input, true);
-    worker_answer(worker_of(verifier, executor), &request, SECOND_OPINION_SECONDS, verdict);
+    worker_answer(worker_of(verifier, executor), &request, deadline_seconds(DEADLINE_SECOND_OPINION, 0),
+                  verdict);
     return verdict->may_deadlock;
+}
+
+// False, with the verdict set, if the run is not even to start.
+static bool begin_run(struct verifier *verifier, const struct input *input, struct verdict *verdict)
+{
+    if (may_go_on(verifier))
+        return true;
+    *verdict = (struct verdict){.outcome = OUTCOME_SLOW, .drawn = *input, .error = {"time ran out"}};
+    return false;
+}
+
+static void end_run(const struct verifier *verifier, struct verdict *verdict)
+{
+    if (!verifier_check_build(verifier, &verdict->error))
+        verdict->outcome = OUTCOME_ERROR;
 }
 
 void verify_stage(struct verifier *verifier, struct stage stage, const struct input *input,
                   struct verdict *verdict)
 {
+    if (!begin_run(verifier, input, verdict))
+        return;
     struct worker *worker = worker_of(verifier, stage);
     const struct request request = ask(verifier, stage, input, true);
-    if (stage.backend != BACKEND_CPU && !worker_is_done_within(worker, STALL_SECONDS) &&
+    if (stage.backend != BACKEND_CPU && !worker_is_done_within(worker, deadline_seconds(DEADLINE_STALL, 0)) &&
         executor_sees_deadlock(verifier, stage.variant, input, verdict))
         worker_close(worker);
     else
         await(verifier, stage, &request, verdict);
+    end_run(verifier, verdict);
 }
 
 static void attribute(struct verifier *verifier, struct stage stage, struct opinion *opinion)
@@ -247,12 +322,8 @@ static void consult(struct verifier *verifier, struct stage stage, const struct 
 {
     const struct request request = ask(verifier, stage, input, fit);
     await(verifier, stage, &request, &opinion->verdict);
+    opinion->verdict.had_full_checks = request.full_checks && verdict_is_checked(&opinion->verdict);
     attribute(verifier, stage, opinion);
-}
-
-static bool is_judged(const struct verdict *verdict)
-{
-    return verdict->outcome == OUTCOME_PASS || verdict->outcome == OUTCOME_FINDING;
 }
 
 static void warn_unchecked(struct verdict *verdict, struct stage stage, const char *reason)
@@ -273,7 +344,7 @@ static void warn_unchecked(struct verdict *verdict, struct stage stage, const ch
 // Takes over the other's warnings and, with `prefer`, its finding.
 static void merge(struct opinion *ours, const struct opinion *other, bool prefer)
 {
-    if (!is_judged(&other->verdict)) {
+    if (!verdict_is_checked(&other->verdict)) {
         warn_unchecked(&ours->verdict, other->stage, other->verdict.error.message);
         return;
     }
@@ -302,7 +373,7 @@ static void consult_executor_and_gpu(struct verifier *verifier, enum variant var
     const struct stage executor = {.variant = variant, .backend = BACKEND_CPU};
     struct worker *worker = worker_of(verifier, executor);
     const double most_seconds = time_allowed(verifier, BACKEND_CPU);
-    const double least_seconds = MIN(most_seconds, SECOND_OPINION_SECONDS);
+    const double least_seconds = MIN(most_seconds, deadline_seconds(DEADLINE_SECOND_OPINION, 0));
     const struct request request = ask(verifier, executor, input, fit);
     attribute(verifier, executor, scratch);
     const bool is_done = worker_is_done_within(worker, least_seconds);
@@ -311,6 +382,7 @@ static void consult_executor_and_gpu(struct verifier *verifier, enum variant var
     if (is_done && (scratch->verdict.may_deadlock ||
                     (scratch->verdict.outcome == OUTCOME_SLOW && worker_is_unwanted(worker)))) {
         *ours = *scratch;
+        ours->verdict.had_full_checks = verdict_is_checked(&ours->verdict);
         return;
     }
 
@@ -321,14 +393,16 @@ static void consult_executor_and_gpu(struct verifier *verifier, enum variant var
             worker_of(verifier, (struct stage){.variant = variant, .backend = BACKEND_UNMODIFIED}));
     if (!is_done)
         worker_answer(worker, &request, passed ? most_seconds : least_seconds, &scratch->verdict);
-    if (is_judged(&ours->verdict))
+    if (verdict_is_checked(&ours->verdict))
         merge(ours, scratch, passed || scratch->verdict.finding.kind <= ours->verdict.finding.kind);
     else if (ours->verdict.outcome == OUTCOME_SLOW && scratch->verdict.outcome == OUTCOME_FINDING)
         *ours = *scratch;
+    ours->verdict.had_full_checks =
+        verdict_is_checked(&ours->verdict) && verdict_is_checked(&scratch->verdict);
 }
 
-static void judge_variant(struct verifier *verifier, enum variant variant, const struct input *input,
-                          bool fit, struct opinion *ours, struct opinion *scratch)
+static void verify_variant(struct verifier *verifier, enum variant variant, const struct input *input,
+                           bool fit, struct opinion *ours, struct opinion *scratch)
 {
     const struct stage first = {.variant = variant, .backend = verifier->settings.backend};
     const struct stage executor = {.variant = variant, .backend = BACKEND_CPU};
@@ -339,7 +413,7 @@ static void judge_variant(struct verifier *verifier, enum variant variant, const
         consult_executor_and_gpu(verifier, variant, input, fit, ours, scratch);
     } else {
         consult(verifier, first, input, fit, ours);
-        if (is_judged(&ours->verdict))
+        if (verdict_is_checked(&ours->verdict))
             warn_unchecked(&ours->verdict, executor, worker->refusal.message);
     }
     if (first.backend == BACKEND_GPU && ours->verdict.outcome == OUTCOME_PASS) {
@@ -370,7 +444,7 @@ static void note_dependence(struct finding *finding, enum variant chosen, const 
 static enum finding_kind kind_of(const struct verdict *verdict)
 {
     return verdict->outcome == OUTCOME_FINDING ? verdict->finding.kind
-           : is_judged(verdict)                ? KIND_NONE
+           : verdict_is_checked(verdict)       ? KIND_NONE
                                                : KIND_COUNT;
 }
 
@@ -385,7 +459,7 @@ static void add_variants(struct verifier *verifier, struct opinion *ours, struct
             !verifier_has_stage(verifier,
                                 (struct stage){.variant = variant, .backend = verifier->settings.backend}))
             continue;
-        judge_variant(verifier, variant, &ours->verdict.drawn, true, &scratch[0], &scratch[1]);
+        verify_variant(verifier, variant, &ours->verdict.drawn, true, &scratch[0], &scratch[1]);
         kinds[variant] = kind_of(&scratch->verdict);
         merge(ours, scratch, ours->verdict.outcome == OUTCOME_PASS);
     }
@@ -393,20 +467,24 @@ static void add_variants(struct verifier *verifier, struct opinion *ours, struct
         note_dependence(&ours->verdict.finding, ours->stage.variant, kinds);
 }
 
-void verify_input(struct verifier *verifier, const struct input *input, bool fit, struct verdict *verdict,
-                  struct platform *seen_on)
+struct stage verify_input(struct verifier *verifier, const struct input *input, bool fit,
+                          struct verdict *verdict, struct platform *seen_on)
 {
+    if (!begin_run(verifier, input, verdict)) {
+        *seen_on = verifier->greeting.platform;
+        return (struct stage){.backend = verifier->settings.backend};
+    }
     for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
         const struct stage first = {.variant = variant, .backend = verifier->settings.backend};
         if (verifier_has_stage(verifier, first))
             worker_warm_up(worker_of(verifier, first));
     }
     struct opinion opinions[3];
-    judge_variant(verifier, VARIANT_OPTIMIZED, input, fit, &opinions[0], &opinions[1]);
-    if (is_judged(&opinions[0].verdict))
+    verify_variant(verifier, VARIANT_OPTIMIZED, input, fit, &opinions[0], &opinions[1]);
+    if (verdict_is_checked(&opinions[0].verdict))
         add_variants(verifier, &opinions[0], &opinions[1]);
     *verdict = opinions[0].verdict;
-    verifier->deciding = opinions[0].stage;
-    if (seen_on)
-        *seen_on = opinions[0].platform;
+    *seen_on = opinions[0].platform;
+    end_run(verifier, verdict);
+    return opinions[0].stage;
 }

@@ -1,6 +1,6 @@
 // Gets the whole verdict on an input, from worker processes of a built target.
 //
-// On the gpu back end an input goes through the executor's slower checks and the instrumented kernels, and
+// On the gpu back end an input goes through the executor's full checks and the instrumented kernels, and
 // then, only if it is clean so far, through the unmodified build. It does so in every variant that was built.
 // Workers start when first needed and again after they die, so no input is blamed for another's fault. They
 // end with the thread that started them.
@@ -26,42 +26,45 @@ struct verifier_settings {
 struct verifier *verifier_create(const struct verifier_settings *settings, struct error *error);
 void verifier_destroy(struct verifier *verifier);
 
-// From now on `keep_waiting` is called every few milliseconds while a worker is busy. If it returns false,
-// the worker is ended and its input counts as OUTCOME_SLOW.
+// From now on `keep_waiting` is called before each run, and every few milliseconds while a worker is busy. If
+// it returns false, the run is given up and its input counts as OUTCOME_SLOW.
 void verifier_watch(struct verifier *verifier, bool (*keep_waiting)(void *context), void *context);
+// From that time on, every run is given up likewise. Returns the deadline that it had, at first INFINITY.
+double verifier_set_deadline(struct verifier *verifier, double deadline);
+// How long a command may go on after its --time, to confirm what it has found.
+enum { OVERTIME_SECONDS = 15 };
+
+// False once the target's files have changed. From then on every verdict is that error, so that the findings
+// of two builds never mix.
+bool verifier_check_build(const struct verifier *verifier, struct error *error);
+// True only if the program works, and has no LF_TARGET of that name.
+bool program_lacks_target(const char *path, const char *target);
 
 const char *verifier_target_name(const struct verifier *verifier);
+// Whether a case that names this target, or none, is meant for the one that runs.
+bool verifier_stands_for(const struct verifier *verifier, const char *target);
 // Of the back end that was asked for.
 const struct platform *verifier_platform(const struct verifier *verifier);
 
-// With `fit`, values that are out of range are moved into it. `seen_on` may be NULL; it receives the platform
-// that gave the verdict.
-void verify_input(struct verifier *verifier, const struct input *input, bool fit, struct verdict *verdict,
-                  struct platform *seen_on);
-// Judges a case as it was written: after its earlier inputs, as often as its rate calls for, and whatever the
-// letter case of its names.
-void verify_case(struct verifier *verifier, const struct case_file *file, struct verdict *verdict,
-                 struct platform *seen_on);
-// Enough runs to miss a failure of this rate about once in a thousand times; 1 for a steady one.
-unsigned rate_tries(struct rate rate);
 // Ends the workers that have run anything, so that the next input meets fresh processes.
 void verifier_restart(struct verifier *verifier);
 bool verifier_is_fresh(const struct verifier *verifier);
 
-// One worker of a judge.
+// One worker of a verifier.
 struct stage {
     enum variant variant;
     enum backend backend;
-    bool shallow; // the executor looks for races and uninitialized reads only once the result is wrong
+    bool fast_checks; // the executor looks for races and uninitialized reads only once the result is wrong
 };
 
 bool verifier_has_stage(const struct verifier *verifier, struct stage stage);
 // False for a failure that was seen in a variant that is not built, or in unmodified kernels without a GPU.
 bool verifier_can_repeat(const struct verifier *verifier, const struct platform *seen_on);
-// The one that gave verify_input's latest verdict.
-struct stage verifier_deciding_stage(const struct verifier *verifier);
-// A run on the GPU that takes longer may be a deadlock, so the executor gets its input.
-enum { STALL_SECONDS = 1 };
+
+// Runs the input once, and returns the stage that gave the verdict. With `fit`, values that are out of range
+// are moved into it. This and verify_stage are what `confirm` is made of.
+struct stage verify_input(struct verifier *verifier, const struct input *input, bool fit,
+                          struct verdict *verdict, struct platform *seen_on);
 // Asks one stage alone, with `fit`. If its run deadlocks, the verdict is the executor's.
 void verify_stage(struct verifier *verifier, struct stage stage, const struct input *input,
                   struct verdict *verdict);

@@ -1,5 +1,5 @@
 // Speaks the wire as a built target does, but has no kernels: each of its targets acts out one behaviour. So
-// the judge, the minimizer and triage are tested on all back ends, with or without a GPU.
+// the verifier, the minimizer and triage are tested on all back ends, with or without a GPU.
 #include "stand_in.h"
 #include "base/clock.h"
 #include "base/memory.h"

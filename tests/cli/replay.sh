@@ -29,8 +29,9 @@ replay 0 "$TARGETS/window" --set colour=1
 says 'warning: unused-value: .*colour'
 replay 1 "$TARGETS/window" --set colour=1 --warnings-as-errors
 printf '[case]\ntarget = taper\n[values]\n' >renamed.case
-replay 0 "$TARGETS/window" renamed.case
-says 'warning: unchecked: a case for the target taper ran on window'
+replay 2 "$TARGETS/window" renamed.case
+says 'stale case: there is no target "taper"'
+replay 0 "$TARGETS/window" renamed.case --target window
 replay 2 "$TARGETS/window" --set size=0
 says 'size = 0 is out of range'
 

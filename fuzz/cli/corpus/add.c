@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "campaign/summary.h"
 #include "case/input_text.h"
+#include "reproduce/confirm.h"
 
 #include <stdlib.h>
 
@@ -119,12 +120,12 @@ static bool covers_more(struct adding *adding, const struct verdict *verdict)
 
 static bool note_coverage(struct adding *adding, const char *path)
 {
-    struct verdict verdict;
+    struct confirmation result;
     if (!case_file_read(path, &adding->file, adding->error))
         return false;
     if (!adding->file.target[0] || text_equal(adding->file.target, verifier_target_name(adding->verifier))) {
-        verify_case(adding->verifier, &adding->file, &verdict, NULL);
-        covers_more(adding, &verdict);
+        confirm(adding->verifier, &adding->file, &(struct confirm_settings){0}, &result);
+        covers_more(adding, &result.verdict);
     }
     return true;
 }
@@ -143,11 +144,12 @@ static bool visit_cases(struct adding *adding, const char *path, bool may_be_emp
 static bool add_if_covering(void *context, const struct input *input)
 {
     struct adding *adding = context;
-    struct verdict verdict;
-    verify_input(adding->verifier, input, true, &verdict, NULL);
-    if (!covers_more(adding, &verdict))
+    struct confirmation result;
+    adding->file = (struct case_file){.input = *input};
+    confirm(adding->verifier, &adding->file, &(struct confirm_settings){.fit = true}, &result);
+    if (!covers_more(adding, &result.verdict))
         return true;
-    adding->file = (struct case_file){.input = verdict.drawn};
+    adding->file.input = result.verdict.drawn;
     TEXT_SET(adding->file.target, "%s", verifier_target_name(adding->verifier));
     char name[32];
     TEXT_SET(name, "covering-%08x", (unsigned)case_key(&adding->file));
@@ -164,7 +166,7 @@ static bool add_covering(struct adding *adding, const struct summary *summary)
     memset(adding->covered, 0, sizeof adding->covered);
     const bool ok = adding->verifier && visit_cases(adding, adding->corpus->path, true, note_coverage);
     if (ok)
-        summary_visit_kept(summary, add_if_covering, adding);
+        summary_visit_queue(summary, add_if_covering, adding);
     verifier_destroy(adding->verifier);
     return ok && !adding->failed;
 }
@@ -177,7 +179,8 @@ static bool add_campaign(struct adding *adding, const char *path)
     for (size_t i = 0; ok && i < summary.findings.count; i++) {
         const struct stored_finding *finding = &summary.findings.items[i];
         const bool expect = adding->corpus->expect && finding->standing == STANDING_CONFIRMED;
-        ok = finding->standing == STANDING_UNCONFIRMED || add_case(adding, finding->path, expect);
+        ok = finding->standing == STANDING_UNCONFIRMED || finding->standing == STANDING_STALE ||
+             add_case(adding, finding->path, expect);
     }
     ok = ok && (!adding->corpus->covering || add_covering(adding, &summary));
     summary_release(&summary);

@@ -21,13 +21,13 @@ struct member {
 
 struct pruning {
     ARRAY(struct member) members;
-    struct error trouble; // with the first case that could not be judged
+    struct error trouble; // with the first case that could not be checked
 };
 
 static void take_result(void *context, const struct result *result)
 {
     struct pruning *pruning = context;
-    if (result->grade == GRADE_TROUBLE && !pruning->trouble.message[0])
+    if (result->grade >= GRADE_STALE && !pruning->trouble.message[0])
         pruning->trouble = result->verdict.error;
     if (result->grade != GRADE_PASS)
         return;

@@ -10,6 +10,27 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+static const struct {
+    const char *outcome; // in JSON
+    const char *label;   // behind a count
+    const char *element; // of JUnit
+} grades[GRADE_COUNT] = {
+    [GRADE_PASS] = {"passed", "passed", NULL},
+    [GRADE_SKIPPED] = {"skipped", "skipped", "skipped"},
+    [GRADE_KNOWN] = {"expected-failure", "failed as expected", NULL},
+    [GRADE_NEW] = {"failed", "failed", "failure"},
+    [GRADE_FIXED] = {"unexpected-pass", "passed unexpectedly", "failure"},
+    [GRADE_WARNED] = {"warned", "had warnings", "failure"},
+    [GRADE_STALE] = {"stale", "stale", "error"},
+    [GRADE_UNSUPPORTED] = {"unsupported", "unsupported on this back end", "error"},
+    [GRADE_TROUBLE] = {"error", "could not be checked", "error"},
+};
+
+const char *grade_label(enum grade grade)
+{
+    return grades[grade].label;
+}
+
 static const char *name_of(const struct result *result)
 {
     return result->path ? result->path : "the given values";
@@ -37,13 +58,10 @@ void result_print(FILE *stream, const struct result *result, const struct run_op
 
 static const char *kind_of(const struct result *result)
 {
-    static const char *const unjudged[] = {[OUTCOME_DISCARDED] = "discarded",
-                                           [OUTCOME_SLOW] = "slow",
-                                           [OUTCOME_ERROR] = "error",
-                                           [OUTCOME_UNSUPPORTED] = "error",
-                                           [OUTCOME_STALE] = "error"};
-    return result->grade == GRADE_TROUBLE ? unjudged[result->verdict.outcome]
-                                          : finding_kind_name(result->file.finding.kind);
+    const enum outcome outcome = result->verdict.outcome;
+    if (verdict_is_checked(&result->verdict))
+        return finding_kind_name(result->file.finding.kind);
+    return outcome == OUTCOME_DISCARDED ? "discarded" : outcome == OUTCOME_SLOW ? "slow" : "error";
 }
 
 static void add_input(json_t *object, const struct result *result)
@@ -63,8 +81,9 @@ json_t *result_to_json(const struct result *result)
                                result->grade <= GRADE_KNOWN);
     if (file->expect != KIND_NONE)
         json_object_set_new(object, "expect", json_string(finding_kind_name(file->expect)));
-    if (result->grade == GRADE_TROUBLE) {
+    if (result->grade >= GRADE_STALE) {
         json_object_set_new(object, "error", text_to_json(result->verdict.error.message));
+        json_object_set_new(object, "outcome", json_string(grades[result->grade].outcome));
         return object;
     }
     if (file->finding.kind != KIND_NONE) {
@@ -77,6 +96,7 @@ json_t *result_to_json(const struct result *result)
     for (size_t i = 0; i < result->verdict.warning_count; i++)
         json_array_append_new(warnings, fields_to_json(finding_fields, &result->verdict.warnings[i]));
     json_object_set_new(object, "warnings", warnings);
+    json_object_set_new(object, "outcome", json_string(grades[result->grade].outcome));
     return object;
 }
 
@@ -89,13 +109,9 @@ void print_json_line(json_t *object)
 
 void junit_write_case(FILE *stream, const struct result *result, const char *report)
 {
-    static const char *const elements[GRADE_COUNT] = {[GRADE_SKIPPED] = "skipped",
-                                                      [GRADE_NEW] = "failure",
-                                                      [GRADE_FIXED] = "failure",
-                                                      [GRADE_WARNED] = "failure",
-                                                      [GRADE_TROUBLE] = "error"};
-    const char *element = elements[result->grade];
-    const char *text = result->grade == GRADE_TROUBLE ? result->verdict.error.message : report;
+    const char *element = grades[result->grade].element;
+    const char *text = result->grade >= GRADE_STALE ? result->verdict.error.message : report;
+    const char *type = text_equal(kind_of(result), "error") ? grades[result->grade].outcome : kind_of(result);
     fputs("    <testcase classname=\"", stream);
     print_markup(stream, "%s", result->target[0] ? result->target : "lanefuzz");
     fputs("\" name=\"", stream);
@@ -104,7 +120,7 @@ void junit_write_case(FILE *stream, const struct result *result, const char *rep
     if (element) {
         fprintf(stream, "<%s", element);
         if (result->grade != GRADE_SKIPPED)
-            fprintf(stream, " type=\"%s\"", kind_of(result));
+            fprintf(stream, " type=\"%s\"", type);
         fputs(" message=\"", stream);
         print_markup(stream, "%.*s", (int)strcspn(text, "\n"), text);
         fputs("\">", stream);
@@ -123,6 +139,11 @@ size_t count_failures(const size_t counts[GRADE_COUNT])
     return counts[GRADE_NEW] + counts[GRADE_FIXED] + counts[GRADE_WARNED];
 }
 
+size_t count_unchecked(const size_t counts[GRADE_COUNT])
+{
+    return counts[GRADE_STALE] + counts[GRADE_UNSUPPORTED] + counts[GRADE_TROUBLE];
+}
+
 bool junit_write_file(const char *path, const char *name, const char *cases, const size_t counts[GRADE_COUNT],
                       double seconds, struct error *error)
 {
@@ -135,7 +156,7 @@ bool junit_write_file(const char *path, const char *name, const char *cases, con
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"", stream);
     print_markup(stream, "%s", name);
     fprintf(stream, "\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n",
-            tests, count_failures(counts), counts[GRADE_TROUBLE], counts[GRADE_SKIPPED], seconds);
+            tests, count_failures(counts), count_unchecked(counts), counts[GRADE_SKIPPED], seconds);
     fprintf(stream, "%s  </testsuite>\n</testsuites>\n", cases);
     fclose(stream);
     const bool ok = file_write(path, text, size, error);

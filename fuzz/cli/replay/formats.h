@@ -12,8 +12,11 @@ json_t *result_to_json(const struct result *result);
 // Takes over the object, and prints it as one line.
 void print_json_line(json_t *object);
 
-// Of the cases that were judged, those that turn CI red.
+// Of the cases that were checked, those that turn CI red.
 size_t count_failures(const size_t counts[GRADE_COUNT]);
+size_t count_unchecked(const size_t counts[GRADE_COUNT]);
+// As in "2 failed as expected".
+const char *grade_label(enum grade grade);
 
 // `report` is what result_print gave.
 void junit_write_case(FILE *stream, const struct result *result, const char *report);

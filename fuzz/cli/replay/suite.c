@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "reproduce/confirm.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -61,7 +62,7 @@ void suite_release(struct suite *suite)
     free((void *)suite->paths.items);
 }
 
-// One thread's judge. It has only one, as each holds GPU contexts of a gigabyte or so.
+// One thread's verifier. It has only one, as each holds GPU contexts of a gigabyte or so.
 struct bench {
     struct verifier *verifier;
     char target[sizeof((struct case_file *)0)->target]; // as its cases name it
@@ -99,41 +100,42 @@ static enum grade grade_of(const struct verdict *verdict, enum finding_kind expe
         return expect == KIND_NONE ? GRADE_PASS : GRADE_FIXED;
     if (verdict->outcome == OUTCOME_FINDING)
         return verdict->finding.kind == expect ? GRADE_KNOWN : GRADE_NEW;
-    return GRADE_TROUBLE;
+    if (verdict->outcome == OUTCOME_STALE || verdict->outcome == OUTCOME_DISCARDED)
+        return GRADE_STALE;
+    return verdict->outcome == OUTCOME_UNSUPPORTED ? GRADE_UNSUPPORTED : GRADE_TROUBLE;
 }
 
 // A bug that fails hundreds of cases need not cost a process for each.
-static bool is_beyond_doubt(const struct bench *bench, const struct verifier *verifier,
-                            const struct verdict *verdict)
+static bool is_beyond_doubt(const struct bench *bench, const struct verdict *verdict)
 {
     size_t count = 0;
     for (size_t i = 0; i < bench->confirmed.count; i++)
         count += verdict_shows(verdict, bench->confirmed.items[i]);
     return !bench->was_misled &&
-           count >=
-               (verifier_platform(verifier)->backend == BACKEND_CPU ? CPU_CONFIRMATIONS : GPU_CONFIRMATIONS);
+           count >= (verifier_platform(bench->verifier)->backend == BACKEND_CPU ? CPU_CONFIRMATIONS
+                                                                                : GPU_CONFIRMATIONS);
 }
 
 // Cases share a process, for speed. So a surprise is tried again in a fresh one, where nothing that another
 // case left behind can cause it.
-static void judge_fairly(struct bench *bench, struct verifier *verifier, bool isolate, struct result *result)
+static enum grade run_case(const struct suite *suite, struct bench *bench, const struct case_file *file,
+                           struct confirmation *run)
 {
-    struct case_file *file = &result->file;
-    if (isolate)
-        verifier_restart(verifier);
-    const bool was_fresh = verifier_is_fresh(verifier);
-    verify_case(verifier, file, &result->verdict, &file->platform);
-    result->grade = grade_of(&result->verdict, file->expect);
-    if (result->grade <= GRADE_KNOWN || is_beyond_doubt(bench, verifier, &result->verdict))
-        return;
-    if (!was_fresh) {
-        verifier_restart(verifier);
-        verify_case(verifier, file, &result->verdict, &file->platform);
-        result->grade = grade_of(&result->verdict, file->expect);
-        bench->was_misled = bench->was_misled || result->grade <= GRADE_KNOWN;
+    struct confirm_settings settings = {.is_edited = suite->edits_values,
+                                        .fresh = suite->isolate || verifier_is_fresh(bench->verifier)};
+    confirm(bench->verifier, file, &settings, run);
+    enum grade grade = grade_of(&run->verdict, file->expect);
+    if (grade <= GRADE_KNOWN || is_beyond_doubt(bench, &run->verdict))
+        return grade;
+    if (!settings.fresh) {
+        settings.fresh = true;
+        confirm(bench->verifier, file, &settings, run);
+        grade = grade_of(&run->verdict, file->expect);
+        bench->was_misled = bench->was_misled || grade <= GRADE_KNOWN;
     }
-    if (result->grade == GRADE_NEW)
-        ARRAY_PUSH(bench->confirmed, finding_signature(&result->verdict.finding));
+    if (grade == GRADE_NEW)
+        ARRAY_PUSH(bench->confirmed, finding_signature(&run->verdict.finding));
+    return grade;
 }
 
 static bool load_case(const struct suite *suite, const char *path, struct case_file *file,
@@ -151,20 +153,9 @@ static void skip(struct result *result)
     result->grade = GRADE_SKIPPED;
     verdict_warn(
         &result->verdict,
-        &(struct finding){
-            .kind = KIND_UNCHECKED,
-            .headline =
-                "a case's failure needs a GPU, or a target built with --variants, so it was not looked for"});
-}
-
-static void warn_of_other_target(struct result *result)
-{
-    if (!result->file.target[0] || text_equal(result->file.target, result->target))
-        return;
-    struct finding warning = {.kind = KIND_UNCHECKED};
-    TEXT_SET(warning.headline, "a case for the target %s ran on %s, the only one there is",
-             result->file.target, result->target);
-    verdict_warn(&result->verdict, &warning);
+        &(struct finding){.kind = KIND_UNCHECKED,
+                          .headline = "a case's failure needs a GPU, a target built with --variants, or the "
+                                      "executor's full checks, so it was not looked for"});
 }
 
 static void record_verdict(const struct verifier *verifier, struct result *result)
@@ -177,13 +168,19 @@ static void record_verdict(const struct verifier *verifier, struct result *resul
     file->has_platform = true;
     if (!same_failure)
         file->original.count = 0;
-    if (result->grade != GRADE_TROUBLE)
+    if (verdict_is_checked(verdict))
         file->input = verdict->drawn;
     TEXT_SET(result->target, "%s", verifier_target_name(verifier));
     if (verdict->outcome == OUTCOME_DISCARDED)
         error_prefix(&verdict->error, "nothing was tested, since the target discards this input");
     if (verdict->outcome == OUTCOME_SLOW)
-        error_prefix(&verdict->error, "too slow to judge; try smaller values, or a larger --budget");
+        error_prefix(&verdict->error, "too slow to check; try smaller values, or a larger --budget");
+}
+
+static bool has_lost_target(const struct suite *suite, const struct case_file *file)
+{
+    const struct verifier_settings *settings = &suite->options->verifier;
+    return !settings->target && file->target[0] && program_lacks_target(settings->path, file->target);
 }
 
 static void replay_case(const struct suite *suite, struct bench *bench, const char *path,
@@ -195,20 +192,24 @@ static void replay_case(const struct suite *suite, struct bench *bench, const ch
     result->verdict = (struct verdict){.outcome = OUTCOME_ERROR};
     result->grade = GRADE_TROUBLE;
     if (load_case(suite, path, &result->file, error)) {
-        struct verifier *verifier = find_verifier(bench, suite->options, result->file.target, error);
-        if (verifier) {
-            const bool can_repeat = verifier_can_repeat(verifier, &result->file.platform);
-            judge_fairly(bench, verifier, suite->isolate, result);
-            if (!can_repeat && result->verdict.outcome == OUTCOME_PASS)
+        if (find_verifier(bench, suite->options, result->file.target, error)) {
+            struct confirmation run;
+            result->grade = run_case(suite, bench, &result->file, &run);
+            result->verdict = run.verdict;
+            result->file.platform = run.platform;
+            if (run.lacks_checks)
                 skip(result);
-            record_verdict(verifier, result);
-            if (!suite->options->verifier.target)
-                warn_of_other_target(result);
+            record_verdict(bench->verifier, result);
+        } else if (has_lost_target(suite, &result->file)) {
+            result->verdict.outcome = OUTCOME_STALE;
+            result->grade = GRADE_STALE;
         }
+        if (result->grade == GRADE_STALE && path)
+            error_prefix(error, "stale case");
         if (result->grade <= GRADE_KNOWN && result->verdict.warning_count > 0 &&
             suite->options->warnings_as_errors)
             result->grade = GRADE_WARNED;
-        if (result->grade == GRADE_TROUBLE && path)
+        if (result->grade >= GRADE_STALE && path)
             error_prefix(error, "%s", path);
     }
     result->seconds = clock_seconds() - start;
@@ -236,7 +237,7 @@ static int by_target(const void *left, const void *right)
     return order ? order : (a->position > b->position) - (a->position < b->position);
 }
 
-// So that a thread seldom has to change its judge.
+// So that a thread seldom has to change its verifier.
 static void group_by_target(struct suite *suite)
 {
     struct listed_case *cases = memory_allocate(suite->paths.count, sizeof *cases);
@@ -261,10 +262,10 @@ static void group_by_target(struct suite *suite)
 static bool open_first_verifier(struct suite *suite, struct bench *bench, struct error *error)
 {
     struct case_file *file = memory_allocate(1, sizeof *file);
-    size_t first = 0;
-    while (first < suite->paths.count && !load_case(suite, suite->paths.items[first], file, error))
-        first++;
-    const bool ok = first == suite->paths.count || find_verifier(bench, suite->options, file->target, error);
+    bool ok = true;
+    for (size_t i = 0; ok && !bench->verifier && i < suite->paths.count; i++)
+        ok = !load_case(suite, suite->paths.items[i], file, error) ||
+             find_verifier(bench, suite->options, file->target, error) || has_lost_target(suite, file);
     free(file);
     return ok;
 }

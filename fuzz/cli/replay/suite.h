@@ -4,15 +4,17 @@
 #include "base/memory.h"
 #include "cli/options.h"
 
-// Those up to GRADE_KNOWN leave CI green.
+// Those up to GRADE_KNOWN leave CI green. From GRADE_STALE on, the case was not checked.
 enum grade {
     GRADE_PASS,
-    GRADE_SKIPPED, // it passes, but its failure was seen on a stage that is missing here
-    GRADE_KNOWN,   // it fails as its `expect` says
-    GRADE_NEW,     // it fails, and nothing or something else was expected
-    GRADE_FIXED,   // it passes, though its `expect` says otherwise
-    GRADE_WARNED,  // it would do, but for --warnings-as-errors
-    GRADE_TROUBLE, // it was not judged
+    GRADE_SKIPPED,     // it passes, but its failure needs checks that are missing here
+    GRADE_KNOWN,       // it fails as its `expect` says
+    GRADE_NEW,         // it fails, and nothing or something else was expected
+    GRADE_FIXED,       // it passes, though its `expect` says otherwise
+    GRADE_WARNED,      // it would do, but for --warnings-as-errors
+    GRADE_STALE,       // the target no longer takes it as it was written
+    GRADE_UNSUPPORTED, // this back end cannot run it
+    GRADE_TROUBLE,     // it is malformed or too slow, or lanefuzz could not do the job
     GRADE_COUNT
 };
 
@@ -30,8 +32,9 @@ struct suite {
     ARRAY(char *) paths; // a NULL among them stands for an empty case
     bool may_be_empty;
     struct run_options *options;
-    unsigned jobs; // 0 to choose by the cores, the back end and the number of cases
-    bool isolate;  // a fresh process for each case
+    unsigned jobs;     // 0 to choose by the cores, the back end and the number of cases
+    bool isolate;      // a fresh process for each case
+    bool edits_values; // through `adjust`
 
     void *context;
     bool (*adjust)(void *context, struct case_file *file, struct error *error); // may be NULL

@@ -4,39 +4,20 @@
 
 #include <math.h>
 
-void probe_run(const struct probe *probe, const struct input *input, bool fresh, struct verdict *verdict)
-{
-    const struct case_file *file = probe->file;
-    if (fresh || file->earlier_count > 0)
-        verifier_restart_stage(probe->verifier, probe->stage);
-    for (size_t i = 0; i < file->earlier_count; i++)
-        verify_stage(probe->verifier, probe->stage, &file->earlier[i], verdict);
-    verify_stage(probe->verifier, probe->stage, input, verdict);
-    if (file->earlier_count > 0)
-        verifier_restart_stage(probe->verifier, probe->stage);
-}
-
-static bool is_before(void *deadline)
-{
-    return clock_seconds() < *(const double *)deadline;
-}
-
 enum answer probe_ask(const struct probe *probe, const struct input *input, double seconds,
                       struct input *drawn)
 {
-    struct verdict verdict;
-    double deadline = clock_seconds() + seconds;
-    verifier_watch(probe->verifier, is_before, &deadline);
-    unsigned tries = rate_tries(probe->file->rate);
-    do
-        probe_run(probe, input, false, &verdict);
-    while (--tries > 0 && verdict.outcome == OUTCOME_PASS);
-    verifier_watch(probe->verifier, NULL, NULL);
-    *drawn = verdict.drawn;
-    if (verdict.outcome != OUTCOME_FINDING)
-        return verdict.outcome == OUTCOME_PASS ? ANSWER_PASSES : ANSWER_NONE;
-    return verdict_shows(&verdict, finding_signature(&probe->file->finding)) ? ANSWER_FAILS
-                                                                             : ANSWER_FAILS_OTHERWISE;
+    struct confirmation result;
+    const double deadline = verifier_set_deadline(probe->verifier, INFINITY);
+    verifier_set_deadline(probe->verifier, fmin(deadline, clock_seconds() + seconds));
+    const bool fails = confirm(probe->verifier, probe->file,
+                               &(struct confirm_settings){.input = input, .stage = &probe->stage}, &result);
+    verifier_set_deadline(probe->verifier, deadline);
+    *drawn = result.verdict.drawn;
+    if (!fails)
+        return result.verdict.outcome == OUTCOME_PASS ? ANSWER_PASSES : ANSWER_NONE;
+    return verdict_shows(&result.verdict, finding_signature(&probe->file->finding)) ? ANSWER_FAILS
+                                                                                    : ANSWER_FAILS_OTHERWISE;
 }
 
 struct interval rate_interval(struct rate rate)

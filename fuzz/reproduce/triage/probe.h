@@ -1,16 +1,13 @@
-// Asks one stage of a judge, again and again, whether inputs fail as a case does.
+// Asks one stage of a verifier, again and again, whether inputs fail as a case does.
 #pragma once
 
-#include "reproduce/verifier.h"
+#include "reproduce/confirm.h"
 
 struct probe {
     struct verifier *verifier;
     struct stage stage;
     const struct case_file *file; // its earlier inputs run first, and its finding is the one that counts
 };
-
-// With earlier inputs or `fresh`, in a process of its own.
-void probe_run(const struct probe *probe, const struct input *input, bool fresh, struct verdict *verdict);
 
 enum answer { ANSWER_NONE, ANSWER_PASSES, ANSWER_FAILS, ANSWER_FAILS_OTHERWISE };
 

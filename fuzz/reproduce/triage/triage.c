@@ -65,7 +65,7 @@ struct laboratory {
     double seconds_a_series;
     bool on_gpu, may_deadlock;
     struct case_file changed; // of the latest run
-    struct verdict verdict;
+    struct confirmation latest;
     struct case_file witness; // the latest changed case that failed
     // Hashes of the wrong results that each run of a series gave; 0 if they varied.
     uint64_t results, unchanged_symptom;
@@ -126,7 +126,7 @@ static bool find_stage(const struct laboratory *lab, const struct change *change
         stage->backend = !lab->on_gpu                        ? BACKEND_CPU
                          : change->factor == FACTOR_SCHEDULE ? BACKEND_GPU
                                                              : BACKEND_UNMODIFIED;
-        stage->shallow = true;
+        stage->fast_checks = true;
     }
     if (change->factor == FACTOR_VARIANT)
         stage->variant = change->variant;
@@ -166,9 +166,9 @@ static unsigned least_runs_of(const struct laboratory *lab, const struct change 
 // Any failure is a symptom, but on its own stage the verdict must keep its kind.
 static bool counts_as_failure(const struct laboratory *lab, const struct change *change, enum view view)
 {
-    return lab->verdict.outcome == OUTCOME_FINDING &&
+    return lab->latest.verdict.outcome == OUTCOME_FINDING &&
            (view == VIEW_SYMPTOM || change->factor == FACTOR_BACKEND ||
-            lab->verdict.finding.kind == lab->triage->file.finding.kind);
+            lab->latest.verdict.finding.kind == lab->triage->file.finding.kind);
 }
 
 static uint64_t hash_of_failure(const struct verdict *verdict)
@@ -182,43 +182,44 @@ static uint64_t hash_of_failure(const struct verdict *verdict)
 static struct rate run_series(struct laboratory *lab, const struct change *change, enum view view,
                               bool settling)
 {
-    struct probe probe = {.verifier = lab->verifier, .file = &lab->changed};
-    if (!find_stage(lab, change, view, &probe.stage))
+    struct stage stage;
+    if (!find_stage(lab, change, view, &stage))
         return (struct rate){0};
     const double deadline = clock_seconds() + lab->seconds_a_series;
     const unsigned least_runs =
-        settling ? SETTLING_RUNS : least_runs_of(lab, change, probe.stage.backend != BACKEND_CPU);
+        settling ? SETTLING_RUNS : least_runs_of(lab, change, stage.backend != BACKEND_CPU);
     struct rate rate = {0};
     for (unsigned run = 0; may_go_on(lab, run, least_runs, deadline); run++) {
         apply_change(lab, change, run);
-        probe_run(&probe, &lab->changed.input, change->history == HISTORY_NONE, &lab->verdict);
-        rate.runs += lab->verdict.outcome == OUTCOME_PASS || lab->verdict.outcome == OUTCOME_FINDING;
+        confirm(lab->verifier, &lab->changed,
+                &(struct confirm_settings){.stage = &stage, .fresh = change->history == HISTORY_NONE},
+                &lab->latest);
+        rate.runs += verdict_is_checked(&lab->latest.verdict);
         if (counts_as_failure(lab, change, view)) {
             rate.failures++;
             lab->witness = lab->changed;
         }
-        const uint64_t results = hash_of_failure(&lab->verdict);
+        const uint64_t results = hash_of_failure(&lab->latest.verdict);
         lab->results = run == 0 || results == lab->results ? results : 0;
     }
     return rate;
 }
 
-// Repeats one changed case, and then gives it the whole judgement that `replay` makes.
+// Repeats one changed case, and then gives it all the checks that `replay` makes.
 static void try_as_steady(struct laboratory *lab)
 {
     struct triage *triage = lab->triage;
-    const struct probe probe = {lab->verifier, triage->stage, &lab->witness};
     const double deadline = clock_seconds() + 2 * lab->seconds_a_series;
     struct rate rate = {0};
-    for (; may_go_on(lab, rate.runs, LEAST_RUNS, deadline); rate.runs++, rate.failures++) {
-        probe_run(&probe, &lab->witness.input, rate.runs == 0, &lab->verdict);
-        if (lab->verdict.outcome != OUTCOME_FINDING)
+    for (; may_go_on(lab, rate.runs, LEAST_RUNS, deadline); rate.runs++, rate.failures++)
+        if (!confirm(lab->verifier, &lab->witness,
+                     &(struct confirm_settings){.stage = &triage->stage, .fresh = rate.runs == 0},
+                     &lab->latest))
             return;
-    }
-    verify_case(lab->verifier, &lab->witness, &lab->verdict, &lab->witness.platform);
-    triage->has_steady = lab->verdict.outcome == OUTCOME_FINDING;
+    triage->has_steady =
+        confirm(lab->verifier, &lab->witness, &(struct confirm_settings){.fit = true}, &lab->latest);
     triage->steady = lab->witness;
-    triage->steady.finding = lab->verdict.finding;
+    confirmation_record(&lab->latest, &triage->steady);
     triage->steady_rate = rate;
 }
 
@@ -274,15 +275,17 @@ static void add_row(struct laboratory *lab, const struct change *change)
     triage->row_count += row->rates[VIEW_VERDICT].runs + row->rates[VIEW_SYMPTOM].runs > 0;
 }
 
-static bool take_finding(struct laboratory *lab, const struct case_file *file)
+static bool take_finding(struct laboratory *lab, const struct case_file *file,
+                         struct confirm_settings settings)
 {
     struct triage *triage = lab->triage;
-    verify_case(lab->verifier, file, &lab->verdict, &triage->file.platform);
-    if (lab->verdict.outcome != OUTCOME_FINDING)
+    const bool fails = confirm(lab->verifier, file, &settings, &lab->latest);
+    triage->file.platform = lab->latest.platform;
+    if (!fails)
         return false;
-    triage->file.finding = lab->verdict.finding;
-    triage->stage = verifier_deciding_stage(lab->verifier);
-    lab->may_deadlock = lab->verdict.may_deadlock;
+    triage->file.finding = lab->latest.verdict.finding;
+    triage->stage = lab->latest.stage;
+    lab->may_deadlock = lab->latest.verdict.may_deadlock;
     return true;
 }
 
@@ -294,7 +297,7 @@ static bool provoke(struct laboratory *lab)
     for (const struct change *change = changes; change < changes + CHANGE_COUNT; change++) {
         if (!changes_something(lab, change) || change->factor == FACTOR_VARIANT ||
             change->factor == FACTOR_BACKEND)
-            continue; // the whole judgement covers every stage
+            continue; // every stage is asked anyway
         struct trial_row *row = &triage->rows[triage->row_count++];
         *row = (struct trial_row){.factor = change->factor};
         TEXT_SET(row->setting, "%s", change->setting);
@@ -302,11 +305,11 @@ static bool provoke(struct laboratory *lab)
         for (unsigned run = 0; may_go_on(lab, run, least_runs_of(lab, change, lab->on_gpu), deadline);
              run++) {
             apply_change(lab, change, run);
-            if (change->history == HISTORY_NONE)
-                verifier_restart(lab->verifier);
-            if (take_finding(lab, &lab->changed))
+            if (take_finding(
+                    lab, &lab->changed,
+                    (struct confirm_settings){.fit = true, .fresh = change->history == HISTORY_NONE}))
                 return true;
-            row->rates[VIEW_VERDICT].runs += lab->verdict.outcome == OUTCOME_PASS;
+            row->rates[VIEW_VERDICT].runs += lab->latest.verdict.outcome == OUTCOME_PASS;
         }
     }
     return false;
@@ -344,15 +347,17 @@ bool triage_case(struct verifier *verifier, const struct case_file *file,
     triage->file.has_platform = true;
     TEXT_SET(triage->file.target, "%s", verifier_target_name(verifier));
 
-    const bool fails = take_finding(lab, file), judged = fails || lab->verdict.outcome == OUTCOME_PASS;
-    if (judged) {
-        triage->file.input = lab->verdict.drawn;
+    const bool fails = take_finding(lab, file, (struct confirm_settings){0});
+    const bool checked = verdict_is_checked(&lab->latest.verdict);
+    if (checked) {
+        confirmation_record_earlier(&lab->latest, &triage->file);
+        triage->file.input = lab->latest.verdict.drawn;
         if (fails || provoke(lab))
             investigate(lab, seconds / 2);
         triage_conclude(triage);
     } else {
-        *error = lab->verdict.error;
+        *error = lab->latest.verdict.error;
     }
     free(lab);
-    return judged;
+    return checked;
 }

@@ -57,7 +57,7 @@ struct triage_settings {
     double seconds; // for the whole, roughly
 };
 
-// False if the case cannot be judged.
+// False if the case cannot be checked.
 bool triage_case(struct verifier *verifier, const struct case_file *file,
                  const struct triage_settings *settings, struct triage *triage, struct error *error);
 

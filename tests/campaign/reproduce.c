@@ -1,4 +1,4 @@
-// The judge, the minimizer and triage, against stand_in.c. It runs in the folder of built targets.
+// The verifier, the minimizer and triage, against stand_in.c. It runs in the folder of built targets.
 #include "base/text.h"
 #include "case/input_text.h"
 #include "reproduce/minimize.h"
@@ -13,8 +13,7 @@
 
 static struct verifier *verifier;
 static struct case_file file;
-static struct verdict verdict;
-static struct platform platform;
+static struct confirmation result;
 static struct triage triage;
 static struct error error;
 
@@ -41,9 +40,9 @@ static struct input input_of(const char *values)
 static enum finding_kind kind_at(const char *values)
 {
     file.input = input_of(values);
-    verify_case(verifier, &file, &verdict, &platform);
-    assert_in_range(verdict.outcome, OUTCOME_PASS, OUTCOME_FINDING);
-    return verdict.finding.kind;
+    confirm(verifier, &file, &(struct confirm_settings){0}, &result);
+    assert_in_range(result.verdict.outcome, OUTCOME_PASS, OUTCOME_FINDING);
+    return result.verdict.finding.kind;
 }
 
 TEST(the_more_causal_stage_gives_the_verdict)
@@ -51,10 +50,10 @@ TEST(the_more_causal_stage_gives_the_verdict)
     open_verifier((struct verifier_settings){.target = "stages", .backend = BACKEND_GPU});
     assert_int_equal(kind_at("n=0"), KIND_NONE);
     assert_int_equal(kind_at("n=1"), KIND_RACE);
-    assert_int_equal(platform.backend, BACKEND_CPU);
+    assert_int_equal(result.platform.backend, BACKEND_CPU);
     assert_int_equal(kind_at("n=2"), KIND_OUT_OF_BOUNDS);
-    assert_string_equal(verdict.finding.headline, "on cpu");
-    assert_int_equal(platform.backend, BACKEND_GPU);
+    assert_string_equal(result.verdict.finding.headline, "on cpu");
+    assert_int_equal(result.platform.backend, BACKEND_GPU);
     assert_int_equal(kind_at("N=3"), KIND_LAUNCH_ERROR);
 }
 
@@ -62,9 +61,9 @@ TEST(a_dead_worker_is_a_verdict_and_is_replaced)
 {
     open_verifier((struct verifier_settings){.target = "stages", .backend = BACKEND_GPU});
     assert_int_equal(kind_at("n=4"), KIND_DEVICE_FAULT);
-    assert_int_equal(platform.backend, BACKEND_UNMODIFIED);
+    assert_int_equal(result.platform.backend, BACKEND_UNMODIFIED);
     assert_int_equal(kind_at("n=7"), KIND_ASSERT);
-    assert_holds(verdict.finding.headline, "exited with code 3");
+    assert_holds(result.verdict.finding.headline, "exited with code 3");
     assert_int_equal(kind_at("n=0"), KIND_NONE);
 }
 
@@ -73,10 +72,10 @@ TEST(checks_that_were_left_out_are_named)
     open_verifier(
         (struct verifier_settings){.target = "stages", .backend = BACKEND_GPU, .check_seconds = 0.5});
     assert_int_equal(kind_at("n=5"), KIND_NONE);
-    assert_int_equal(verdict.warnings[0].kind, KIND_UNCHECKED);
-    assert_holds(verdict.warnings[0].headline, "races");
+    assert_int_equal(result.verdict.warnings[0].kind, KIND_UNCHECKED);
+    assert_holds(result.verdict.warnings[0].headline, "races");
     assert_int_equal(kind_at("n=6"), KIND_NONE);
-    assert_int_equal(verdict.warning_count, 1);
+    assert_int_equal(result.verdict.warning_count, 1);
 }
 
 TEST(a_finding_says_which_variant_it_needs)
@@ -84,10 +83,10 @@ TEST(a_finding_says_which_variant_it_needs)
     open_verifier(
         (struct verifier_settings){.path = "stand_in-variants", .target = "stages", .backend = BACKEND_GPU});
     assert_int_equal(kind_at("n=2"), KIND_OUT_OF_BOUNDS);
-    assert_string_equal(verdict.finding.notes, "");
+    assert_string_equal(result.verdict.finding.notes, "");
     assert_int_equal(kind_at("n=8"), KIND_OUT_OF_BOUNDS);
-    assert_holds(verdict.finding.notes, "seen in the -G build, absent from the optimized code");
-    assert_string_equal(platform.variant, "debug");
+    assert_holds(result.verdict.finding.notes, "seen in the -G build, absent from the optimized code");
+    assert_string_equal(result.platform.variant, "debug");
     assert_true(
         triage_case(verifier, &file, &(struct triage_settings){.runs = 5, .seconds = 1}, &triage, &error));
     assert_string_equal(triage.cause, "build-variant");
@@ -176,8 +175,8 @@ TEST(state_in_the_process_does_not_mislead_minimizing)
 static void assert_fails_afresh(void)
 {
     verifier_restart(verifier);
-    verify_case(verifier, &file, &verdict, &platform);
-    assert_int_equal(verdict.outcome, OUTCOME_FINDING);
+    confirm(verifier, &file, &(struct confirm_settings){0}, &result);
+    assert_int_equal(result.verdict.outcome, OUTCOME_FINDING);
 }
 
 TEST(a_failure_that_needs_repeats_gets_them_in_its_case)

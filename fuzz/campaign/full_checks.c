@@ -1,0 +1,63 @@
+#include "campaign/full_checks.h"
+
+#include "base/clock.h"
+
+static const double SAMPLE_SHARE = 0.1;      // of the jobs' time
+static const double MOST_SAMPLE_SHARE = 0.5; // of the verifier's, which has the queue to see to as well
+static const double SLOWDOWN = 10;           // of the verifier over a job, roughly
+
+static void check(struct checker *checker, const struct input *input)
+{
+    struct supervisor *supervisor = checker->supervisor;
+    const struct verdict *verdict = &checker->latest.verdict;
+    const bool fails = checker_try(checker, input);
+    if (!fails && (checker->gave_up || verdict->outcome != OUTCOME_PASS))
+        return;
+    supervisor->stats.own.verified++;
+    supervisor->stats.own.race_checked += verdict->had_full_checks;
+    if (!fails)
+        return;
+    struct crash *crash = crashes_find(&supervisor->crashes, finding_signature(&verdict->finding));
+    if (crash)
+        crash->other_hits++;
+    checker_save_failure(checker, &checker->history, verdict, &checker->latest.platform);
+}
+
+// One that is too dear for the credit is dropped, or it would use up the share of many others.
+static bool take_sample(struct supervisor *supervisor, double spent, struct input *input)
+{
+    struct shared_memory *shared = supervisor->shared;
+    const double share = MIN(SAMPLE_SHARE * (double)shared->job_count, MOST_SAMPLE_SHARE);
+    const double earned = share * stats_seconds(&supervisor->stats);
+    if (spent >= earned || supervisor->stats.end_time)
+        return false;
+    struct costed_input sample;
+    for (size_t i = 0; i < shared->job_count; i++) {
+        while (ring_pop(&shared->jobs[(supervisor->stats.own.verified + i) % shared->job_count].samples,
+                        &sample)) {
+            if (sample.seconds * SLOWDOWN < earned / 20) {
+                input_unpack(sample.packed.bytes, sample.packed.size, input);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool full_checks_next(struct checker *checker, double *sample_seconds)
+{
+    struct queue *queue = &checker->supervisor->queue;
+    struct input input;
+    const double start = clock_seconds();
+    if (take_sample(checker->supervisor, *sample_seconds, &input)) {
+        check(checker, &input);
+        *sample_seconds += clock_seconds() - start;
+        return true;
+    }
+    if (!queue_take(queue, &input))
+        return false;
+    check(checker, &input);
+    if (checker->gave_up)
+        queue_line_up(queue, &input, clock_seconds() - start);
+    return true;
+}
