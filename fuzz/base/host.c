@@ -17,6 +17,20 @@ void host_pause(void)
     __builtin_ia32_pause();
 }
 
+// expf on the executor comes here, and fesetround would spend most of its time on the x87 unit.
+uint32_t host_begin_rounding(int mode)
+{
+    enum { FLAGS = 0x3f, NO_TRAPS = 0x1f80, MODE_SHIFT = 3 };
+    const uint32_t saved = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr((saved & FLAGS) | NO_TRAPS | (uint32_t)mode << MODE_SHIFT);
+    return saved;
+}
+
+void host_end_rounding(uint32_t saved)
+{
+    __builtin_ia32_ldmxcsr(saved);
+}
+
 const char *host_interrupted_instruction(const void *context)
 {
     const char *instruction;
@@ -53,6 +67,22 @@ bool host_remove_call(uint8_t *return_address, uintptr_t callee)
 void host_pause(void)
 {
     __asm__ volatile("yield");
+}
+
+// The flags have a register of their own, and lie in bits that the control register leaves free.
+enum { FLAGS = 0xff };
+
+uint32_t host_begin_rounding(int mode)
+{
+    const uint32_t saved = (__builtin_aarch64_get_fpcr() & ~FLAGS) | (__builtin_aarch64_get_fpsr() & FLAGS);
+    __builtin_aarch64_set_fpcr(mode);
+    return saved;
+}
+
+void host_end_rounding(uint32_t saved)
+{
+    __builtin_aarch64_set_fpcr(saved & ~FLAGS);
+    __builtin_aarch64_set_fpsr(saved & FLAGS);
 }
 
 const char *host_interrupted_instruction(const void *context)

@@ -11,6 +11,11 @@ size_t host_page_bytes(void);
 // For each turn of a loop that spins on another thread or on the GPU.
 void host_pause(void);
 
+// Between these two, the thread's float and double arithmetic rounds in the given mode of <fenv.h>, keeps
+// subnormal numbers and does not trap. The second also puts the inexact flag back as it was.
+uint32_t host_begin_rounding(int mode);
+void host_end_rounding(uint32_t saved);
+
 // `context` is the third argument of a signal handler.
 const char *host_interrupted_instruction(const void *context);
 // Whether the access that raised a SIGSEGV was a write. False where the processor does not say.

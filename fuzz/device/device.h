@@ -31,6 +31,7 @@ struct device_settings {
     struct conditions conditions;
     uint64_t budget;
     bool full_checks;
+    struct noise *noise; // perturbs the executor's rounding, unless it is NULL; borrowed for the run
     // Leaves the user's code for good, when the run cannot go on. The report says why.
     void (*abandon)(void);
     // Called first in each launch, if not NULL. It may use the device, or leave the user's code.

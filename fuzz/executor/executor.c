@@ -1,9 +1,12 @@
 // The executor's interface: memory, runs and launches.
+#include "base/host.h"
 #include "base/text.h"
+#include "executor/arithmetic/perturbed.h"
 #include "executor/checkers/checkers.h"
 #include "executor/decode/decode.h"
 #include "executor/grid.h"
 
+#include <fenv.h>
 #include <stdlib.h>
 
 enum vector_level executor_vector_level;
@@ -58,7 +61,8 @@ void executor_unload(struct executor *executor, const struct ptx_module *module)
         if (link_unit(&executor->link, kernel->module))
             continue;
         checkers_forget_program(executor->checkers, program);
-        table_remove(&executor->programs, (uintptr_t)kernel, 0);
+        table_remove(&executor->programs, (uintptr_t)kernel, false);
+        table_remove(&executor->programs, (uintptr_t)kernel, true);
         program_destroy(program);
         executor->owned_programs.items[i] = executor->owned_programs.items[--executor->owned_programs.count];
     }
@@ -173,12 +177,33 @@ bool executor_host_conflicts(struct executor *executor, uint64_t address, uint64
     return checkers_host_conflicts(executor->checkers, address, bytes, access, other);
 }
 
+static const struct step *run_perturbed(struct warp *warp, const struct step *step, uint32_t lanes)
+{
+    operation_run_perturbed(step->operation, warp->registers, step->operands, lanes,
+                            warp->executor->settings.noise);
+    return step + 1;
+}
+
+static void perturb_steps(struct step *steps, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (steps[i].compute && operation_may_round(steps[i].operation)) {
+            steps[i].compute = NULL;
+            steps[i].directness = NEVER_DIRECT;
+            steps[i].run = run_perturbed;
+        }
+}
+
+// A kernel is decoded a second time for runs with noise, so that the others pay nothing for them.
 static const struct program *find_program(struct executor *executor, const struct ptx_function *kernel,
                                           struct error *error)
 {
-    struct program *program = table_get(&executor->programs, (uintptr_t)kernel, 0).owned;
+    const bool is_perturbed = executor->settings.noise;
+    struct program *program = table_get(&executor->programs, (uintptr_t)kernel, is_perturbed).owned;
     if (!program && (program = program_decode(&executor->link, kernel, error))) {
-        table_entry(&executor->programs, (uintptr_t)kernel, 0)->owned = program;
+        perturb_steps(program->prologue.items, is_perturbed ? program->prologue.count : 0);
+        perturb_steps(program->steps.items, is_perturbed ? program->steps.count : 0);
+        table_entry(&executor->programs, (uintptr_t)kernel, is_perturbed)->owned = program;
         ARRAY_PUSH(executor->owned_programs, program);
     }
     return program;
@@ -273,7 +298,10 @@ static bool run_children(struct executor *executor, struct error *error)
 
 bool executor_launch(struct executor *executor, const struct executor_launch *launch, struct error *error)
 {
-    return run_launch(executor, launch, 0, error) && run_children(executor, error);
+    const uint32_t callers_rounding = host_begin_rounding(FE_TONEAREST);
+    const bool ran = run_launch(executor, launch, 0, error) && run_children(executor, error);
+    host_end_rounding(callers_rounding);
+    return ran;
 }
 
 const struct fault *executor_fault(const struct executor *executor)

@@ -28,6 +28,7 @@ struct executor_settings {
     uint8_t poison;           // fills fresh shared, local and heap memory
     bool full_checks;         // look for races and uninitialized reads
     struct feedback feedback; // added to, never cleared
+    struct noise *noise;      // perturbs rounding, unless it is NULL; borrowed for the run
 };
 
 // Starts a run: forgets faults, and takes all earlier work as finished.

@@ -64,6 +64,7 @@ static void begin_run(void)
                                      .schedule = run->conditions.schedule,
                                      .poison = run_poison(),
                                      .full_checks = run->full_checks,
+                                     .noise = run->noise,
                                      .feedback = registry()->feedback,
                                  });
     suspicions_reported = 0;

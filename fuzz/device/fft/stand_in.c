@@ -3,6 +3,7 @@
 
 #include "device/cpu/cpu.h"
 #include "device/launch.h"
+#include "executor/arithmetic/noise.h"
 #include "executor/arithmetic/real.h"
 
 #include <fftw3.h>
@@ -117,6 +118,9 @@ cufftResult stand_in_execute(const struct execution *execution)
            *output = memory_require(FFTW(fftw_malloc)(bytes));
     visit_side((struct walk){execution, timeline, GATHER, input}, INPUT);
     transform_packed(execution, input, output);
+    noise_perturb_transform(run_settings()->noise, transform->scalar, output,
+                            (size_t)transform->batch * packed_count(execution, OUTPUT) *
+                                (transform->kind == COMPLEX_TO_REAL ? 1 : 2));
     // cuFFT's manual says that this kind overwrites its input.
     if (transform->kind == COMPLEX_TO_REAL)
         visit_side((struct walk){execution, timeline, SPOIL, NULL}, INPUT);

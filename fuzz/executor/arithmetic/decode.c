@@ -1,13 +1,11 @@
 // From an instruction to the function that runs it. Whatever no table lists is refused.
+#include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "executor/arithmetic/matrix.h"
 #include "executor/arithmetic/vector.h"
 
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#else
 #include <fenv.h>
-#endif
 
 static const char *const modifier_names[] = {
 #define X(id, spelling) spelling,
@@ -118,19 +116,11 @@ static operation_function *fastest_function(const struct ptx_instruction *instru
 static void run_with_directed_rounding(const struct operation *operation, union lanes *registers,
                                        const uint32_t *operands)
 {
-#ifdef __x86_64__
-    // expf needs this, and fesetround would spend most of its time on the x87 unit.
-    const unsigned nearest = _mm_getcsr();
-    _mm_setcsr(nearest | (has(operation, RZ)   ? _MM_ROUND_TOWARD_ZERO
-                          : has(operation, RM) ? _MM_ROUND_DOWN
-                                               : _MM_ROUND_UP));
+    const uint32_t saved = host_begin_rounding(has(operation, RZ)   ? FE_TOWARDZERO
+                                               : has(operation, RM) ? FE_DOWNWARD
+                                                                    : FE_UPWARD);
     operation->rounded(operation, registers, operands);
-    _mm_setcsr(nearest);
-#else
-    fesetround(has(operation, RZ) ? FE_TOWARDZERO : has(operation, RM) ? FE_DOWNWARD : FE_UPWARD);
-    operation->rounded(operation, registers, operands);
-    fesetround(FE_TONEAREST);
-#endif
+    host_end_rounding(saved);
 }
 
 static bool has_vector_operand(const struct ptx_instruction *instruction)

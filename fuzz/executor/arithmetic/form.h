@@ -130,9 +130,8 @@ struct form {
 extern const struct form integer_forms[], bit_forms[], floating_forms[], comparison_forms[],
     conversion_forms[];
 
-// These two have operands in vectors, which no signature describes.
+// Its operands are in vectors, which no signature describes.
 bool packing_decode(const struct ptx_instruction *instruction, struct operation *operation);
-bool matrix_decode(const struct ptx_instruction *instruction, struct operation *operation);
 
 // Runs the operation's form, lane by lane.
 operation_function run_each_lane;

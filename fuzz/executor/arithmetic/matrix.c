@@ -1,7 +1,7 @@
-// mma and movmatrix, whose operands are matrices spread over a warp.
-//
 // Each register holds a tile of 8 rows: lanes 4r to 4r + 3 hold row r, a word each. A's tiles go down and
 // then across; B's rows are the columns of the product.
+#include "executor/arithmetic/matrix.h"
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "executor/arithmetic/real.h"
@@ -70,8 +70,20 @@ static double aligned_sum(const struct term *a, const struct term *b, uint32_t d
     return (double)sum / scale;
 }
 
+// Lining the terms up costs each of them digits at the scale of the largest.
+static uint64_t perturb_sum(struct noise *noise, enum ptx_type type, const struct term *a,
+                            const struct term *b, uint32_t depth, struct term c, uint64_t usual)
+{
+    struct unrounded result = {.value = exact_sum(a, b, depth, c), .operands = {c.value, NAN, NAN}};
+    if (result.value == real_unpack(type, usual, 0))
+        return usual;
+    for (uint32_t k = 0; k < depth; k++)
+        result.reach = MAX(result.reach, 0x1p-22 * fabs(a[k].value * b[k].value));
+    return noise_round(noise, type, 0, &result, usual);
+}
+
 static uint64_t accumulate(const struct operation *operation, const struct term *a, const struct term *b,
-                           uint32_t depth, uint64_t addend)
+                           uint32_t depth, uint64_t addend, struct noise *noise)
 {
     const enum ptx_type type = real_element(operation->types[0]);
     const struct term c = read_term(type, addend);
@@ -82,7 +94,8 @@ static uint64_t accumulate(const struct operation *operation, const struct term 
     const double sum = aligned_sum(a, b, depth, c);
     const uint64_t bits = real_pack(type, sum, type == PTX_F32 && fabs(sum) < 0x1p128 ? RZ : RN);
     // A sum that rounds to zero loses its sign.
-    return bits == BIT(type_bits(type) - 1) ? 0 : bits;
+    const uint64_t usual = bits == BIT(type_bits(type) - 1) ? 0 : bits;
+    return noise ? perturb_sum(noise, type, a, b, depth, c, usual) : usual;
 }
 
 static struct layout layout_of(const struct operation *operation)
@@ -98,8 +111,8 @@ static struct layout layout_of(const struct operation *operation)
 }
 
 // The operation's `factors` say what the words of A and B hold.
-static void multiply_matrices(const struct operation *operation, union lanes *registers,
-                              const uint32_t *operands)
+void matrix_multiply(const struct operation *operation, union lanes *registers, const uint32_t *operands,
+                     struct noise *noise)
 {
     const struct layout layout = layout_of(operation);
     struct term a[MAX_ROWS][MAX_DEPTH], b[COLUMNS][MAX_DEPTH];
@@ -115,11 +128,22 @@ static void multiply_matrices(const struct operation *operation, union lanes *re
                            element = row / TILE_ROWS * 2 + column % 2;
             const uint32_t word = element >> is_paired, shift = is_paired ? column % 2 * 16 : 0;
             const uint32_t addend = registers[operands[layout.c + word]].narrow[lane] >> shift;
-            results[word][lane] |= (uint32_t)accumulate(operation, a[row], b[column], layout.depth, addend)
-                                   << shift;
+            results[word][lane] |=
+                (uint32_t)accumulate(operation, a[row], b[column], layout.depth, addend, noise) << shift;
         }
     for (uint32_t i = 0; i < operation->destination_count; i++)
         memcpy(registers[operands[i]].narrow, results[i], sizeof results[i]);
+}
+
+static void multiply_matrices(const struct operation *operation, union lanes *registers,
+                              const uint32_t *operands)
+{
+    matrix_multiply(operation, registers, operands, NULL);
+}
+
+bool matrix_is_product(const struct operation *operation)
+{
+    return operation->run == multiply_matrices;
 }
 
 static void transpose(const struct operation *operation, union lanes *registers, const uint32_t *operands)

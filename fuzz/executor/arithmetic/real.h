@@ -25,6 +25,15 @@ uint64_t real_pack_nan(enum ptx_type type, double nan);
 // That of the type's smallest normal number. Not for a double.
 int real_lowest_exponent(enum ptx_type type);
 
+// The bits of the significand, with the hidden one.
+static inline int real_digits(enum ptx_type type)
+{
+    static const uint8_t digits[PTX_TYPE_COUNT] = {
+        [PTX_F64] = 53, [PTX_F32] = 24, [PTX_TF32] = 11, [PTX_F16] = 11,
+        [PTX_BF16] = 8, [PTX_E4M3] = 4, [PTX_E5M2] = 3};
+    return digits[type];
+}
+
 // Within the range of normal doubles.
 static inline double real_power_of_two(int exponent)
 {

@@ -1,4 +1,5 @@
 // Atomics and fences.
+#include "executor/arithmetic/perturbed.h"
 #include "executor/instructions/bounds.h"
 #include "executor/instructions/instructions.h"
 
@@ -16,10 +17,13 @@ static bool update_lane(const struct access *access, uint32_t lane, uint64_t *fi
         uint8_t *memory = access_memory(access, lane) + i * bytes;
         const uint32_t value = elements + 1 + i * value_count;
         *first_old = read_element(memory, bytes);
-        changed |=
-            write_element(memory, bytes,
-                          step->update(*first_old, operand_value(access->warp, step, value, lane),
-                                       operand_value(access->warp, step, value + value_count - 1, lane)));
+        const uint64_t given = operand_value(access->warp, step, value, lane);
+        uint64_t updated =
+            step->update(*first_old, given, operand_value(access->warp, step, value + value_count - 1, lane));
+        struct noise *noise = access->warp->executor->settings.noise;
+        if (noise)
+            updated = atomic_perturb(noise, step->instruction->types[0], *first_old, given, updated);
+        changed |= write_element(memory, bytes, updated);
         set_operand_value(access->warp, step, i, lane, *first_old);
     }
     return changed;
