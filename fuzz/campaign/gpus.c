@@ -43,6 +43,18 @@ bool gpus_select(const char *numbers, struct error *error)
                      numbers);
 }
 
+void gpus_name_by_uuid(const struct gpu_list *gpus)
+{
+    const char *visible = getenv(VISIBLE);
+    // A MIG instance is not the GPU whose UUID the driver gives for it.
+    if (!visible || strstr(visible, "MIG-") || gpus->count == 0)
+        return;
+    char names[sizeof gpus->names] = "";
+    for (size_t i = 0; i < gpus->count; i++)
+        TEXT_APPEND(names, "%s%s", i ? "," : "", gpus->names[i]);
+    setenv(VISIBLE, names, true);
+}
+
 void gpus_list(struct gpu_list *gpus)
 {
     // Never closed: the driver has threads of its own.

@@ -16,3 +16,5 @@ struct gpu_list {
 bool gpus_select(const char *numbers, struct error *error);
 // The visible GPUs; none without a driver.
 void gpus_list(struct gpu_list *gpus);
+// Rewrites the numbers in CUDA_VISIBLE_DEVICES as the UUIDs of the same GPUs, which `gpus` lists.
+void gpus_name_by_uuid(const struct gpu_list *gpus);

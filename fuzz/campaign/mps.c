@@ -1,6 +1,8 @@
 #include "campaign/mps.h"
 
+#include "base/memory.h"
 #include "base/process.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +12,7 @@
 #include <unistd.h>
 
 static const char MPS_CONTROL[] = "nvidia-cuda-mps-control";
+static const char *const FOLDER_VARIABLES[] = {"CUDA_MPS_PIPE_DIRECTORY", "CUDA_MPS_LOG_DIRECTORY"};
 
 // The daemon detaches itself, so a process that outlives ours has to end it. $0 is its program.
 static const char KEEPER_SCRIPT[] = "trap : HUP INT TERM PIPE\n"
@@ -41,11 +44,12 @@ static bool start_keeper(struct mps *mps, const char *program, struct error *err
     const bool started = keeper > 0 && (TEMP_FAILURE_RETRY(read(answers[0], &answer, 1)) == 1 ||
                                         error_set(error, "%s could not start its daemon", MPS_CONTROL));
     close(answers[0]);
-    *mps = (struct mps){keeper, orders[1]};
+    mps->keeper = keeper;
+    mps->leash = orders[1];
     return started;
 }
 
-bool mps_start(struct mps *mps, struct error *error)
+bool mps_start(struct mps *mps, const struct gpu_list *gpus, struct error *error)
 {
     char *program = process_find(MPS_CONTROL);
     if (!program)
@@ -54,8 +58,14 @@ bool mps_start(struct mps *mps, struct error *error)
     char folder[] = "/tmp/lanefuzz-mps-XXXXXX";
     bool ok = mkdtemp(folder) || error_set(error, "cannot make a folder in /tmp: %s", strerror(errno));
     if (ok) {
-        setenv("CUDA_MPS_PIPE_DIRECTORY", folder, true);
-        setenv("CUDA_MPS_LOG_DIRECTORY", folder, true);
+        for (size_t i = 0; i < COUNT_OF(FOLDER_VARIABLES); i++) {
+            const char *outer = getenv(FOLDER_VARIABLES[i]);
+            mps->outer_folders[i] = text_format("%s", outer ? outer : "");
+            setenv(FOLDER_VARIABLES[i], folder, true);
+        }
+        // The daemon numbers its GPUs from 0 again, so its clients would misread the numbers that it was
+        // given.
+        gpus_name_by_uuid(gpus);
         ok = start_keeper(mps, program, error);
     }
     if (!ok)
@@ -71,5 +81,12 @@ void mps_stop(struct mps *mps)
         close(mps->leash);
     if (mps->keeper > 0)
         process_wait(mps->keeper, 15, &status);
+    for (size_t i = 0; i < COUNT_OF(FOLDER_VARIABLES) && mps->outer_folders[i]; i++) {
+        if (mps->outer_folders[i][0])
+            setenv(FOLDER_VARIABLES[i], mps->outer_folders[i], true);
+        else
+            unsetenv(FOLDER_VARIABLES[i]);
+        free(mps->outer_folders[i]);
+    }
     *mps = (struct mps){0};
 }

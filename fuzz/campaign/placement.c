@@ -17,7 +17,8 @@ static size_t share_gpus(struct placement *placement, struct checker *checker, s
     // Outside MPS, the verifier would take turns with all the jobs together. Its start also shows that MPS
     // works.
     struct error error;
-    if (!mps_start(&placement->mps, &error) || !checker_change_backend(checker, BACKEND_GPU, &error)) {
+    if (!mps_start(&placement->mps, &placement->gpus, &error) ||
+        !checker_change_backend(checker, BACKEND_GPU, &error)) {
         mps_stop(&placement->mps);
         reporter_note(reporter, "without MPS (%s), one job takes each GPU and %zu use%s the executor",
                       error.message, jobs - gpus, jobs - gpus == 1 ? "s" : "");

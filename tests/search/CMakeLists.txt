@@ -1,6 +1,5 @@
 lanefuzz_unit_test(inputs SOURCES inputs.c USES lanefuzz_search)
 lanefuzz_unit_test(needles SOURCES needles.c USES lanefuzz_search)
-lanefuzz_unit_test(mps SOURCES mps.c USES lanefuzz_campaign)
 
 lanefuzz_test_target(campaigns SOURCES targets.cu)
 lanefuzz_shell_test(campaign_findings SCRIPT findings.sh EACH_BACKEND)

@@ -1,0 +1,66 @@
+// Targets that the environment changes, as an edit and a rebuild would.
+#include <lanefuzz.h>
+
+#include <string.h>
+#include <unistd.h>
+
+__global__ void put(int value, int *out)
+{
+    *out = value;
+}
+
+static void put_and_expect_zero(int value)
+{
+    int *out = lf_output(int, "out", 1);
+    put<<<1, 1>>>(value, out);
+    *lf_host(out) = 0;
+}
+
+static bool edited(const char *how)
+{
+    const char *edit = getenv("EDIT");
+    return edit && strcmp(edit, how) == 0;
+}
+
+// The executor has no graphs that are built by hand.
+static void call_something_unsupported()
+{
+    cudaGraph_t graph;
+    cudaGraphCreate(&graph, 0);
+}
+
+// Only the edit "fix" mends the bug.
+LF_TARGET(above_forty)
+{
+    const int n = lf_size(edited("rename") ? "count" : "n", 1, edited("narrow") ? 32 : 64);
+    lf_assume(!edited("assume") || n <= 32);
+    if (edited("unsupported") && n > 32)
+        call_something_unsupported();
+    put_and_expect_zero(n > 40 && !edited("fix") && !edited("rename"));
+}
+
+LF_TARGET(partly_unsupported)
+{
+    const int n = lf_size("n", 1, 64);
+    lf_assume(n != 9);
+    if (n == 17)
+        call_something_unsupported();
+    put_and_expect_zero(0);
+}
+
+LF_TARGET(unsupported)
+{
+    if (lf_size("n", 0, 1000) == 0)
+        return;
+    call_something_unsupported();
+    put_and_expect_zero(0);
+}
+
+// Under a large budget, it sleeps for longer than any test but for less than a hang.
+LF_TARGET(sleeps)
+{
+    if (lf_size("n", 1, 64) > 32)
+        for (;;)
+            pause();
+    put_and_expect_zero(0);
+}
