@@ -103,8 +103,9 @@ static json_t *region_to_json(const struct triage *triage)
     json_t *rule = region_is_clear(region)
                        ? text_to_json(rule_describe(&region->rule, &triage->file.input).text)
                        : json_null();
-    return json_pack("{so si si si}", "rule", rule, "tested", (int)region->tested, "agreed",
-                     (int)region->agreed, "failed", (int)region->failed);
+    return json_pack("{so si si si sb}", "rule", rule, "tested", (int)region->tested, "agreed",
+                     (int)region->agreed, "failed", (int)region->failed, "approximate",
+                     region->is_approximate);
 }
 
 static json_t *triage_to_json(const struct triage *triage, const char *steady_path)

@@ -1,4 +1,5 @@
 // The verifier, the minimizer and triage, against stand_in.c. It runs in the folder of built targets.
+#include "base/clock.h"
 #include "base/text.h"
 #include "case/input_text.h"
 #include "reproduce/minimize.h"
@@ -76,6 +77,19 @@ TEST(checks_that_were_left_out_are_named)
     assert_holds(result.verdict.warnings[0].headline, "races");
     assert_int_equal(kind_at("n=6"), KIND_NONE);
     assert_int_equal(result.verdict.warning_count, 1);
+}
+
+// The stand-in sleeps for a minute, and would then pass.
+TEST(no_run_outlasts_the_deadline)
+{
+    open_verifier((struct verifier_settings){.target = "stages"});
+    file.input = input_of("n=5");
+    verifier_set_deadline(verifier, clock_seconds() + 0.1);
+    assert_false(minimize_case(verifier, &file, &(struct minimize_settings){0}, &error));
+    assert_null(strstr(error.message, "does not fail"));
+    file.input = input_of("n=0");
+    assert_false(confirm(verifier, &file, &(struct confirm_settings){0}, &result));
+    assert_int_equal(result.verdict.outcome, OUTCOME_SLOW);
 }
 
 TEST(a_finding_says_which_variant_it_needs)
@@ -228,13 +242,24 @@ TEST(triage_finds_where_a_failure_lives)
 {
     run_triage("uneven_block", BACKEND_CPU, "block.x=3", "values");
     assert_string_equal(region_describe(&triage.region, &triage.file.input).text,
-                        "fails when block.x is not a power of two (500 of 500 agree)");
+                        "probably fails when block.x is not a power of two (500 of 500 fresh samples agree)");
     run_triage("ragged_grid", BACKEND_CPU, "block.x=2", "overrun");
     assert_int_equal(triage.region.agreed, 500);
     assert_holds(region_describe(&triage.region, &triage.file.input).text,
                  "size * channels is not a multiple of block.x");
     run_triage("large_product", BACKEND_CPU, "rows=66 columns=993", "values");
-    assert_holds(region_describe(&triage.region, &triage.file.input).text, "fails when rows * columns > 6");
+    assert_holds(region_describe(&triage.region, &triage.file.input).text,
+                 "probably fails when rows * columns > 65535 ");
+}
+
+// Neither region has a rule of the forms that triage knows, and each is close to one.
+TEST(triage_states_no_wrong_rule_as_exact)
+{
+    run_triage("tall", BACKEND_CPU, "rows=4 columns=1", "values");
+    assert_true(triage.region.is_approximate);
+    run_triage("padded", BACKEND_CPU, "rows=128 columns=100", "values");
+    assert_true(triage.region.is_approximate);
+    assert_null(strstr(region_describe(&triage.region, &triage.file.input).text, "fails when"));
 }
 
 int main(void)
@@ -253,6 +278,8 @@ int main(void)
         cmocka_unit_test(triage_names_the_condition_that_matters),
         cmocka_unit_test(triage_says_when_it_cannot_tell),
         cmocka_unit_test(triage_finds_where_a_failure_lives),
+        cmocka_unit_test(triage_states_no_wrong_rule_as_exact),
+        cmocka_unit_test(no_run_outlasts_the_deadline),
     };
     signal(SIGPIPE, SIG_IGN);
     dup2(memfd_create("seeds", 0), SEED_DESCRIPTOR);

@@ -87,6 +87,18 @@ static void large_product(void)
     fail_if(rows * columns > 65535, KIND_MISMATCH);
 }
 
+static void tall(void)
+{
+    const int64_t rows = draw("rows", 1, 4096), columns = draw("columns", 1, 4096);
+    fail_if(rows > 3 * columns, KIND_MISMATCH);
+}
+
+static void padded(void)
+{
+    const int64_t rows = draw("rows", 1, 4096), columns = draw("columns", 1, 4096);
+    fail_if(rows * (columns + 1) > 12288, KIND_MISMATCH);
+}
+
 static void equal_pair(void)
 {
     const int64_t a = draw("a", 1, 5000), b = draw("b", 1, 5000);
@@ -194,6 +206,8 @@ static const struct {
     {TARGET(remainder_of_eight)},
     {TARGET(multiple_of_seven)},
     {TARGET(large_product)},
+    {TARGET(tall)},
+    {TARGET(padded)},
     {TARGET(equal_pair)},
     {TARGET(signed_and_real)},
     {TARGET(uneven_block)},

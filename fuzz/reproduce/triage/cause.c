@@ -1,5 +1,4 @@
-// From a triage's measurements to the likely cause.
-#include "reproduce/triage/triage.h"
+#include "reproduce/triage/cause.h"
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -51,6 +50,16 @@ static const struct cause {
          "the hardware's timing"},
 };
 
+const char *factor_name(enum factor factor)
+{
+    static const char *const names[] = {
+#define X(id, name) name,
+        TRIAGE_FACTORS(X)
+#undef X
+    };
+    return names[factor];
+}
+
 bool triage_factor_matters(const struct triage *triage, enum factor factor, enum view view)
 {
     for (size_t i = 0; i < triage->row_count; i++)
@@ -78,6 +87,9 @@ static void conclude_from_table(struct triage *triage)
         cause++;
     if (cause < causes + COUNT_OF(causes))
         conclude(triage, cause->name, cause->explanation);
+    else if (triage->was_cut_short)
+        conclude(triage, "unknown",
+                 "cannot tell. Time ran out before every condition was tried; give it more --time");
     else if (triage->file.rate.runs == 0)
         conclude(triage, "values", "the values alone. It fails on every run, under every condition tried");
     else

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FRESH_SAMPLES = 500, LEAST_TESTED = 20, PATIENCE = 150 };
+enum { FRESH_SAMPLES = 500, LEAST_TESTED = 20, SLOWEST_SAMPLE = 150 };
 
 struct sampler {
     const struct probe *probe;
@@ -18,6 +18,9 @@ struct sampler {
     double reach;        // the share of each range's digits in use; it falls while runs are slow
     double seconds_a_sample; // that we can afford
     struct rule rule;        // to aim at the edges of
+    // The latest inputs that passed and that failed. Halving the way between them leads to the true edge.
+    struct input sides[2];
+    unsigned halvings_left;
 };
 
 // Each order of magnitude is as likely as any other.
@@ -57,6 +60,10 @@ static double draw_number(struct sampler *sampler, const struct input *input, si
         return test->first == index && test->constant != 0
                    ? test->constant * (0.9 + 0.2 * random_unit(random)) + perturbation
                    : spread;
+    case 7:
+        return random_below(random, 3)
+                   ? spread
+                   : range_real(&value->range, random_below(random, 2) ? value->range.hi : value->range.lo);
     default:
         return spread;
     }
@@ -75,20 +82,51 @@ static bool make_sample(const struct input *names, const struct input *drawn, bo
     return true;
 }
 
+// False if the two sides are neighbours already.
+static bool find_midpoint(const struct sampler *sampler, struct input *input)
+{
+    bool is_new[2] = {false, false};
+    for (struct value *value = input->values; value < input->values + input->count; value++) {
+        const struct value *passing = input_find(&sampler->sides[0], value->name),
+                           *failing = input_find(&sampler->sides[1], value->name);
+        if (!passing || !failing)
+            return false;
+        value->number = range_nearest(&value->range, value_real(passing) / 2 + value_real(failing) / 2);
+        is_new[0] |= value->number.integer != passing->number.integer;
+        is_new[1] |= value->number.integer != failing->number.integer;
+    }
+    return is_new[0] && is_new[1];
+}
+
+// A wrong rule errs mostly at the edge of the region, where chance seldom lands.
+static void choose_input(struct sampler *sampler, struct input *input)
+{
+    enum { MOST_HALVINGS = 24, SAMPLES_BETWEEN = 12 };
+    *input = sampler->latest;
+    if (sampler->halvings_left > 0 && find_midpoint(sampler, input)) {
+        sampler->halvings_left--;
+        return;
+    }
+    sampler->halvings_left = random_below(&sampler->random, SAMPLES_BETWEEN) ? 0 : MOST_HALVINGS;
+    for (size_t i = 0; i < input->count; i++)
+        input->values[i].number = range_nearest(&input->values[i].range, draw_number(sampler, input, i));
+}
+
 static bool take_sample(struct sampler *sampler, struct sample *sample)
 {
-    struct input input = sampler->latest, drawn;
-    for (size_t i = 0; i < input.count; i++)
-        input.values[i].number = range_nearest(&input.values[i].range, draw_number(sampler, &input, i));
+    struct input input, drawn;
+    choose_input(sampler, &input);
     const double start = clock_seconds();
     const enum answer answer =
-        probe_ask(sampler->probe, &input, PATIENCE * sampler->seconds_a_sample, &drawn);
+        probe_ask(sampler->probe, &input, SLOWEST_SAMPLE * sampler->seconds_a_sample, &drawn);
     const bool slow = clock_seconds() - start > 8 * sampler->seconds_a_sample;
     sampler->reach = slow ? MAX(0.3, 0.9 * sampler->reach) : MIN(1, sampler->reach + 0.003);
     if ((answer != ANSWER_PASSES && answer != ANSWER_FAILS) ||
-        !make_sample(sampler->own, &drawn, answer == ANSWER_FAILS, sample))
+        !make_sample(sampler->own, &drawn, answer == ANSWER_FAILS, sample)) {
+        sampler->halvings_left = 0;
         return false;
-    sampler->latest = drawn;
+    }
+    sampler->latest = sampler->sides[answer == ANSWER_FAILS] = drawn;
     return true;
 }
 
@@ -111,6 +149,7 @@ struct region region_find(const struct probe *probe, double seconds)
     struct sampler sampler = {.probe = probe,
                               .own = own,
                               .latest = *own,
+                              .sides[1] = *own,
                               .reach = 0.7,
                               .seconds_a_sample = seconds / (RULE_MAX_SAMPLES + FRESH_SAMPLES)};
     struct sample *samples = memory_allocate(RULE_MAX_SAMPLES, sizeof *samples);
@@ -119,11 +158,14 @@ struct region region_find(const struct probe *probe, double seconds)
         count = gather(&sampler, samples, count, half * RULE_MAX_SAMPLES / 2, seconds / 3);
         sampler.rule = region.rule = rule_fit(own, samples, count);
     }
+    for (size_t i = 0; i < count; i++)
+        region.is_approximate |= rule_holds(&region.rule, &samples[i]) != samples[i].fails;
     region.tested = (uint32_t)gather(&sampler, samples, 0, FRESH_SAMPLES, seconds / 3);
     for (size_t i = 0; i < region.tested; i++) {
         region.agreed += rule_holds(&region.rule, &samples[i]) == samples[i].fails;
         region.failed += samples[i].fails;
     }
+    region.is_approximate |= region.agreed < region.tested;
     free(samples);
     return region;
 }
@@ -140,13 +182,16 @@ struct rule_text region_describe(const struct region *region, const struct input
 {
     struct rule_text result;
     if (region_is_clear(region))
-        TEXT_SET(result.text, "fails when %s (%u of %u agree)", rule_describe(&region->rule, names).text,
-                 region->agreed, region->tested);
+        TEXT_SET(result.text,
+                 region->is_approximate
+                     ? "fails roughly when %s, with exceptions (%u of %u fresh samples agree)"
+                     : "probably fails when %s (%u of %u fresh samples agree)",
+                 rule_describe(&region->rule, names).text, region->agreed, region->tested);
     else if (region->tested < LEAST_TESTED)
-        TEXT_SET(result.text, "cannot tell: only %u fresh sample%s could be judged", region->tested,
+        TEXT_SET(result.text, "cannot tell: only %u fresh sample%s could be checked", region->tested,
                  text_plural(region->tested));
-    else if (region->failed == region->tested)
-        TEXT_SET(result.text, "fails whatever the values (%u of %u fresh samples)", region->failed,
+    else if (region->failed == region->tested && region->rule.count == 0)
+        TEXT_SET(result.text, "probably fails whatever the values (%u of %u fresh samples)", region->failed,
                  region->tested);
     else
         TEXT_SET(result.text, "no simple condition on the values fits (%u of %u fresh samples fail)",

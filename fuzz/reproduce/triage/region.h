@@ -7,13 +7,15 @@
 struct region {
     struct rule rule;                // over the values of the probe's case
     uint32_t tested, agreed, failed; // of samples that the rule was not fitted to
+    bool is_approximate;             // some sample, fresh or not, refutes the rule
 };
 
 // Spends about `seconds`, and less if runs are quick.
 struct region region_find(const struct probe *probe, double seconds);
 // Whether the rule is worth telling: it is nearly always right, and better than a constant guess.
 bool region_is_clear(const struct region *region);
-// "fails when block.x is not a power of two (500 of 500 agree)"
+// "probably fails when block.x is not a power of two (500 of 500 fresh samples agree)". Samples prove no
+// rule.
 struct rule_text region_describe(const struct region *region, const struct input *names);
 
 enum { MAP_MAX_SIDE = 36 };

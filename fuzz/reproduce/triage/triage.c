@@ -71,16 +71,6 @@ struct laboratory {
     uint64_t results, unchanged_symptom;
 };
 
-const char *factor_name(enum factor factor)
-{
-    static const char *const names[] = {
-#define X(id, name) name,
-        TRIAGE_FACTORS(X)
-#undef X
-    };
-    return names[factor];
-}
-
 // Between 2 and 64 times as large, and not only by powers of two.
 static void enlarge(struct input *input, unsigned run)
 {
@@ -342,6 +332,9 @@ bool triage_case(struct verifier *verifier, const struct case_file *file,
     lab->runs = settings->runs ? settings->runs : DEFAULT_RUNS;
     lab->seconds_a_series = seconds / 2 / VIEW_COUNT / CHANGE_COUNT;
     lab->on_gpu = verifier_platform(verifier)->backend == BACKEND_GPU;
+    // Some series need a new process for each run, and on a GPU that takes most of a second.
+    const double deadline = clock_seconds() + seconds + OVERTIME_SECONDS * (lab->on_gpu ? 6 : 1);
+    const double outer_deadline = verifier_set_deadline(verifier, deadline);
     triage->file = *file;
     triage->file.finding = (struct finding){0};
     triage->file.has_platform = true;
@@ -354,10 +347,12 @@ bool triage_case(struct verifier *verifier, const struct case_file *file,
         triage->file.input = lab->latest.verdict.drawn;
         if (fails || provoke(lab))
             investigate(lab, seconds / 2);
+        triage->was_cut_short = clock_seconds() > deadline;
         triage_conclude(triage);
     } else {
         *error = lab->latest.verdict.error;
     }
+    verifier_set_deadline(verifier, outer_deadline);
     free(lab);
-    return checked;
+    return checked && verifier_check_build(verifier, error);
 }
