@@ -16,9 +16,10 @@ add_dependencies(lanefuzz lanefuzz_mutator)
 # One object whose hidden names are made local, so that none can collide with a name of the user's.
 list(TRANSFORM runtime_layers REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
 add_custom_command(OUTPUT "${private_folder}/runtime.o"
-    COMMAND "${CMAKE_LINKER}" -r --force-group-allocation --whole-archive ${archives} -o merged.o
+    COMMAND "${CMAKE_LINKER}" -r -T "${PROJECT_SOURCE_DIR}/cmake/runtime.ld" --force-group-allocation
+            --whole-archive ${archives} -o merged.o
     COMMAND "${CMAKE_OBJCOPY}" --localize-hidden merged.o "${private_folder}/runtime.o"
-    DEPENDS ${runtime_layers}
+    DEPENDS ${runtime_layers} "${PROJECT_SOURCE_DIR}/cmake/runtime.ld"
     BYPRODUCTS merged.o
     COMMENT "Merging the runtime of targets"
     VERBATIM)

@@ -1,13 +1,17 @@
 #include "base/clock.h"
 
 #include <math.h>
-#include <time.h>
+
+double clock_seconds_of(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
 
 double clock_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return clock_seconds_of(CLOCK_MONOTONIC);
 }
 
 void clock_sleep(double seconds)

@@ -1,15 +1,13 @@
 #include "base/memory.h"
 
-#include <stdio.h>
+#include "base/error.h"
+
 #include <stdlib.h>
-#include <unistd.h>
 
 void *memory_require(void *allocated)
 {
-    if (!allocated) {
-        fputs("lanefuzz: out of memory\n", stderr);
-        _exit(2);
-    }
+    if (!allocated)
+        error_exit_out_of_memory();
     return allocated;
 }
 

@@ -76,7 +76,8 @@ static pid_t fork_program(const struct process_settings *settings, int failure)
 {
     const char **environment = changed_environment(settings->environment);
     const pid_t parent = getpid();
-    const pid_t child = fork();
+    // Unlike fork, this takes none of the locks that a crashed target may hold, and runs no handler of its.
+    const pid_t child = _Fork();
     if (child == 0) {
         failure = fcntl(failure, F_DUPFD_CLOEXEC, FIRST_SPARE_DESCRIPTOR);
         become_program(settings, environment, parent);
@@ -111,25 +112,35 @@ bool process_wait(pid_t child, double seconds, int *status)
 {
     const double deadline = clock_seconds() + seconds;
     double pause = 1e-4;
-    *status = 0;
-    while (TEMP_FAILURE_RETRY(waitpid(child, status, isinf(seconds) ? 0 : WNOHANG)) == 0) {
-        if (clock_seconds() >= deadline)
-            return false;
+    pid_t ended;
+    while ((ended = TEMP_FAILURE_RETRY(waitpid(child, status, isinf(seconds) ? 0 : WNOHANG))) == 0 &&
+           clock_seconds() < deadline) {
         clock_sleep(pause);
         pause = MIN(2 * pause, 0.01);
     }
-    return true;
+    if (ended <= 0)
+        *status = PROCESS_STATUS_UNKNOWN;
+    return ended != 0;
+}
+
+bool process_has_ended(pid_t child)
+{
+    siginfo_t ending = {0};
+    return waitid(P_PID, child, &ending, WEXITED | WNOHANG | WNOWAIT) != 0 || ending.si_pid != 0;
 }
 
 int process_stop(pid_t child, int signal, double seconds)
 {
-    const pid_t recipients = getpgid(child) == child ? -child : child;
+    // One that is stuck in a driver outlives even SIGKILL.
+    enum { MOST_DYING_SECONDS = 10 };
+    const bool leads_group = getpgid(child) == child;
     int status;
-    kill(recipients, signal);
-    if (!process_wait(child, seconds, &status)) {
-        kill(recipients, SIGKILL);
-        process_wait(child, INFINITY, &status);
-    }
+    kill(leads_group ? -child : child, signal);
+    const bool has_ended = process_wait(child, seconds, &status);
+    if (leads_group || !has_ended)
+        kill(leads_group ? -child : child, SIGKILL);
+    if (!has_ended)
+        process_wait(child, MOST_DYING_SECONDS, &status);
     return status;
 }
 
@@ -190,7 +201,9 @@ char *process_find(const char *program)
 struct process_ending process_ending(int status)
 {
     struct process_ending ending;
-    if (WIFSIGNALED(status))
+    if (status == PROCESS_STATUS_UNKNOWN)
+        TEXT_SET(ending.text, "ended in a way that lanefuzz could not learn");
+    else if (WIFSIGNALED(status))
         TEXT_SET(ending.text, "was killed by signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)));
     else
         TEXT_SET(ending.text, "exited with code %d", WEXITSTATUS(status));

@@ -7,6 +7,8 @@
 #include <sys/types.h>
 
 enum { PROCESS_MAX_REDIRECTS = 8, PROCESS_NULL_DEVICE = -1 };
+// Of a child that could not be waited for. It is not 0, and neither an exit nor a signal.
+enum { PROCESS_STATUS_UNKNOWN = -1 };
 
 struct redirect {
     int child;  // this descriptor of the child
@@ -28,7 +30,10 @@ struct process_settings {
 pid_t process_start(const struct process_settings *settings, struct error *error);
 // True once the child has ended; `status` is then as from waitpid. `seconds` may be 0 or INFINITY.
 bool process_wait(pid_t child, double seconds, int *status);
-// Sends `signal`, and SIGKILL if that has not ended the child within `seconds`. Returns its status.
+// The same without waiting, and the child is still to be waited for or stopped.
+bool process_has_ended(pid_t child);
+// Sends `signal`, which may be 0, and SIGKILL if the child has not ended within `seconds`. Nothing is left of
+// a group that it leads. Returns its status.
 int process_stop(pid_t child, int signal, double seconds);
 
 // Runs a program to its end, and is false only if it could not be started. Unless `output` is NULL, it

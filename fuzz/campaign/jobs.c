@@ -5,6 +5,7 @@
 #include "base/installation.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "protocol/deadlines.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -294,6 +295,14 @@ static void trim_logs(const struct job *job)
     free(plot);
 }
 
+static void note_end(struct jobs *jobs, size_t index)
+{
+    const pid_t group = atomic_exchange(&jobs->settings.shared->jobs[index].process_group, 0);
+    if (group > 1)
+        kill(-group, SIGKILL);
+    jobs->each[index].process = 0;
+}
+
 bool jobs_tend(struct jobs *jobs, size_t *deaths, struct error *error)
 {
     *deaths = 0;
@@ -302,7 +311,7 @@ bool jobs_tend(struct jobs *jobs, size_t *deaths, struct error *error)
         struct job *job = &jobs->each[i];
         int status;
         if (job->process && process_wait(job->process, 0, &status)) {
-            job->process = 0;
+            note_end(jobs, i);
             job->barren_deaths = inputs_of(jobs, i) == job->inputs_at_start ? job->barren_deaths + 1 : 0;
             *deaths += job->barren_deaths == 0;
             if (job->barren_deaths == MOST_BARREN_DEATHS)
@@ -320,7 +329,7 @@ void jobs_stop(struct jobs *jobs)
 {
     struct shared_memory *shared = jobs->settings.shared;
     shared->paused = true;
-    const double deadline = clock_seconds() + 5;
+    const double deadline = clock_seconds() + deadline_seconds(DEADLINE_LAST_RUN, 0);
     for (size_t i = 0; i < jobs->count; i++) {
         const bool on_gpu = jobs->each[i].process && jobs->settings.places[i].backend == BACKEND_GPU;
         while (on_gpu && shared->jobs[i].running && clock_seconds() < deadline)
@@ -332,8 +341,8 @@ void jobs_stop(struct jobs *jobs)
             kill(jobs->each[i].process, SIGTERM);
     for (size_t i = 0; i < jobs->count; i++) {
         if (jobs->each[i].process)
-            process_stop(jobs->each[i].process, SIGTERM, 2);
-        jobs->each[i].process = 0;
+            process_stop(jobs->each[i].process, SIGTERM, deadline_seconds(DEADLINE_EXIT, 0));
+        note_end(jobs, i);
         shared->jobs[i].running = false;
     }
 }

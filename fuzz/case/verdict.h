@@ -17,6 +17,7 @@ struct request {
     struct input input;
     bool fit;           // move a value that is out of range into it, instead of refusing the input
     bool full_checks;   // also run the executor's full checks: races and uninitialized reads
+    bool full_budget;   // from the start, and not only after a small share of it has run out
     bool exit_discards; // a launcher that exits or asserts has rejected the input
     bool want_coverage; // fill in the verdict's
     uint64_t budget;    // loop turns of one thread before it counts as hanging
@@ -42,9 +43,10 @@ struct verdict {
     size_t warning_count;
     struct finding warnings[VERDICT_MAX_WARNINGS];
     uint32_t launch_count;
-    bool worker_spent;    // the process must not run another input
-    bool had_full_checks; // set by the verifier: the executor has looked for races and uninitialized reads
-    bool may_deadlock;    // threads waited where no budget would end them on a GPU, whatever the finding is
+    bool worker_spent;      // the process must not run another input
+    bool had_full_checks;   // set by the verifier: the executor has looked for races and uninitialized reads
+    bool may_deadlock;      // threads waited where no budget would end them on a GPU, whatever the finding is
+    bool needs_full_budget; // a spent worker could not rerun the input, so a fresh one has to
     uint64_t coverage[VERDICT_COVERAGE_WORDS]; // a bit for each edge of the kernels that was taken
 };
 

@@ -62,6 +62,7 @@ int main(int argc, char **argv)
     argp_program_version = "lanefuzz " LANEFUZZ_VERSION;
     argp_err_exit_status = EXIT_TROUBLE;
     signal(SIGPIPE, SIG_IGN); // a worker may die while we write to it
+    signal(SIGCHLD, SIG_DFL); // if whoever started us ignored it, no child could be waited for
 
     struct choice choice = {0};
     if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &choice) != 0)

@@ -1,7 +1,9 @@
 # In the order in which the folders may use each other.
 lanefuzz_layer(harness
     SOURCES
-        sandbox/exits.c sandbox/host_copies.c sandbox/host_place.c sandbox/sandbox.c
+        sandbox/code_owner.c sandbox/ending.c sandbox/exits.c sandbox/host_heap.c sandbox/host_copies.c
+        sandbox/host_place.c sandbox/malloc.c sandbox/sandbox.c sandbox/sanitizers.c sandbox/threads.c
+        sandbox/watchdog.c
 
         api/attempt.c api/blame.c api/buffers.c api/results.c api/targets.c api/values.c
 
@@ -9,5 +11,5 @@ lanefuzz_layer(harness
 
         coverage/coverage.c coverage/edge_lines.c coverage/host_trace.c
 
-        worker/afl_loop.c worker/entry.c worker/stopwatch.c
+        worker/afl_loop.c worker/entry.c worker/leaks.c worker/stopwatch.c
     USES lanefuzz_intercept lanefuzz_oracle lanefuzz_protocol)

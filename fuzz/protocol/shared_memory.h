@@ -82,11 +82,13 @@ enum counter {
     COUNTER_SLOW,
     COUNTER_UNSUPPORTED,
     COUNTER_WORKERS,
+    COUNTER_LEAKING_WORKERS, // that were replaced for what they had leaked
     COUNTER_COUNT
 };
 
 struct job_memory {
-    atomic_bool running; // the latest input of the history has not returned
+    atomic_bool running;      // the latest input of the history has not returned
+    atomic_int process_group; // of the fork server; 0 if there is none
     atomic_uint_least64_t counters[COUNTER_COUNT];
     atomic_uint_least64_t hits[SHARED_SIGNATURES];
     atomic_size_t reason_count;

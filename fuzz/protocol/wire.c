@@ -21,6 +21,7 @@ static const struct field greeting_fields[] = {
 static const struct field request_fields[] = {
     {FIELD(request, fit, "fit", SWITCH)},
     {FIELD(request, full_checks, "thorough", SWITCH)},
+    {FIELD(request, full_budget, "full_budget", SWITCH)},
     {FIELD(request, exit_discards, "exit_discards", SWITCH)},
     {FIELD(request, want_coverage, "want_coverage", SWITCH)},
     {FIELD(request, budget, "budget", NUMBER)},
@@ -32,6 +33,7 @@ static const struct field verdict_fields[] = {
     {FIELD(verdict, error.message, "error", TEXT)},
     {FIELD(verdict, launch_count, "launch_count", NUMBER)},
     {FIELD(verdict, worker_spent, "worker_spent", SWITCH)},
+    {FIELD(verdict, needs_full_budget, "needs_full_budget", SWITCH)},
     {FIELD(verdict, may_deadlock, "may_deadlock", SWITCH)},
     {0},
 };

@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "protocol/deadlines.h"
+#include "protocol/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,9 +17,6 @@
 #include <unistd.h>
 
 static const char serve_option[] = "--lanefuzz";
-
-// A cold driver has to compile all of the target's PTX.
-enum { START_SECONDS = 300 };
 
 static bool holds_serve_option(const char *path)
 {
@@ -87,6 +86,7 @@ void worker_warm_up(struct worker *worker)
         return;
     }
     worker->process = process;
+    worker->started_at = clock_seconds();
     worker->requests = memory_require(fdopen(requests[1], "w"));
     worker->answers = memory_require(fdopen(answers[0], "r"));
 }
@@ -99,13 +99,11 @@ void worker_dismiss(struct worker *worker)
 }
 
 // Killing a process that uses the GPU can disturb others under MPS, so it may first leave by itself.
-static int end_process(struct worker *worker, double grace_seconds)
+static int end_process(struct worker *worker, bool gently)
 {
-    int status;
     worker_dismiss(worker);
     fclose(worker->answers);
-    if (!process_wait(worker->process, grace_seconds, &status))
-        status = process_stop(worker->process, SIGKILL, 0);
+    const int status = process_stop(worker->process, 0, gently ? deadline_seconds(DEADLINE_EXIT, 0) : 0);
     worker->process = 0;
     worker->runs = 0;
     worker->greeting.ready = false;
@@ -115,7 +113,7 @@ static int end_process(struct worker *worker, double grace_seconds)
 void worker_close(struct worker *worker)
 {
     if (worker->process)
-        end_process(worker, worker->backend == BACKEND_CPU || !worker->greeting.ready ? 0 : 2);
+        end_process(worker, worker->backend != BACKEND_CPU && worker->greeting.ready);
 }
 
 bool worker_is_unwanted(const struct worker *worker)
@@ -123,30 +121,37 @@ bool worker_is_unwanted(const struct worker *worker)
     return worker->keep_waiting && !worker->keep_waiting(worker->context);
 }
 
-// Only a run may be given up before the deadline.
-static bool speaks_by(const struct worker *worker, double deadline)
+static bool speaks_by(const struct worker *worker, double deadline, bool may_give_up)
 {
     struct pollfd answers = {.fd = fileno(worker->answers), .events = POLLIN};
     while (poll(&answers, 1, (int)MIN(MAX(deadline - clock_seconds(), 0) * 1000 + 1, 20)) <= 0) {
+        // Children of the target's would keep the stream from ending.
+        if (process_has_ended(worker->process))
+            kill(-worker->process, SIGKILL);
         const bool unwanted = worker_is_unwanted(worker);
-        if (clock_seconds() >= deadline || (unwanted && worker->greeting.ready))
+        if (clock_seconds() >= deadline || (unwanted && may_give_up))
             return false;
     }
     return true;
 }
 
+static double start_deadline(const struct worker *worker)
+{
+    return worker->started_at + deadline_seconds(DEADLINE_START, 0);
+}
+
 static bool receive_greeting(struct worker *worker, struct error *error)
 {
-    if (!speaks_by(worker, clock_seconds() + START_SECONDS))
-        return error_set(error, "%s did not start within %d s: try `lanefuzz doctor`", worker->path,
-                         START_SECONDS);
+    if (!speaks_by(worker, start_deadline(worker), false))
+        return error_set(error, "%s did not start within %.0f s: try `lanefuzz doctor`", worker->path,
+                         deadline_seconds(DEADLINE_START, 0));
     if (wire_receive_greeting(worker->answers, &worker->greeting, error))
         return worker->greeting.ready || error_set(error, "%s", worker->greeting.error.message);
     if (!feof(worker->answers))
         return error_prefix(error, "%s", worker->path);
     return error_set(error,
                      "%s %s before it was ready: run it by itself to see why, or `lanefuzz build` it again",
-                     worker->path, process_ending(end_process(worker, 2)).text);
+                     worker->path, process_ending(end_process(worker, true)).text);
 }
 
 bool worker_open(struct worker *worker, struct error *error)
@@ -160,9 +165,19 @@ bool worker_open(struct worker *worker, struct error *error)
     return false;
 }
 
+static bool is_starting(const struct worker *worker)
+{
+    return worker->process && !worker->greeting.ready;
+}
+
+// If the wait for the start is given up, the process goes on starting, for the next request.
 void worker_ask(struct worker *worker, const struct request *request)
 {
     struct error error;
+    worker_warm_up(worker);
+    if (is_starting(worker) && !speaks_by(worker, start_deadline(worker), true) &&
+        clock_seconds() < start_deadline(worker))
+        return;
     if (worker_open(worker, &error))
         wire_send_request(worker->requests, request); // if it has gone, the missing answer tells
     else
@@ -171,47 +186,65 @@ void worker_ask(struct worker *worker, const struct request *request)
 }
 
 // Only the unmodified build has no loop budget to tell a hang from slowness.
-static void judge_silence(struct worker *worker, double seconds, struct verdict *verdict)
+static void describe_silence(struct worker *worker, double seconds, struct verdict *verdict)
 {
-    const bool given_up = clock_seconds() < worker->asked_at + seconds;
-    end_process(worker, given_up && worker->backend != BACKEND_CPU ? 2 : 0);
+    const double waited = clock_seconds() - worker->asked_at;
+    const bool given_up = waited < seconds;
+    end_process(worker, given_up && worker->backend != BACKEND_CPU);
     if (worker->backend == BACKEND_UNMODIFIED && !given_up) {
         verdict->outcome = OUTCOME_FINDING;
         verdict->finding.kind = KIND_HANG;
         TEXT_SET(verdict->finding.headline, "the unmodified build did not finish within %.0f s", seconds);
     } else {
         verdict->outcome = OUTCOME_SLOW;
-        error_set(&verdict->error, "no verdict within %.0f s", seconds);
+        error_set(&verdict->error, "no verdict within %.0f s", MIN(waited, seconds));
     }
 }
 
-static void judge_death(struct worker *worker, struct verdict *verdict)
+// The signal that another process, or the kernel, has ended the worker with; or 0.
+static int signal_from_outside(int status)
 {
-    const int status = end_process(worker, 2);
-    if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM)) {
-        verdict->outcome = OUTCOME_ERROR;
-        error_set(&verdict->error, "the target %s from outside, perhaps for lack of memory",
-                  process_ending(status).text);
-        return;
+    if (WIFSIGNALED(status))
+        return signal_is_crash(WTERMSIG(status)) ? 0 : WTERMSIG(status);
+    const int number = WEXITSTATUS(status) - EXIT_SIGNALED_FROM_OUTSIDE;
+    return WIFEXITED(status) && signal_is_crash(number) ? number : 0;
+}
+
+// The sandbox makes a verdict of nearly every death that the target brings about. Left over are such things
+// as a stack overflow on a thread of its own, or _exit in a library.
+static void describe_death(struct worker *worker, struct verdict *verdict)
+{
+    const int status = end_process(worker, true), sent = signal_from_outside(status);
+    const bool is_unmodified = worker->backend == BACKEND_UNMODIFIED;
+    if (sent) {
+        error_set(&verdict->error, "the target was killed from outside by signal %d (%s)%s", sent,
+                  strsignal(sent), sent == SIGKILL ? ", perhaps for lack of memory" : "");
+    } else if (status == PROCESS_STATUS_UNKNOWN ||
+               (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_OWN_FAULT)) {
+        error_set(
+            &verdict->error,
+            "lanefuzz could not go on in the target's process, which %s; it may lack memory, or the target "
+            "may have damaged its heap",
+            process_ending(status).text);
+    } else {
+        verdict->outcome = OUTCOME_FINDING;
+        verdict->finding.kind = is_unmodified ? KIND_DEVICE_FAULT : KIND_ASSERT;
+        TEXT_SET(verdict->finding.headline, "the %s %s",
+                 is_unmodified ? "unmodified build" : "target's process", process_ending(status).text);
     }
-    const bool plain = worker->backend == BACKEND_UNMODIFIED;
-    verdict->outcome = OUTCOME_FINDING;
-    verdict->finding.kind = plain ? KIND_DEVICE_FAULT : KIND_ASSERT;
-    TEXT_SET(verdict->finding.headline, "the %s %s", plain ? "unmodified build" : "target's process",
-             process_ending(status).text);
 }
 
 bool worker_is_done_within(struct worker *worker, double seconds)
 {
     const double deadline = worker->asked_at + seconds;
-    return !worker->process || speaks_by(worker, deadline) || clock_seconds() < deadline;
+    return !worker->greeting.ready || speaks_by(worker, deadline, true) || clock_seconds() < deadline;
 }
 
-void worker_answer(struct worker *worker, const struct request *request, double seconds,
-                   struct verdict *verdict)
+static void receive_verdict(struct worker *worker, const struct request *request, double seconds,
+                            struct verdict *verdict)
 {
     struct error error = worker->greeting.error;
-    const bool speaks = worker->process && speaks_by(worker, worker->asked_at + seconds);
+    const bool speaks = worker->greeting.ready && speaks_by(worker, worker->asked_at + seconds, true);
     if (speaks && wire_receive_verdict(worker->answers, verdict, &error)) {
         worker->runs++;
         if (verdict->worker_spent)
@@ -219,12 +252,27 @@ void worker_answer(struct worker *worker, const struct request *request, double 
         return;
     }
     *verdict = (struct verdict){.outcome = OUTCOME_ERROR, .drawn = request->input, .worker_spent = true};
-    if (worker->process && !speaks) {
-        judge_silence(worker, seconds, verdict);
+    if (is_starting(worker)) {
+        verdict->outcome = OUTCOME_SLOW;
+        error_set(&verdict->error, "the target was still starting");
+    } else if (worker->process && !speaks) {
+        describe_silence(worker, seconds, verdict);
     } else if (worker->process && feof(worker->answers)) {
-        judge_death(worker, verdict);
+        describe_death(worker, verdict);
     } else {
         verdict->error = error;
         worker_close(worker);
     }
+}
+
+void worker_answer(struct worker *worker, const struct request *request, double seconds,
+                   struct verdict *verdict)
+{
+    receive_verdict(worker, request, seconds, verdict);
+    if (!verdict->needs_full_budget)
+        return;
+    struct request again = *request;
+    again.full_budget = true;
+    worker_ask(worker, &again);
+    receive_verdict(worker, &again, seconds, verdict);
 }

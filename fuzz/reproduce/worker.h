@@ -1,4 +1,4 @@
-// One process of a built target, on one back end, as the judge sees it.
+// One process of a built target, on one back end, as the verifier sees it.
 #pragma once
 
 #include "protocol/wire.h"
@@ -17,8 +17,8 @@ struct worker {
     FILE *requests, *answers;
     struct greeting greeting; // ready once received
     size_t runs;              // of this process
-    double asked_at;
-    struct error refusal; // why the judge has stopped asking, if it has
+    double started_at, asked_at;
+    struct error refusal; // why the verifier has stopped asking, if it has
 };
 
 // False for a file that `lanefuzz build` did not make, which must not be run.

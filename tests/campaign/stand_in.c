@@ -57,7 +57,7 @@ static void stages(void)
     fail_if(n == 3 && !on_plain, on_cpu ? KIND_MISMATCH : KIND_LAUNCH_ERROR);
     fail_if(n == 8 && text_equal(platform.variant, "debug"), KIND_OUT_OF_BOUNDS);
     if (n == 4 && on_plain)
-        raise(SIGUSR1);
+        raise(SIGTRAP);
     if (n == 5 && on_cpu)
         clock_sleep(60);
     if (n == 6 && on_cpu) {

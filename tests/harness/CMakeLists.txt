@@ -1,6 +1,5 @@
 lanefuzz_unit_test(seeded_data SOURCES data.c USES lanefuzz_oracle)
 lanefuzz_unit_test(compare SOURCES compare.c USES lanefuzz_oracle)
-lanefuzz_unit_test(watchdog SOURCES watchdog.c USES lanefuzz_harness)
 
 lanefuzz_test_target(api SOURCES api.c increment.ptx)
 lanefuzz_shell_test(api SCRIPT api.sh EACH_BACKEND)

@@ -74,6 +74,6 @@ if (($1)); then
     echo "skipped: launcher_spoils_heap, as AddressSanitizer replaces the allocator"
 else
     replay 1 launcher_spoils_heap --set bug=1 --json
-    verdict assert '[Aa]borted'
+    verdict assert 'past the end of a heap block of 4096 bytes'
     replay 0 launcher_spoils_heap twins
 fi

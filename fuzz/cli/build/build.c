@@ -115,6 +115,8 @@ static struct words compile_command(const struct build *build, enum variant vari
     WORDS_ADD(arena, &command, "-g", flags->device_debug || variant == VARIANT_DEBUG ? "-G" : "-lineinfo",
               flags->relocatable ? "-rdc=true" : "-rdc=false",
               "-Xcompiler=-fsanitize-coverage=trace-cmp,-ffunction-sections,-fdata-sections");
+    // With DWARF 5, addr2line 2.40 gives the first lines of a file to the temporary one that nvcc compiles.
+    WORDS_ADD(arena, &command, "-Xcompiler=-gdwarf-4");
     if (!flags->optimization_given)
         WORDS_ADD(arena, &command, "-O2");
     words_add_all(arena, &command, flags->compile.items);

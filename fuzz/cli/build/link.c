@@ -186,10 +186,10 @@ static const char *redirect_calls(const struct linker *linker, const struct plan
     return words_run(arena, &command, error) ? copy : NULL;
 }
 
-static void add_runtime(const struct linker *linker, const struct plan *plan, struct words *command)
+static void add_runtime_flags(const struct linker *linker, const struct plan *plan, struct words *command)
 {
     struct arena *arena = linker->arena;
-    WORDS_ADD(arena, command, linker->runtime, linker->afl_runtime, "-cudart=static", "-Xlinker=--as-needed");
+    WORDS_ADD(arena, command, "-cudart=static", "-Xlinker=--as-needed");
     // What no target calls may refer to the rest of the user's project, which is then not needed.
     WORDS_ADD(arena, command, "-Xlinker=--gc-sections,--undefined=lf_build_provenance");
     if (!linker->flags.relocatable)
@@ -221,8 +221,10 @@ bool link_target(const struct linker *linker, const struct words *objects, const
             return false;
         WORDS_ADD(arena, &command, object);
     }
-    add_runtime(linker, &plan, &command);
+    add_runtime_flags(linker, &plan, &command);
     words_add_all(arena, &command, linker->flags.link.items);
+    // The sandbox takes all code before the runtime's for the user's.
+    WORDS_ADD(arena, &command, linker->runtime, linker->afl_runtime);
     words_add_all(arena, &command, plan.libraries.items);
 
     if (!words_run(arena, &command, error))

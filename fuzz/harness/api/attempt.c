@@ -8,19 +8,15 @@
 #include "intercept/intercept.h"
 
 #include <stdarg.h>
-#include <unistd.h>
 
-// At the default budget, a host loop gets 0.2 s at first and 10 s in the end.
-enum { DEVICE_SHARES = 256, LEAST_SHARE = 4096, HOST_SHARES = 50, HOST_SECONDS = 10 };
+enum { DEVICE_SHARES = 256, LEAST_SHARE = 4096 };
 
 struct attempt attempt;
 
 void attempt_require_running(void)
 {
-    if (sandbox_is_calling())
-        return;
-    fputs("lanefuzz: an lf_ function was called outside LF_TARGET; move the call into the target\n", stderr);
-    _exit(2);
+    if (!sandbox_is_calling())
+        error_exit("an lf_ function was called outside LF_TARGET; move the call into the target");
 }
 
 void attempt_stop(enum outcome outcome, const char *format, ...)
@@ -74,13 +70,13 @@ void lf_no_reference(void)
 
 void attempt_leave_if_stopped(void)
 {
-    if (device_report(intercept_device())->must_stop && sandbox_is_calling())
-        sandbox_leave();
+    sandbox_checkpoint(device_report(intercept_device())->must_stop);
 }
 
 static void before_launch(void)
 {
-    sandbox_note_launch();
+    watchdog_note_launch();
+    sandbox_checkpoint(false);
     buffers_before_launch();
 }
 
@@ -107,15 +103,10 @@ static const struct ending *call_target(const struct plan *plan)
         .locate = host_place_find,
     };
     settings.conditions.poison = plan->poison;
-    const double seconds = HOST_SECONDS * ((double)budget / DEFAULT_BUDGET);
-    const struct patience patience = {
-        .seconds = plan->full_budget ? MAX(seconds, 1) : MAX(seconds / HOST_SHARES, 0.1),
-        .is_final = plan->full_budget,
-        .measure_work = buffers_measure_work,
-    };
+    const struct allowance allowance = {budget, .is_quick = !plan->full_budget, buffers_measure_work};
     static const struct intercept_hooks hooks = {before_launch, attempt_leave_if_stopped};
     intercept_begin_run(&settings, &hooks);
-    return sandbox_call(plan->target->function, &patience);
+    return sandbox_call(plan->target->function, &allowance);
 }
 
 static void name_last_launch(const struct device_report *report, struct finding *finding)
@@ -202,6 +193,7 @@ struct plan attempt_plan(const struct target *target, const struct request *requ
     return (struct plan){.target = target,
                          .request = request,
                          .full_checks = request->full_checks,
+                         .full_budget = request->full_budget,
                          .poison = poison,
                          .output_poison = poison};
 }
@@ -209,8 +201,7 @@ struct plan attempt_plan(const struct target *target, const struct request *requ
 void attempt_run(const struct plan *plan, struct verdict *verdict)
 {
     const struct ending *ending = run_once(plan, verdict);
-    if (ending->kind == ENDED_BY_SIGNAL && !ending->has_address && !ending->is_unsafe &&
-        plan->placement == PLACE_AT_END) {
+    if (ending->kind == ENDED_BY_SIGNAL && !ending->has_address && plan->placement == PLACE_AT_END) {
         // The reference may read vectors, which a twin that ends exactly at its guard is not aligned for.
         struct plan aligned = *plan;
         aligned.placement = PLACE_ALIGNED;
@@ -222,9 +213,34 @@ void attempt_run(const struct plan *plan, struct verdict *verdict)
         verdict_warn(verdict, &report->warnings[i]);
     verdict->launch_count = report->launch_count;
     verdict->may_deadlock = report->may_deadlock;
-    verdict->worker_spent = report->spent || ending->is_unsafe;
+    verdict->worker_spent = report->spent;
     attempt.has_returned = ending->kind == ENDED_BY_RETURN;
     attempt.may_rerun = !verdict->worker_spent || attempt.was_compared;
+}
+
+// The device's finding is still the cause, if the device can be asked. Nothing can be run again.
+struct verdict *attempt_conclude_last(const struct ending *ending)
+{
+    static struct verdict before_any_run;
+    struct verdict *verdict = attempt.verdict ? attempt.verdict : &before_any_run;
+    const struct device_report *report = ending->device_is_lost ? NULL : device_report(intercept_device());
+    if (report)
+        device_synchronize(intercept_device());
+    if (report && (report->must_stop || report->finding.kind != KIND_NONE))
+        judge_attempt(ending, report, verdict);
+    else if (verdict->outcome == OUTCOME_PASS || ending->kind >= ENDED_BY_LACK_OF_MEMORY)
+        blame_host(ending, verdict);
+    verdict->needs_full_budget = report && report->out_of_budget && !attempt.plan.full_budget;
+    if (verdict->outcome == OUTCOME_PASS || verdict->needs_full_budget) {
+        verdict->outcome = OUTCOME_SLOW;
+        error_set(&verdict->error, "the run was cut short while other threads of the target were at work");
+    }
+    if (verdict->outcome != OUTCOME_FINDING)
+        verdict->finding.kind = KIND_NONE;
+    verdict->launch_count = report ? report->launch_count : 0;
+    verdict->may_deadlock = report && report->may_deadlock;
+    verdict->worker_spent = true;
+    return verdict;
 }
 
 void attempt_release(void)

@@ -3,6 +3,7 @@
 
 #include "case/verdict.h"
 #include "harness/api/targets.h"
+#include "harness/sandbox/ending.h"
 #include "harness/sandbox/host_copies.h"
 #include "oracle/perturb.h"
 
@@ -37,6 +38,8 @@ struct plan attempt_plan(const struct target *target, const struct request *requ
 // A finding of a comparison has its kind and buffer, and no words yet. The run's buffers last until the next.
 void attempt_run(const struct plan *plan, struct verdict *verdict);
 void attempt_release(void);
+// The verdict of a run that the process does not outlive.
+struct verdict *attempt_conclude_last(const struct ending *ending);
 
 // For the API: ends the process unless a target is running.
 void attempt_require_running(void);

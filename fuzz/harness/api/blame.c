@@ -74,12 +74,42 @@ static bool blame_for_damage(struct verdict *verdict)
     return false;
 }
 
+static void describe_own_fault(const struct ending *ending, struct error *error)
+{
+    if (!*ending->deed) {
+        error_set(error, "%s", ending->notes);
+        return;
+    }
+    struct place place = {0};
+    host_place_find(&ending->stack, &place);
+    error_set(error, "lanefuzz's own code %s", ending->deed);
+    if (place.line)
+        TEXT_APPEND(error->message, ", called from %s:%u", basename(place.file), place.line);
+    TEXT_APPEND(error->message,
+                ". Either the target has given it a bad pointer or damaged its heap, which a build with "
+                "`-- -Xcompiler -fsanitize=address` shows, or this is a bug in lanefuzz%s%s",
+                *ending->notes ? "\n" : "", ending->notes);
+}
+
 bool blame_host(const struct ending *ending, struct verdict *verdict)
 {
     if (ending->kind == ENDED_BY_RETURN || ending->kind == ENDED_BY_LEAVING)
         return blame_for_damage(verdict);
-    const enum finding_kind kind = buffers_reference_is_at_work() ? KIND_REFERENCE_FAULT : KIND_ASSERT;
-    // An uncaught exception ends in SIGABRT.
+    if (ending->kind == ENDED_BY_LACK_OF_MEMORY) {
+        verdict->outcome = OUTCOME_SLOW;
+        error_set(&verdict->error,
+                  "the host ran out of memory; raise its limit, or narrow the target's ranges");
+        return true;
+    }
+    if (ending->kind == ENDED_BY_OWN_FAULT) {
+        verdict->outcome = OUTCOME_ERROR;
+        describe_own_fault(ending, &verdict->error);
+        return true;
+    }
+    // Damage to the heap shows only later, so it is not known who was at work.
+    const bool is_check = ending->kind == ENDED_BY_CHECK;
+    const enum finding_kind kind =
+        !is_check && buffers_reference_is_at_work() ? KIND_REFERENCE_FAULT : KIND_ASSERT;
     const bool is_refusal =
         ending->kind == ENDED_BY_EXIT || (ending->kind == ENDED_BY_SIGNAL && ending->signal == SIGABRT);
     if (is_refusal && attempt.plan.request->exit_discards) {
@@ -97,7 +127,9 @@ bool blame_host(const struct ending *ending, struct verdict *verdict)
     else if (ending->kind == ENDED_BY_SIGNAL)
         describe_crash(ending, finding);
     else
-        TEXT_SET(finding->headline, "%s %s", culprit(finding), ending->deed);
+        TEXT_SET(finding->headline, "%s %s", is_check ? "the host's code" : culprit(finding), ending->deed);
+    if (*ending->notes)
+        finding_add_note(finding, ending->notes);
     if (is_refusal && kind == KIND_ASSERT)
         finding_add_note(finding, "if this is how it rejects a shape, add lf_assume or pass --exit-discards");
     return true;

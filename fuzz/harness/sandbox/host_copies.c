@@ -1,6 +1,8 @@
 #include "harness/sandbox/host_copies.h"
 
+#include "base/host.h"
 #include "base/memory.h"
+#include "harness/sandbox/redzone.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -36,7 +38,7 @@ static bool widen(struct window *window, size_t bytes)
     }
     if (bytes <= (size_t)(window->end - window->start))
         return true;
-    bytes = align_up(bytes, WINDOW_STEP);
+    bytes = align_up(bytes, MAX(WINDOW_STEP, host_page_bytes()));
     if (bytes > WINDOW_LIMIT || mprotect(window->end - bytes, bytes, PROT_READ | PROT_WRITE) != 0)
         return false;
     window->start = window->end - bytes;
@@ -83,20 +85,10 @@ bool host_copy_find(const void *address, size_t *index)
     return false;
 }
 
-static bool is_intact(const uint8_t *canary, size_t bytes)
-{
-    return bytes == 0 || (canary[0] == CANARY && memcmp(canary, canary + 1, bytes - 1) == 0);
-}
-
 const uint8_t *host_copy_find_damage(size_t index)
 {
     const struct window *window = &windows[index];
-    const uint8_t *at = NULL;
-    if (!is_intact(window->host_copy_end, canary_behind(window)))
-        at = window->host_copy_end;
-    else if (!is_intact(window->host_copy - canary_before(window), canary_before(window)))
-        at = window->host_copy - canary_before(window);
-    while (at && *at == CANARY)
-        at++;
-    return at;
+    const uint8_t *behind = redzone_find_damage(window->host_copy_end, canary_behind(window), CANARY);
+    const size_t before = canary_before(window);
+    return behind ? behind : redzone_find_damage(window->host_copy - before, before, CANARY);
 }

@@ -3,15 +3,14 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "harness/sandbox/code_owner.h"
 
 #include <execinfo.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-// The linker defines these.
-extern const char __executable_start[], etext[];
 
 struct known_address {
     const char *address;
@@ -19,11 +18,6 @@ struct known_address {
 };
 
 static ARRAY(struct known_address) known_addresses;
-
-bool is_in_program(const void *address)
-{
-    return (uintptr_t)address >= (uintptr_t)__executable_start && (uintptr_t)address < (uintptr_t)etext;
-}
 
 void call_stack_take(struct call_stack *stack, const char *innermost, bool was_interrupted)
 {
@@ -46,8 +40,7 @@ static bool is_users_file(const char *path)
     for (size_t i = 0; i < COUNT_OF(system_parts); i++)
         if (strstr(path, system_parts[i]))
             return false;
-    const size_t own_folder = strlen(__FILE__) - strlen("harness/sandbox/host_place.c");
-    return strncmp(path, __FILE__, own_folder) != 0 && !text_starts_with(path, "??");
+    return !text_starts_with(path, "??");
 }
 
 // addr2line prints "FUNCTION\nFILE:LINE\n" for the innermost inlined function, and then for each around it.
@@ -91,13 +84,21 @@ static const struct place *place_of(const char *address)
     return place;
 }
 
-void host_place_find(const struct call_stack *stack, struct place *place)
+static void find_locked(const struct call_stack *stack, struct place *place)
 {
     for (int i = 0; i < stack->depth; i++)
-        if (is_in_program(stack->addresses[i]) && place_of(stack->addresses[i])->line) {
+        if (code_may_have_users_line(stack->addresses[i]) && place_of(stack->addresses[i])->line) {
             *place = *place_of(stack->addresses[i]);
             return;
         }
+}
+
+void host_place_find(const struct call_stack *stack, struct place *place)
+{
+    static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; // a crash in here is located too
+    pthread_mutex_lock(&lock);
+    find_locked(stack, place);
+    pthread_mutex_unlock(&lock);
 }
 
 void host_place_find_caller(struct place *place)

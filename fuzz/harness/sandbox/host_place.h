@@ -3,9 +3,6 @@
 
 #include "device/device.h"
 
-// Whether the address is in the target's own executable, and not in a shared library.
-bool is_in_program(const void *address);
-
 // `innermost` is the instruction that a signal interrupted, or else a return address. The frames within it
 // are left out.
 void call_stack_take(struct call_stack *stack, const char *innermost, bool was_interrupted);

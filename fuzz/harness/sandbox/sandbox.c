@@ -1,185 +1,266 @@
 #include "harness/sandbox/sandbox.h"
 
+#include "base/clock.h"
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "harness/sandbox/host_copies.h"
 #include "intercept/intercept.h"
+#include "protocol/deadlines.h"
+#include "protocol/signals.h"
 #include "ptx/slots.h"
 
 #include <errno.h>
 #include <execinfo.h>
-#include <malloc.h>
 #include <omp.h>
 #include <pthread.h>
 #include <setjmp.h>
-#include <signal.h>
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
-#include <ucontext.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum {
-    TICKS_A_SECOND = 20,
-    TICK_SIGNAL = SIGVTALRM,
-    LAUNCHES_OF_A_LOOP = 32, // in one tick
-    LEAK_LIMIT = 256 << 20,
+    STOP_SIGNAL = SIGVTALRM,
+    MOST_UNANSWERED_STOPS = 40,
+    RESERVE_BYTES = 16 << 20,
+    THREAD_COUNT_BITS = 24,
 };
 
+// One in a process, like the signal handlers.
 static struct {
-    pid_t process;
+    struct sandbox_hooks hooks;
+    pid_t process; // 0 before the start
     pthread_t thread;
-    fault_absorber *absorb_fault;
-    sigjmp_buf way_back;
-    atomic_bool is_calling;
-    atomic_bool is_ending; // the first thread to set this writes `ending`
-    atomic_bool other_thread_ended;
-    struct ending ending;
+    void *reserve; // of memory, for reporting that there is no other
 
-    struct patience patience;
-    volatile unsigned ticks, launches_in_tick;
-    volatile size_t work;
-    volatile bool is_overdue, is_measuring;
-} call;
+    atomic_bool is_calling;
+    sigjmp_buf way_back;
+    // The call's number, above the count of threads that it has started and that are still running.
+    _Atomic uint64_t threads;
+    atomic_bool older_thread_used_cuda, lacked_memory;
+    atomic_uint unanswered_stops;
+
+    _Atomic pthread_t ending_thread; // the first to claim this writes `ending`
+    volatile bool is_reporting;
+    struct ending ending;
+} sandbox;
+
+// The number of the call that started this thread.
+static _Thread_local uint64_t thread_ticket;
 
 static bool is_on_calling_thread(void)
 {
-    return pthread_equal(pthread_self(), call.thread);
+    return pthread_equal(pthread_self(), sandbox.thread);
 }
 
-// Another thread cannot jump to the caller's stack. It sends the caller there, and stays out of the way.
-_Noreturn static void go_back(void)
+static bool is_ending_thread(void)
 {
-    if (is_on_calling_thread())
-        siglongjmp(call.way_back, 1);
-    call.other_thread_ended = true;
-    pthread_kill(call.thread, TICK_SIGNAL);
-    for (;;)
-        pause();
+    return pthread_equal(pthread_self(), sandbox.ending_thread);
 }
 
-static struct ending *begin_ending(enum ending_kind kind)
+static bool is_sandboxed_process(void)
 {
-    if (atomic_exchange(&call.is_ending, true)) {
-        call.ending.is_unsafe = true;
-        while (!is_on_calling_thread())
-            pause();
-        go_back();
-    }
-    call.ending.kind = kind;
-    return &call.ending;
+    return getpid() == sandbox.process;
 }
 
-// The program's own code holds no lock of a library's, and neither does a memcpy that it calls on a twin.
-static bool is_safe_crash(const struct ending *ending)
+// Once a thread is ending the call, the others stay out of its way.
+static void wait_if_ending(void)
 {
-    const struct call_stack *stack = &ending->stack;
+    while (sandbox.ending_thread && !is_ending_thread())
+        clock_sleep(0.01);
+}
+
+static struct ending *claim_ending(const struct ending *ending)
+{
+    if (is_ending_thread()) // reporting has failed
+        _exit(EXIT_OWN_FAULT);
+    pthread_t none = 0;
+    for (; !atomic_compare_exchange_strong(&sandbox.ending_thread, &none, pthread_self()); none = 0)
+        wait_if_ending();
+    sandbox.ending = *ending;
+    return &sandbox.ending;
+}
+
+// Other threads stop when their CUDA calls return. This thread's own never will.
+static bool device_comes_to_rest(const struct ending *ending)
+{
+    if (ending->kind >= ENDED_BY_LACK_OF_MEMORY || ending_has_frame_of(ending, CODE_OF_NVIDIA) ||
+        (ending->kind != ENDED_BY_LEAVING && ending_culprit(ending) == CODE_OF_LANEFUZZ))
+        return false;
+    const double deadline = clock_seconds() + deadline_seconds(DEADLINE_EXIT, 0);
+    while (intercept_is_busy() && clock_seconds() < deadline)
+        clock_sleep(1e-3);
+    return !intercept_is_busy();
+}
+
+_Noreturn static void end_process(struct ending *ending)
+{
+    sandbox.is_reporting = true;
+    munmap(sandbox.reserve, RESERVE_BYTES);
+    ending_assign_blame(ending);
+    if (sandbox.lacked_memory && ending->kind > ENDED_BY_LEAVING)
+        ending->kind = ENDED_BY_LACK_OF_MEMORY;
+    ending->device_is_lost = !device_comes_to_rest(ending);
+    sandbox.hooks.report_last_ending(ending);
+    _exit(0);
+}
+
+// Other threads would go on using the stack and the buffers.
+static bool can_jump(void)
+{
+    return sandbox.is_calling && is_on_calling_thread() && !intercept_is_busy() && omp_get_level() == 0 &&
+           sandbox.threads % (1U << THREAD_COUNT_BITS) == 0 && !sandbox.older_thread_used_cuda;
+}
+
+// The target's own code holds no lock of a library's, and neither does a memcpy that it calls on a host copy.
+static bool is_in_targets_code(const struct ending *ending)
+{
     size_t host_copy;
-    if (ending->signal == SIGABRT || intercept_is_busy())
-        return false;
-    return is_in_program(stack->addresses[0]) || (stack->depth > 1 && is_in_program(stack->addresses[1]) &&
-                                                  host_copy_find(ending->address, &host_copy));
+    const int innermost = ending->has_address && host_copy_find(ending->address, &host_copy) ? 2 : 1;
+    for (int i = 0; i < MIN(innermost, ending->stack.depth); i++)
+        if (code_owner(ending->stack.addresses[i]) == CODE_OF_TARGET)
+            return ending_culprit(ending) == CODE_OF_TARGET && !ending_has_frame_of(ending, CODE_OF_NVIDIA);
+    return false;
 }
 
-static bool is_absorbed(int number, const siginfo_t *info, const ucontext_t *context)
+_Noreturn static void end_call(struct ending *ending, bool is_at_safe_point)
 {
-    if (number != SIGSEGV || info->si_code != SEGV_ACCERR || !address_is_in_slot((uintptr_t)info->si_addr))
-        return false;
-    struct call_stack stack;
-    call_stack_take(&stack, host_interrupted_instruction(context), true);
-    return call.absorb_fault(info->si_addr, &stack);
-}
-
-static void on_crash(int number, siginfo_t *info, void *context)
-{
-    if (!call.is_calling) {
-        signal(number, SIG_DFL);
-        raise(number);
-        return;
-    }
-    if (is_absorbed(number, info, context))
-        return;
-    struct ending *ending = begin_ending(ENDED_BY_SIGNAL);
-    ending->signal = number;
-    ending->has_address =
-        (number == SIGSEGV || number == SIGBUS) && info->si_code > 0 && info->si_code != SI_KERNEL;
-    ending->address = ending->has_address ? info->si_addr : NULL;
-    // Last, as unwinding a damaged stack can crash too.
-    call_stack_take(&ending->stack, host_interrupted_instruction(context), true);
-    ending->is_unsafe = !is_safe_crash(ending);
-    go_back();
-}
-
-static void count_tick(void)
-{
-    const bool is_looping_over_launches = call.launches_in_tick >= LAUNCHES_OF_A_LOOP;
-    call.launches_in_tick = 0;
-    if ((intercept_is_busy() && !is_looping_over_launches) ||
-        ++call.ticks < call.patience.seconds * TICKS_A_SECOND)
-        return;
-    call.is_measuring = true;
-    const size_t work = call.is_overdue ? 0 : call.patience.measure_work();
-    call.is_measuring = false;
-    if (work > call.work) {
-        call.work = work;
-        call.ticks = 0;
-    } else {
-        call.is_overdue = true;
-    }
-}
-
-static void on_tick(int number, siginfo_t *info, void *context)
-{
-    (void)number, (void)info;
-    if (!call.is_calling)
-        return;
-    if (call.other_thread_ended)
-        go_back();
-    if (call.is_measuring) // with large buffers, that outlasts a tick
-        return;
-    count_tick();
-    if (!call.is_overdue || call.is_ending || intercept_is_busy())
-        return;
-    const char *instruction = host_interrupted_instruction(context);
-    const bool is_safe = is_in_program(instruction) && omp_get_level() == 0;
-    if (!is_safe && !(call.patience.is_final && call.ticks > (call.patience.seconds + 1) * TICKS_A_SECOND))
-        return;
-    begin_ending(ENDED_BY_TIME)->is_unsafe = !is_safe;
-    call_stack_take(&call.ending.stack, instruction, true);
-    go_back();
-}
-
-void sandbox_note_launch(void)
-{
-    call.launches_in_tick++;
-    if (call.is_overdue && call.launches_in_tick > 1) {
-        begin_ending(ENDED_BY_TIME);
-        call_stack_take(&call.ending.stack, __builtin_return_address(0), false);
-        go_back();
-    }
+    if (is_at_safe_point && can_jump() && !sandbox.lacked_memory && !host_heap_holds(ending->address))
+        siglongjmp(sandbox.way_back, 1);
+    end_process(ending);
 }
 
 void sandbox_leave(void)
 {
-    begin_ending(ENDED_BY_LEAVING);
-    go_back();
+    if (!sandbox.is_calling)
+        error_exit(
+            "an lf_ function was still at work when LF_TARGET returned; join its thread in the target");
+    end_call(claim_ending(&(struct ending){.kind = ENDED_BY_LEAVING}), true);
 }
 
-void sandbox_exit(const char *caller, const char *format, ...)
+void sandbox_end(const struct ending *ending, const char *caller)
 {
-    // A child that the user's code has forked may end as it likes.
-    if (!call.is_calling || getpid() != call.process)
+    if (!sandbox.is_calling || !is_sandboxed_process())
         return;
-    struct ending *ending = begin_ending(ENDED_BY_EXIT);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(ending->deed, sizeof ending->deed, format, arguments);
-    va_end(arguments);
-    call_stack_take(&ending->stack, caller, false);
-    go_back();
+    struct ending *claimed = claim_ending(ending);
+    call_stack_take(&claimed->stack, caller, false);
+    end_call(claimed, is_in_targets_code(claimed));
+}
+
+void sandbox_end_process(const struct ending *ending, const char *caller)
+{
+    if (!is_sandboxed_process())
+        return;
+    struct ending *claimed = claim_ending(ending);
+    struct call_stack *stack = &claimed->stack;
+    call_stack_take(stack, caller, false);
+    // A tail call leaves no line of the target's, so the ending's own frame comes last.
+    if (ending->stack.depth > 0 && stack->depth < (int)COUNT_OF(stack->addresses))
+        stack->addresses[stack->depth++] = ending->stack.addresses[0];
+    end_process(claimed);
+}
+
+static void on_error_exit(const char *message, bool is_out_of_memory)
+{
+    struct ending ending = {.kind = is_out_of_memory ? ENDED_BY_LACK_OF_MEMORY : ENDED_BY_OWN_FAULT};
+    TEXT_SET(ending.notes, "%s", message);
+    sandbox_end_process(&ending, __builtin_return_address(0));
+}
+
+static bool is_absorbed(int number, const siginfo_t *info, const char *instruction)
+{
+    if (number != SIGSEGV || info->si_code != SEGV_ACCERR || !address_is_in_slot((uintptr_t)info->si_addr))
+        return false;
+    struct call_stack stack;
+    call_stack_take(&stack, instruction, true);
+    return sandbox.hooks.absorb_fault(info->si_addr, &stack);
+}
+
+// A signal from another process or the terminal, or for failing memory.
+static bool is_from_outside(int number, const siginfo_t *info)
+{
+    if (info->si_code <= 0)
+        return info->si_pid != sandbox.process;
+    return !signal_is_crash(number) ||
+           (number == SIGBUS && info->si_code >= BUS_MCEERR_AR && info->si_code != SI_KERNEL);
+}
+
+static void die_of(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void on_fatal_signal(int number, siginfo_t *info, void *context)
+{
+    const char *instruction = host_interrupted_instruction(context);
+    if (is_absorbed(number, info, instruction))
+        return;
+    const bool is_outsiders = is_from_outside(number, info);
+    if (is_outsiders && is_sandboxed_process() && signal_is_crash(number))
+        _exit(EXIT_SIGNALED_FROM_OUTSIDE + number);
+    if (is_outsiders || !is_sandboxed_process() || (!sandbox.is_calling && !signal_is_crash(number))) {
+        die_of(number);
+        return;
+    }
+    // Unwinding a damaged stack has crashed too. The innermost frame is known.
+    if (is_ending_thread() && !sandbox.is_reporting)
+        end_process(&sandbox.ending);
+    const bool has_address =
+        (number == SIGSEGV || number == SIGBUS) && info->si_code > 0 && info->si_code != SI_KERNEL;
+    struct ending *ending = claim_ending(&(struct ending){.kind = ENDED_BY_SIGNAL,
+                                                          .signal = number,
+                                                          .has_address = has_address,
+                                                          .address = has_address ? info->si_addr : NULL});
+    call_stack_take(&ending->stack, instruction, true);
+    end_call(ending, is_in_targets_code(ending));
+}
+
+// On the calling thread. Inside a CUDA call or lanefuzz it does nothing, and the next checkpoint stops the
+// target.
+static void on_stop_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+    sandbox.unanswered_stops = 0;
+    if (!sandbox.is_calling || sandbox.ending_thread || watchdog_lateness() == ON_TIME || intercept_is_busy())
+        return;
+    struct ending ending = {.kind = ENDED_BY_TIME};
+    call_stack_take(&ending.stack, host_interrupted_instruction(context), true);
+    const bool is_at_safe_point = is_in_targets_code(&ending);
+    if (ending_has_frame_of(&ending, CODE_OF_NVIDIA))
+        watchdog_excuse();
+    else if (ending_culprit(&ending) != CODE_OF_LANEFUZZ &&
+             (watchdog_lateness() == PAST_DEADLINE || (is_at_safe_point && can_jump())))
+        end_call(claim_ending(&ending), is_at_safe_point);
+}
+
+// On the watchdog's thread. A target that has blocked the signal is reported without a stack.
+static void stop_target(void)
+{
+    if (!sandbox.is_calling || sandbox.ending_thread || intercept_is_busy())
+        return;
+    if (watchdog_lateness() == PAST_DEADLINE && ++sandbox.unanswered_stops > MOST_UNANSWERED_STOPS)
+        end_process(claim_ending(&(struct ending){.kind = ENDED_BY_TIME}));
+    pthread_kill(sandbox.thread, STOP_SIGNAL);
+}
+
+void sandbox_checkpoint(bool should_leave)
+{
+    wait_if_ending();
+    if (!sandbox.is_calling || sandbox.is_reporting)
+        return;
+    if (!is_on_calling_thread() && thread_ticket != sandbox.threads >> THREAD_COUNT_BITS &&
+        omp_get_level() == 0)
+        sandbox.older_thread_used_cuda = true;
+    if (should_leave && can_jump())
+        sandbox_leave();
+    const enum lateness lateness = watchdog_lateness();
+    if (lateness == PAST_DEADLINE || (lateness == PAST_QUICK_DEADLINE && can_jump())) {
+        struct ending *ending = claim_ending(&(struct ending){.kind = ENDED_BY_TIME});
+        call_stack_take(&ending->stack, __builtin_return_address(0), false);
+        end_call(ending, true);
+    }
 }
 
 // With SA_NODEFER a handler leaves the signal mask alone, so a run needs no system call to save it.
@@ -190,86 +271,118 @@ static bool handle(int number, void (*handler)(int, siginfo_t *, void *))
     return sigaction(number, &action, NULL) == 0;
 }
 
-// The timer counts the thread's processor time, so a loaded machine makes no hang, and no sleep is cut short.
-static bool start_ticking(void)
+// Only the handler can tell who sent a signal. Those that are no crash stay the target's, if it has taken
+// them.
+static bool handle_signals(void)
 {
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL};
-    event._sigev_un._tid = gettid();
-    const struct timespec tick = {.tv_nsec = 1000000000 / TICKS_A_SECOND};
-    timer_t timer;
-    return handle(TICK_SIGNAL, on_tick) && timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0 &&
-           timer_settime(timer, 0, &(struct itimerspec){tick, tick}, NULL) == 0;
-}
-
-bool sandbox_start(fault_absorber *absorb_fault, struct error *error)
-{
-    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
-    static char handler_stack[256 << 10]; // the user's own may have overflowed
-    call.process = getpid();
-    call.thread = pthread_self();
-    call.absorb_fault = absorb_fault;
-    backtrace(&(void *){NULL}, 1); // the first call loads the unwinder, which a handler must not
+    static const int sent[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGUSR1, SIGUSR2};
+    static char handler_stack[1 << 20]; // the target's own may have overflowed
     bool ready = sigaltstack(&(stack_t){.ss_sp = handler_stack, .ss_size = sizeof handler_stack}, NULL) == 0;
-    for (size_t i = 0; i < COUNT_OF(crashes); i++)
-        ready = ready && handle(crashes[i], on_crash);
-    return (ready && start_ticking()) ||
-           error_set(error, "cannot watch the target for crashes and hangs: %s", strerror(errno));
-}
-
-static void on_locked_heap(int number)
-{
-    (void)number;
-    signal(SIGABRT, SIG_DFL);
-    raise(SIGABRT);
-}
-
-// The allocator aborts on a damaged heap while it holds its lock, and no verdict can be written without it.
-// The process then ends as it would have without lanefuzz.
-static void require_working_heap(void)
-{
-    enum { UNCACHED_BYTES = 4096, PATIENCE_MICROSECONDS = 250000 };
-    signal(SIGALRM, on_locked_heap);
-    ualarm(PATIENCE_MICROSECONDS, 0);
-    void *volatile block = malloc(UNCACHED_BYTES);
-    free(block);
-    ualarm(0, 0);
-}
-
-// Code that is left early never frees what it holds.
-static bool has_leaked_too_much(void)
-{
-    static size_t early_endings, heap_at_first;
-    if (early_endings++ % 64 != 0)
-        return false;
-    const struct mallinfo2 heap = mallinfo2();
-    heap_at_first = heap_at_first ? heap_at_first : heap.uordblks + heap.hblkhd;
-    return heap.uordblks + heap.hblkhd > heap_at_first + LEAK_LIMIT;
-}
-
-const struct ending *sandbox_call(void (*function)(void), const struct patience *patience)
-{
-    call.ending.kind = ENDED_BY_RETURN;
-    call.ending.is_unsafe = false;
-    call.ending.stack.depth = 0;
-    call.patience = *patience;
-    call.ticks = call.launches_in_tick = call.work = 0;
-    call.is_overdue = call.is_measuring = false;
-    if (sigsetjmp(call.way_back, 0) == 0) {
-        call.is_calling = true;
-        function();
-        call.is_calling = false;
-        return &call.ending;
+    for (int number = 1; number < NSIG; number++)
+        if (signal_is_crash(number))
+            ready = ready && handle(number, on_fatal_signal);
+    for (size_t i = 0; i < COUNT_OF(sent); i++) {
+        struct sigaction current;
+        if (sigaction(sent[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+            ready = ready && handle(sent[i], on_fatal_signal);
     }
-    call.is_calling = false;
-    call.is_ending = false;
-    if (call.ending.is_unsafe)
-        require_working_heap();
-    if (call.ending.is_unsafe || call.other_thread_ended || omp_get_level() > 0 || has_leaked_too_much())
-        call.ending.is_unsafe = true;
-    return &call.ending;
+    return ready && handle(STOP_SIGNAL, on_stop_signal);
+}
+
+// A child of the target's runs unwatched, and dies with this process even if it leaves the process group.
+static void on_fork_in_child(void)
+{
+    if (sandbox.is_calling && is_on_calling_thread())
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sandbox.is_calling = false;
+}
+
+bool sandbox_start(const struct sandbox_hooks *hooks, struct error *error)
+{
+    sandbox.hooks = *hooks;
+    sandbox.thread = pthread_self();
+    sandbox.reserve = mmap(NULL, RESERVE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    backtrace(&(void *){NULL}, 1); // the first call loads the unwinder, which a handler must not
+    code_owner_start();
+    host_heap_start();
+    sandbox.process = getpid();
+    error_on_exit(on_error_exit);
+    if (sandbox.reserve == MAP_FAILED || !handle_signals() ||
+        pthread_atfork(NULL, NULL, on_fork_in_child) != 0)
+        return error_set(error, "cannot watch the target for crashes: %s", strerror(errno));
+    return watchdog_start(stop_target, error);
+}
+
+COUNTS_AS_TARGET static void enter(void (*function)(void))
+{
+    function();
+    atomic_signal_fence(memory_order_seq_cst); // no tail call
+}
+
+// An overrun comes before whatever else has happened.
+static void check_heap(void)
+{
+    struct heap_block block;
+    if (!host_heap_find_damaged_block(&block))
+        return;
+    const struct ending ending = ending_of_overrun(&block);
+    end_process(claim_ending(&ending));
+}
+
+const struct ending *sandbox_call(void (*function)(void), const struct allowance *allowance)
+{
+    static const struct ending returned = {.kind = ENDED_BY_RETURN};
+    sandbox.threads = (sandbox.threads | ((1U << THREAD_COUNT_BITS) - 1)) + 1;
+    atomic_store_explicit(&sandbox.older_thread_used_cuda, false, memory_order_relaxed);
+    atomic_store_explicit(&sandbox.lacked_memory, false, memory_order_relaxed);
+    watchdog_begin_run(allowance);
+    const struct ending *ending = &sandbox.ending;
+    if (sigsetjmp(sandbox.way_back, 0) == 0) {
+        atomic_store_explicit(&sandbox.is_calling, true, memory_order_release);
+        enter(function);
+        if (!sandbox.is_calling) // a forked child has come back, and must not take inputs
+            _exit(0);
+        ending = &returned;
+    }
+    sandbox.is_calling = false;
+    if (is_ending_thread())
+        sandbox.ending_thread = 0;
+    wait_if_ending();
+    watchdog_end_run();
+    check_heap();
+    return ending;
 }
 
 bool sandbox_is_calling(void)
 {
-    return call.is_calling;
+    return sandbox.is_calling;
+}
+
+bool sandbox_is_reporting(void)
+{
+    return sandbox.is_reporting && is_ending_thread();
+}
+
+void sandbox_note_lack_of_memory(void)
+{
+    sandbox.lacked_memory = true;
+}
+
+uint64_t sandbox_note_thread_start(void)
+{
+    return sandbox.threads++ >> THREAD_COUNT_BITS;
+}
+
+void sandbox_adopt_thread(uint64_t ticket)
+{
+    thread_ticket = ticket;
+}
+
+// A thread that outlives its call, as a pool's does, counts no longer.
+void sandbox_note_thread_end(uint64_t ticket)
+{
+    uint64_t threads = sandbox.threads;
+    while (threads >> THREAD_COUNT_BITS == ticket &&
+           !atomic_compare_exchange_weak(&sandbox.threads, &threads, threads - 1))
+        continue;
 }

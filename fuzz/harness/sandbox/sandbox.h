@@ -1,52 +1,46 @@
-// Calls the user's code so that it always comes back: from a crash, an exit, an abort or an endless loop.
+// Calls the target so that there is always an ending to report: after a crash, an exit or a hang too.
+//
+// Where nothing can be left half done, the sandbox jumps out of the target, and sandbox_call returns. That
+// takes the calling thread, alone and in the target's own code or a hook. Any other ending is the process's
+// last: it is reported from where it happened, with every stack left as it is.
 #pragma once
 
-#include "base/error.h"
-#include "harness/sandbox/host_place.h"
+#include "harness/sandbox/ending.h"
+#include "harness/sandbox/watchdog.h"
 
-#include <stddef.h>
-
-enum ending_kind {
-    ENDED_BY_RETURN,
-    ENDED_BY_LEAVING, // through sandbox_leave
-    ENDED_BY_SIGNAL,
-    ENDED_BY_EXIT, // exit, abort or a failed assert
-    ENDED_BY_TIME,
+struct sandbox_hooks {
+    // True if the access that a page refused is no crash, and can be tried again.
+    bool (*absorb_fault)(const void *address, const struct call_stack *stack);
+    // Called once, on any thread, and the process ends after it. It may allocate, whatever state the C
+    // library's heap is in.
+    void (*report_last_ending)(const struct ending *ending);
 };
 
-struct ending {
-    enum ending_kind kind;
-    bool is_unsafe; // a library may be left locked or half changed, so the process should end
-    struct call_stack stack;
-
-    int signal;
-    bool has_address; // if not, a SIGSEGV usually comes of a misaligned vector access
-    const void *address;
-
-    char deed[200]; // of ENDED_BY_EXIT, as in "called exit(1)"
-};
-
-// The host's patience, in seconds of processor time. The time that the device takes does not count.
-struct patience {
-    double seconds;
-    bool is_final;                // stop the code even where that is unsafe
-    size_t (*measure_work)(void); // the seconds start again as long as this grows; called in a signal handler
-};
-
-// True if the access that a page refused is no crash, and can be tried again.
-typedef bool fault_absorber(const void *address, const struct call_stack *stack);
-
-// Installs the handlers. The calling thread is the one that runs the user's code.
-bool sandbox_start(fault_absorber *absorb_fault, struct error *error);
+// The calling thread is the one that will call the target. The hooks are copied.
+bool sandbox_start(const struct sandbox_hooks *hooks, struct error *error);
 
 // The result is valid until the next call.
-const struct ending *sandbox_call(void (*function)(void), const struct patience *patience);
+const struct ending *sandbox_call(void (*function)(void), const struct allowance *allowance);
 bool sandbox_is_calling(void);
 
-// Leaves the user's code, from any of its threads. Its destructors do not run.
+// Leaves the target, from any of its threads. Its destructors do not run.
 _Noreturn void sandbox_leave(void);
-// Ends the user's code in place of the process, with the deed as printf would write it. Returns only if the
-// user's code is not running. `caller` is a return address.
-__attribute__((format(printf, 2, 3))) void sandbox_exit(const char *caller, const char *format, ...);
-// Lets the watchdog see a loop that spends its time in launches, and stop it here.
-void sandbox_note_launch(void);
+// For the hooks around CUDA calls, on any thread. It stops a target that is late, and with `should_leave` one
+// that can be left without ending the process.
+void sandbox_checkpoint(bool should_leave);
+
+// The rest is for the functions that stand in for the C library's.
+
+// Ends the target in place of the process. `caller` is a return address. Returns only if the target is not
+// being called, or in a process that it has forked.
+void sandbox_end(const struct ending *ending, const char *caller);
+// The same for an ending that the process must not outlive, whether or not the target is being called.
+void sandbox_end_process(const struct ending *ending, const char *caller);
+// Whether this thread is reporting the last ending.
+bool sandbox_is_reporting(void);
+// If the call now ends badly, that is put down to the machine.
+void sandbox_note_lack_of_memory(void);
+// Returns a ticket, which the new thread shows when it begins and when it ends.
+uint64_t sandbox_note_thread_start(void);
+void sandbox_adopt_thread(uint64_t ticket);
+void sandbox_note_thread_end(uint64_t ticket);

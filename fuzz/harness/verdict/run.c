@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "harness/api/buffers.h"
+#include "harness/sandbox/exits.h"
 #include "harness/sandbox/sandbox.h"
 #include "harness/verdict/baseline.h"
 #include "intercept/intercept.h"
@@ -21,20 +22,28 @@ extern __attribute__((visibility("default"))) const char lf_build_flags[], lf_bu
 
 static ARRAY(struct precedent) precedents;
 static enum backend backend;
+static verdict_receiver *deliver_last;
 
 static bool absorb_fault(const void *address, const struct call_stack *stack)
 {
     return device_absorb_fault(intercept_device(), address, stack);
 }
 
-bool run_start(struct platform *platform, struct error *error)
+static void report_last_ending(const struct ending *ending)
+{
+    deliver_last(attempt_conclude_last(ending));
+}
+
+bool run_start(struct platform *platform, verdict_receiver *deliver_last_verdict, struct error *error)
 {
     if (!intercept_start(platform, error))
         return false;
     backend = platform->backend;
     TEXT_SET(platform->flags, "%s", lf_build_flags);
     TEXT_SET(platform->variant, "%s", lf_build_variant);
-    return sandbox_start(absorb_fault, error);
+    deliver_last = deliver_last_verdict;
+    exits_start();
+    return sandbox_start(&(struct sandbox_hooks){absorb_fault, report_last_ending}, error);
 }
 
 static struct precedent *find_precedent(uint64_t first_signature)

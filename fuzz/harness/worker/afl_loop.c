@@ -1,4 +1,4 @@
-// The worker's half of the exchange that board.h describes.
+// The worker's half of the exchange that protocol/shared_memory.h describes.
 #include "harness/worker/afl_loop.h"
 
 #include "base/clock.h"
@@ -6,6 +6,7 @@
 #include "harness/coverage/coverage.h"
 #include "harness/coverage/edge_lines.h"
 #include "harness/coverage/host_trace.h"
+#include "harness/worker/leaks.h"
 #include "harness/worker/stopwatch.h"
 #include "protocol/unconfirmed.h"
 
@@ -15,6 +16,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/shm.h>
+#include <unistd.h>
 
 // From afl-compiler-rt.o.
 extern uint8_t *__afl_area_ptr, *__afl_fuzz_ptr;
@@ -42,6 +44,8 @@ static struct {
     struct platform platform;
     double start_seconds; // what it costs to replace this process
     struct stopwatch stopwatch;
+    struct leak_check leak_check;
+    struct trial *batch_trial; // that is being run, if any
     struct request request;
     struct verdict verdict;
     feature_list features;
@@ -75,7 +79,7 @@ static void note_finding(void)
     if (!slot)
         return;
     count(&worker.job->hits[slot - worker.shared->signatures]);
-    // A fault on a shared GPU strikes every job, so only the judge can tell whose input it was.
+    // A fault on a shared GPU strikes every job, so only the verifier can tell whose input it was.
     enum signature_state state = slot->state;
     if (state == SIGNATURE_WANTED ? atomic_compare_exchange_strong(&slot->state, &state, SIGNATURE_SAVED)
                                   : state == SIGNATURE_SAVED && verdict->finding.kind == KIND_DEVICE_FAULT)
@@ -102,7 +106,7 @@ static void note_verdict(void)
     }
 }
 
-// The flag is raised before the board is read, so a supervisor who pauses and then sees no run can rely on
+// The flag is raised before the others are read, so a supervisor who pauses and then sees no run can rely on
 // it.
 static void wait_while_paused(void)
 {
@@ -124,10 +128,33 @@ static void run(struct trial *trial)
     run_input(worker.target, &worker.request, is_known, &worker.verdict);
     trial->seconds =
         stopwatch_end_lap(&worker.stopwatch) + (worker.verdict.worker_spent ? worker.start_seconds : 0);
+    if (leaks_are_too_large(&worker.leak_check)) {
+        count(&job->counters[COUNTER_LEAKING_WORKERS]);
+        worker.verdict.worker_spent = true;
+    }
     trial->outcome = worker.verdict.outcome;
     note_verdict();
     atomic_store_explicit(&job->running, false, memory_order_release);
     trial->novelty = coverage_collect(worker.shared, &worker.verdict, trial->seconds, &worker.features);
+}
+
+// An error may have come of earlier inputs. It is left to look like a death, which the verifier examines.
+static void note_last_verdict(struct verdict *verdict)
+{
+    if (verdict->outcome == OUTCOME_ERROR || !worker.job->running)
+        return;
+    worker.verdict = *verdict;
+    note_verdict();
+    worker.job->running = false;
+    struct trial *trial = worker.batch_trial;
+    if (!trial)
+        return;
+    trial->seconds = clock_seconds() - worker.stopwatch.lap_start + worker.start_seconds;
+    trial->outcome = verdict->outcome;
+    trial->novelty = NOVELTY_NONE;
+    trial->comparison_count = 0;
+    input_copy(&trial->drawn, &verdict->drawn);
+    worker.job->batch.done++;
 }
 
 static const struct memo *remember(const struct input *input)
@@ -155,7 +182,9 @@ static void run_batch(const uint8_t *bytes, size_t size, size_t ordered)
     for (size_t used = 0; batch->done < ordered && seconds < BATCH_SECONDS && !worker.verdict.worker_spent;) {
         struct trial *trial = &batch->trials[batch->done];
         used += input_unpack(bytes + used, size - used, &worker.request.input);
+        worker.batch_trial = trial;
         run(trial);
+        worker.batch_trial = NULL;
         input_copy(&trial->drawn, &worker.verdict.drawn);
         trial->comparison_count = 0;
         if (batch->traced)
@@ -210,7 +239,7 @@ static bool start_worker(struct error *error)
     worker.request = (struct request){
         .fit = true, .exit_discards = worker.shared->exit_discards, .budget = worker.shared->budget};
     const double start = clock_seconds();
-    const bool started = run_start(&worker.platform, error);
+    const bool started = run_start(&worker.platform, note_last_verdict, error);
     worker.start_seconds = clock_seconds() - start;
     worker.stopwatch.waits_count = worker.platform.backend != BACKEND_CPU;
     if (!worker.shared->start_time)
@@ -245,6 +274,8 @@ int afl_loop(const struct target *target)
     if (worker.job == worker.shared->jobs && !edge_lines_write(worker.shared, &error))
         shared_memory_fail(worker.shared, &error);
 
+    // afl-fuzz gives the fork server a process group, which also takes in what the target starts.
+    worker.job->process_group = getpgrp() == getpid() ? getpid() : 0;
     // The fork server dies with afl-fuzz, and each worker with the fork server.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     __afl_manual_init();

@@ -2,16 +2,15 @@
 #include "base/text.h"
 #include "harness/verdict/serial.h"
 #include "harness/worker/afl_loop.h"
+#include "harness/worker/leaks.h"
 #include "intercept/intercept.h"
+#include "protocol/signals.h"
 #include "protocol/wire.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum { EXIT_CANNOT = 2 };
 
 static int list_targets(void)
 {
@@ -29,7 +28,7 @@ static int explain_use(const char *program)
             "  lanefuzz fuzz %s -o out\n"
             "  lanefuzz replay %s --set NAME=VALUE\n",
             program, program);
-    return EXIT_CANNOT;
+    return EXIT_OWN_FAULT;
 }
 
 static void record_coverage(struct verdict *verdict)
@@ -40,20 +39,44 @@ static void record_coverage(struct verdict *verdict)
             verdict_cover(verdict, edge);
 }
 
-static int answer_requests(const struct target *target, FILE *requests, FILE *answers)
+// The sandbox may ask for a last verdict at any time.
+static FILE *answers;
+static struct request request;
+
+static bool answer(struct verdict *verdict)
 {
-    static struct request request;
+    memset(verdict->coverage, 0, sizeof verdict->coverage);
+    if (request.want_coverage)
+        record_coverage(verdict);
+    // What the user's code printed belongs before the report. A thread that was stopped may hold the lock.
+    if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+    return wire_send_verdict(answers, verdict);
+}
+
+static void answer_for_last_time(struct verdict *verdict)
+{
+    answer(verdict);
+}
+
+// The serial run's asker takes the end of the stream for a run that was not clean.
+static void stay_silent(struct verdict *verdict)
+{
+    (void)verdict;
+}
+
+static int answer_requests(const struct target *target, FILE *requests)
+{
     static struct verdict verdict;
+    struct leak_check leak_check = {0};
     struct error error;
     while (!verdict.worker_spent && wire_receive_request(requests, &request, &error)) {
         run_input(target, &request, NULL, &verdict);
-        memset(verdict.coverage, 0, sizeof verdict.coverage);
-        if (request.want_coverage)
-            record_coverage(&verdict);
-        // What the user's code printed belongs before the report.
-        fflush(stdout);
-        if (!wire_send_verdict(answers, &verdict))
-            return EXIT_CANNOT;
+        verdict.worker_spent |= leaks_are_too_large(&leak_check);
+        if (!answer(&verdict))
+            return EXIT_OWN_FAULT;
     }
     return 0;
 }
@@ -66,13 +89,15 @@ static FILE *open_wire(int descriptor, const char *mode)
 
 static int serve(enum backend backend, const char *name, bool is_serial)
 {
-    FILE *requests = open_wire(WIRE_REQUESTS, "r"), *answers = open_wire(WIRE_ANSWERS, "w");
+    FILE *requests = open_wire(WIRE_REQUESTS, "r");
+    answers = open_wire(WIRE_ANSWERS, "w");
     if (!requests || !answers)
         return explain_use(program_invocation_name);
     static struct greeting greeting;
     const struct target *target = targets_choose(name, &greeting.error);
-    greeting.ready = target && intercept_prepare(backend, &greeting.error) &&
-                     run_start(&greeting.platform, &greeting.error);
+    greeting.ready =
+        target && intercept_prepare(backend, &greeting.error) &&
+        run_start(&greeting.platform, is_serial ? stay_silent : answer_for_last_time, &greeting.error);
     if (target)
         TEXT_SET(greeting.target, "%s", target->name);
     if (is_serial) {
@@ -81,8 +106,8 @@ static int serve(enum backend backend, const char *name, bool is_serial)
         return 0;
     }
     if (!wire_send_greeting(answers, &greeting) || !greeting.ready)
-        return EXIT_CANNOT;
-    return answer_requests(target, requests, answers);
+        return EXIT_OWN_FAULT;
+    return answer_requests(target, requests);
 }
 
 static int fuzz(enum backend backend, const char *name)
@@ -92,7 +117,7 @@ static int fuzz(enum backend backend, const char *name)
     if (target && intercept_prepare(backend, &error))
         return afl_loop(target);
     fprintf(stderr, "lanefuzz: %s\n", error.message);
-    return EXIT_CANNOT;
+    return EXIT_OWN_FAULT;
 }
 
 // TARGET --lanefuzz list

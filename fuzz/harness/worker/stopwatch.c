@@ -3,17 +3,12 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-#include <time.h>
-
 // The processor's clock takes a system call, so it is asked only about a lap that may have been interrupted.
 static const double SHORT_LAP_SECONDS = 200e-6;
 
 void stopwatch_wind(struct stopwatch *watch)
 {
-    struct timespec time = {0};
-    if (!watch->waits_count)
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    watch->processor_seconds = (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    watch->processor_seconds = watch->waits_count ? 0 : clock_seconds_of(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void stopwatch_begin_lap(struct stopwatch *watch)

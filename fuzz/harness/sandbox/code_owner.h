@@ -1,0 +1,23 @@
+// Whose code an address belongs to. That decides whom a crash is put down to, and what may be jumped out of.
+#pragma once
+
+#include <stdbool.h>
+
+enum code_owner {
+    CODE_OF_TARGET,   // the user's objects and archives
+    CODE_OF_LANEFUZZ, // the runtime that `lanefuzz build` links in
+    CODE_OF_NVIDIA,   // the driver, or one of CUDA's shared libraries
+    CODE_OF_LIBRARY,  // any other, or no code at all
+};
+
+// For the function that calls the target. Its frame stands in for the target's after a tail call.
+#define COUNTS_AS_TARGET __attribute__((noinline, section("lanefuzz_entry")))
+
+enum code_owner code_owner(const void *address);
+// Whether the address is in the executable, and in no function of lanefuzz's.
+bool code_may_have_users_line(const void *address);
+
+// Finds the C++ library, for the next function.
+void code_owner_start(void);
+// Whether a call that returns to the address is the target's, perhaps through `new` or std::thread. Quick.
+bool code_acts_for_target(const void *address);

@@ -1,0 +1,47 @@
+// Counts the threads that the target starts. The sandbox cannot jump out of it while one is running.
+#include "base/memory.h"
+#include "harness/sandbox/sandbox.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+struct start {
+    void *(*function)(void *argument);
+    void *argument;
+    uint64_t ticket;
+};
+
+static void note_end(void *start)
+{
+    sandbox_note_thread_end(((struct start *)start)->ticket);
+    free(start);
+}
+
+COUNTS_AS_TARGET static void *run_thread(void *start)
+{
+    void *result;
+    sandbox_adopt_thread(((struct start *)start)->ticket);
+    pthread_cleanup_push(note_end, start);
+    result = ((struct start *)start)->function(((struct start *)start)->argument);
+    pthread_cleanup_pop(true);
+    return result;
+}
+
+// It takes the place of the C library's, since std::thread calls that from a shared library.
+__attribute__((visibility("default"), weak)) int
+pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *), void *argument)
+{
+    __typeof__(pthread_create) *create = dlsym(RTLD_NEXT, "pthread_create");
+    if (!sandbox_is_calling() || !code_acts_for_target(__builtin_return_address(0)))
+        return create(thread, attributes, function, argument);
+    struct start *start = memory_allocate(1, sizeof *start);
+    *start = (struct start){function, argument, sandbox_note_thread_start()};
+    const int failure = create(thread, attributes, run_thread, start);
+    if (failure)
+        note_end(start);
+    if (failure == EAGAIN)
+        sandbox_note_lack_of_memory();
+    return failure;
+}

@@ -1,0 +1,44 @@
+#include "harness/worker/leaks.h"
+
+#include "base/clock.h"
+#include "base/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { MOST_GROWTH_BYTES = 384 << 20, RUNS_BETWEEN_CHECKS = 128 };
+
+static const double SECONDS_BETWEEN_CHECKS = 0.02;
+
+// The file reads "SIZE RESIDENT SHARED ...", in pages. What is shared is mostly the libraries' code.
+static uint64_t resident_bytes(int statm)
+{
+    char text[128] = "", *rest = text;
+    uint64_t pages[3] = {0};
+    if (read(statm, text, sizeof text - 1) > 0)
+        for (int i = 0; i < 3; i++)
+            pages[i] = strtoull(rest, &rest, 10);
+    return (pages[1] - pages[2]) * host_page_bytes();
+}
+
+bool leaks_are_too_large(struct leak_check *check)
+{
+    const double now = clock_seconds();
+    if (++check->runs % RUNS_BETWEEN_CHECKS != 0 && now < check->next_time)
+        return false;
+    check->next_time = now + SECONDS_BETWEEN_CHECKS;
+    // A new descriptor is the lowest that is free, so it also counts the open files.
+    const int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    if (statm < 0)
+        return errno == EMFILE;
+    const uint64_t bytes = resident_bytes(statm);
+    close(statm);
+    if (check->runs == 1)
+        check->first_bytes = bytes;
+    struct rlimit files;
+    return bytes > check->first_bytes + MOST_GROWTH_BYTES ||
+           (getrlimit(RLIMIT_NOFILE, &files) == 0 && (rlim_t)statm > files.rlim_cur / 2);
+}

@@ -1,0 +1,15 @@
+// Notices a process that has piled up memory or open files over its runs, so that it can be replaced in time.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// All zero is a fresh one.
+struct leak_check {
+    uint64_t runs;
+    double next_time;
+    uint64_t first_bytes; // resident after the first run
+};
+
+// Call it after each run. It mostly returns at once.
+bool leaks_are_too_large(struct leak_check *check);

@@ -1,0 +1,4 @@
+lanefuzz_unit_test(watchdog SOURCES watchdog.c USES lanefuzz_harness)
+
+lanefuzz_test_target(endings SOURCES endings.cu)
+lanefuzz_shell_test(endings SCRIPT endings.sh ARGS $<BOOL:${LANEFUZZ_SANITIZE}> EACH_BACKEND)
