@@ -182,6 +182,7 @@ LF_TARGET(frees_twice)
     void *bytes = malloc(8);
     free(opaque(bytes));
     free(opaque(bytes));
+    compute();
 }
 
 LF_TARGET(uses_heap_well)
