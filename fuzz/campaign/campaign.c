@@ -37,7 +37,7 @@ static size_t resume(struct campaign *campaign)
     const size_t stale = resume_findings(&campaign->checker);
     supervisor->jobs_held = false;
     supervisor->next_tick = 0;
-    campaign->pending.from_other_build = was_rebuilt;
+    campaign->pending.from_other_build = supervisor->is_new_build;
     pending_examine(&campaign->pending);
     campaign->pending.from_other_build = false;
     return stale;
@@ -98,6 +98,12 @@ static bool has_checked(const struct supervisor *supervisor, struct error *error
                          progress->reasons.count
                              ? progress->reasons.items[progress->reasons.count - 1].message
                              : "the back end cannot run the target");
+    // A program without kernels may well be a test of host code.
+    if (tally->runs && progress->edge_count &&
+        shared_memory_total(supervisor->shared, COUNTER_IDLE_RUNS) == tally->runs)
+        return error_set(
+            error,
+            "nothing was checked: the target always returned before it made a buffer or launched a kernel");
     return tally->runs ||
            error_set(error, "nothing was checked: %s",
                      tally->discarded ? "the target discarded every input; loosen its lf_assume conditions"

@@ -46,7 +46,8 @@ bool supervisor_open(struct supervisor *supervisor, const struct campaign_settin
         !folder_take_node(folder, settings->node ? settings->node : "local", error) ||
         !progress_read(folder->node_path, progress, error) || !make_shared_memory(supervisor, error))
         return false;
-    if (progress->build != supervisor->label.build)
+    supervisor->is_new_build = progress->build != supervisor->label.build;
+    if (supervisor->is_new_build)
         progress->reached.count = 0;
     progress->build = supervisor->label.build;
     progress->jobs = settings->jobs;

@@ -10,6 +10,7 @@
 struct supervisor {
     const struct campaign_settings *settings;
     struct folder_label label; // of this build
+    bool is_new_build;         // to this node
     struct folder folder;
     struct shared_memory *shared; // its `error` is also the session's
     int shared_descriptor;

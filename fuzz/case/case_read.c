@@ -23,6 +23,7 @@ struct entry {
 struct parser {
     const char *rest;
     int line;
+    char *text; // of that line, from its = on; inih gets only the key, as its buffer is short
     struct arena arena;
     ARRAY(struct entry) entries;
     const char *section;
@@ -75,21 +76,22 @@ static char *read_line(char *buffer, int size, void *context)
     struct error error;
     if (!*parser->rest)
         return NULL;
-    const char *line = take_line(parser);
-    if (parser->entries.count >= MAX_ENTRIES || strlen(line) > CASE_MAX_LINE) {
-        error_set(&error, "past the limits of %d keys, and %d bytes a line besides its comment", MAX_ENTRIES,
+    char *line = take_line(parser);
+    if (parser->entries.count >= MAX_ENTRIES || strcspn(line, "=:") >= CASE_MAX_LINE) {
+        error_set(&error, "past the limits of %d keys, and %d bytes a line before its =", MAX_ENTRIES,
                   CASE_MAX_LINE);
         complain(parser, parser->line, &error);
         return NULL;
     }
     if (*line == '[')
         note_heading(parser, line);
-    text_set(buffer, (size_t)size, "%s\n", line);
+    parser->text = line + strcspn(line, "=:");
+    text_set(buffer, (size_t)size, "%.*s\n", (int)(parser->text - line) + 1, line);
     return buffer;
 }
 
 // Drops quotes around the whole, and undoes \n, \\ and \x3b. Any other backslash stands for itself.
-static const char *plain_text(struct arena *arena, const char *text, size_t length)
+static const char *unescape(struct arena *arena, const char *text, size_t length)
 {
     if (length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0])
         text++, length -= 2;
@@ -109,15 +111,16 @@ static const char *plain_text(struct arena *arena, const char *text, size_t leng
     return plain;
 }
 
-static int note_entry(void *context, const char *section, const char *key, const char *text)
+static int note_entry(void *context, const char *section, const char *key, const char *empty)
 {
-    (void)section;
+    (void)section, (void)empty;
     struct parser *parser = context;
-    const char *plain = plain_text(&parser->arena, text, strlen(text));
+    const char *text = trim(parser->text + 1);
+    const char *plain = unescape(&parser->arena, text, strlen(text));
     if (!text_ends_with(key, "+")) {
-        ARRAY_PUSH(parser->entries,
-                   (struct entry){parser->section, plain_text(&parser->arena, key, strlen(key)), plain,
-                                  parser->line});
+        ARRAY_PUSH(
+            parser->entries,
+            (struct entry){parser->section, unescape(&parser->arena, key, strlen(key)), plain, parser->line});
         return true;
     }
     struct entry *last = parser->entries.count ? &parser->entries.items[parser->entries.count - 1] : NULL;

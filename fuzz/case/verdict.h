@@ -43,6 +43,7 @@ struct verdict {
     size_t warning_count;
     struct finding warnings[VERDICT_MAX_WARNINGS];
     uint32_t launch_count;
+    bool was_idle;          // the target returned without a buffer or a launch
     bool worker_spent;      // the process must not run another input
     bool had_full_checks;   // set by the verifier: the executor has looked for races and uninitialized reads
     bool may_deadlock;      // threads waited where no budget would end them on a GPU, whatever the finding is

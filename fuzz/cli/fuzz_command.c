@@ -218,6 +218,7 @@ static int run_campaign(struct fuzz *fuzz)
     }
     fuzz->run.verifier.quiet = true;
     fuzz->run.verifier.check_seconds = CHECK_SECONDS;
+    fuzz->run.verifier.start_seconds = fuzz->settings.seconds + OVERTIME_SECONDS;
     struct verifier *verifier = run_options_open(&fuzz->run, &error);
     if (!verifier)
         return command_fail(&error);

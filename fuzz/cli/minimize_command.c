@@ -45,6 +45,7 @@ int command_minimize(int argc, char **argv)
     struct arguments arguments = {.run.verifier.quiet = true, .seconds = DEFAULT_SECONDS};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
 
+    arguments.run.verifier.start_seconds = arguments.seconds + OVERTIME_SECONDS;
     struct case_file file;
     struct error error;
     struct verifier *verifier = run_options_open_case(&arguments.run, arguments.input, &file, &error);

@@ -78,6 +78,7 @@ struct history {
 enum counter {
     COUNTER_RUNS, // inputs that got a verdict
     COUNTER_LAUNCHING_RUNS,
+    COUNTER_IDLE_RUNS,
     COUNTER_DISCARDED,
     COUNTER_SLOW,
     COUNTER_UNSUPPORTED,

@@ -32,6 +32,7 @@ static const struct field verdict_fields[] = {
     {FIELD(verdict, outcome, "outcome", CHOICE), .choices = outcomes},
     {FIELD(verdict, error.message, "error", TEXT)},
     {FIELD(verdict, launch_count, "launch_count", NUMBER)},
+    {FIELD(verdict, was_idle, "was_idle", SWITCH)},
     {FIELD(verdict, worker_spent, "worker_spent", SWITCH)},
     {FIELD(verdict, needs_full_budget, "needs_full_budget", SWITCH)},
     {FIELD(verdict, may_deadlock, "may_deadlock", SWITCH)},

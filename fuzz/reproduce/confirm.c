@@ -186,6 +186,19 @@ static bool lacks_checks(const struct verifier *verifier, const struct case_file
            (needs_full_checks && !verdict->had_full_checks);
 }
 
+// A target that returns at once has turned the input down, as lf_assume would.
+static bool meets_its_target(const struct verifier *verifier, const struct case_file *file,
+                             const struct confirm_settings *settings, struct verdict *verdict)
+{
+    if (!verifier_stands_for(verifier, file->target))
+        return error_set(&verdict->error,
+                         "there is no target \"%s\"; if it is now \"%s\", say so with --target", file->target,
+                         verifier_target_name(verifier));
+    const bool was_busy = file->finding.has_launch || file->finding.buffer[0];
+    return !verdict->was_idle || !was_busy || settings->is_edited ||
+           error_set(&verdict->error, "the target now returns before it makes a buffer or launches a kernel");
+}
+
 bool confirm(struct verifier *verifier, const struct case_file *file, const struct confirm_settings *settings,
              struct confirmation *result)
 {
@@ -197,11 +210,8 @@ bool confirm(struct verifier *verifier, const struct case_file *file, const stru
     if (verdict->outcome == OUTCOME_PASS && settings->alone_first && file->earlier_count > 0)
         try_until_failure(&sequence, file, file->earlier_count, result);
     if (verdict->outcome == OUTCOME_PASS && is_as_written(settings) &&
-        !verifier_stands_for(verifier, file->target)) {
+        !meets_its_target(verifier, file, settings, verdict))
         verdict->outcome = OUTCOME_STALE;
-        error_set(&verdict->error, "there is no target \"%s\"; if it is now \"%s\", say so with --target",
-                  file->target, verifier_target_name(verifier));
-    }
     result->lacks_checks = verdict->outcome == OUTCOME_PASS && lacks_checks(verifier, file, verdict);
     return verdict->outcome == OUTCOME_FINDING;
 }

@@ -20,7 +20,7 @@ struct verifier {
     struct worker workers[VARIANT_COUNT][BACKEND_COUNT];
     struct greeting greeting;
     struct stat files[VARIANT_COUNT]; // as they were at the start
-    bool target_was_given;
+    char *target;                     // that the workers are asked for; NULL for the only one
     double deadline;
     bool (*keep_waiting)(void *context);
     void *context;
@@ -85,18 +85,22 @@ static void find_variants(struct verifier *verifier)
         stat(path, &verifier->files[variant]);
         for (enum backend backend = 0; backend <= BACKEND_UNMODIFIED; backend++) {
             const bool is_first = variant == VARIANT_OPTIMIZED && backend == settings->backend;
-            verifier->workers[variant][backend] = (struct worker){.path = path,
-                                                                  .target = settings->target,
-                                                                  .backend = backend,
-                                                                  .quiet = settings->quiet || !is_first,
-                                                                  .keep_waiting = may_go_on,
-                                                                  .context = verifier};
+            verifier->workers[variant][backend] =
+                (struct worker){.path = path,
+                                .target = verifier->target,
+                                .backend = backend,
+                                .quiet = settings->quiet || !is_first,
+                                .start_seconds = backend == BACKEND_CPU ? settings->start_seconds : 0,
+                                .keep_waiting = may_go_on,
+                                .context = verifier};
         }
     }
     free(program);
 }
 
-static struct verifier *start_verifier(const struct verifier_settings *settings, struct error *error)
+// `was_refused` tells whether the program has turned down the choice of target.
+static struct verifier *start_verifier(const struct verifier_settings *settings, const char *target,
+                                       bool *was_refused, struct error *error)
 {
     struct verifier *verifier = memory_allocate(1, sizeof *verifier);
     verifier->settings = *settings;
@@ -104,12 +108,14 @@ static struct verifier *start_verifier(const struct verifier_settings *settings,
     verifier->settings.check_seconds =
         settings->check_seconds > 0 ? settings->check_seconds : deadline_seconds(DEADLINE_CHECKS, 0);
     verifier->deadline = INFINITY;
-    verifier->target_was_given = settings->target && settings->target != settings->likely_target;
+    verifier->target = target ? text_format("%s", target) : NULL;
     find_variants(verifier);
 
     struct worker *first = &verifier->workers[VARIANT_OPTIMIZED][settings->backend];
+    *was_refused = false;
     worker_warm_up(&verifier->workers[VARIANT_OPTIMIZED][BACKEND_CPU]);
     if (!worker_open(first, error)) {
+        *was_refused = first->greeting.error.message[0] && !first->greeting.target[0];
         verifier_destroy(verifier);
         return NULL;
     }
@@ -117,16 +123,45 @@ static struct verifier *start_verifier(const struct verifier_settings *settings,
     return verifier;
 }
 
-struct verifier *verifier_create(const struct verifier_settings *settings, struct error *error)
+// Replaces the name by the program's own spelling of it. False if it has no such target in any letter case.
+static bool respell_target(const char *path, char *name)
 {
+    int status;
+    char *program = runnable_path(path), *names = NULL, *rest;
+    const struct process_settings list = {.arguments = (const char *[]){program, "--lanefuzz", "list", NULL}};
+    const char *line =
+        process_run(&list, &names, &status, &(struct error){0}) ? strtok_r(names, "\n", &rest) : NULL;
+    while (line && strcasecmp(line, name) != 0)
+        line = strtok_r(NULL, "\n", &rest);
+    const bool found = line != NULL;
+    if (found)
+        text_set(name, strlen(name) + 1, "%s", line);
+    free(names);
+    free(program);
+    return found;
+}
+
+struct verifier *verifier_create(struct verifier_settings *settings, struct error *error)
+{
+    settings->lacks_likely_target = false;
     if (!worker_check_program(settings->path, error))
         return NULL;
+    bool was_refused;
     if (settings->target || !settings->likely_target)
-        return start_verifier(settings, error);
-    struct verifier_settings named = *settings;
-    named.target = settings->likely_target;
-    struct verifier *verifier = start_verifier(&named, error);
-    return verifier ? verifier : start_verifier(settings, &(struct error){0});
+        return start_verifier(settings, settings->target, &was_refused, error);
+    char name[sizeof((struct greeting *)0)->target];
+    TEXT_SET(name, "%s", settings->likely_target);
+    struct verifier *verifier = start_verifier(settings, name, &was_refused, error);
+    if (verifier || !was_refused)
+        return verifier;
+    if (respell_target(settings->path, name))
+        return start_verifier(settings, name, &was_refused, error);
+    struct error of_any;
+    verifier = start_verifier(settings, NULL, &was_refused, &of_any);
+    settings->lacks_likely_target = !verifier && was_refused;
+    if (!verifier && !was_refused)
+        *error = of_any;
+    return verifier;
 }
 
 // Contexts take long to end, so all workers are told before any is waited for.
@@ -146,6 +181,7 @@ void verifier_destroy(struct verifier *verifier)
     close_workers(verifier, 0);
     for (size_t variant = 0; variant < VARIANT_COUNT; variant++)
         free(verifier->paths[variant]);
+    free(verifier->target);
     free(verifier);
 }
 
@@ -200,25 +236,9 @@ bool verifier_check_build(const struct verifier *verifier, struct error *error)
     return true;
 }
 
-bool program_lacks_target(const char *path, const char *target)
-{
-    struct error unused;
-    int status;
-    char *program = runnable_path(path), *names = NULL, *line = text_format("%s\n", target);
-    const struct process_settings list = {.arguments = (const char *[]){program, "--lanefuzz", "list", NULL}};
-    bool lacks =
-        worker_check_program(path, &unused) && process_run(&list, &names, &status, &unused) && status == 0;
-    for (const char *at = names; lacks && (at = strstr(at, line)); at++)
-        lacks = at != names && at[-1] != '\n';
-    free(line);
-    free(names);
-    free(program);
-    return lacks;
-}
-
 bool verifier_stands_for(const struct verifier *verifier, const char *target)
 {
-    return verifier->target_was_given || !*target || text_equal(target, verifier->greeting.target);
+    return verifier->settings.target || !*target || strcasecmp(target, verifier->greeting.target) == 0;
 }
 
 const char *verifier_target_name(const struct verifier *verifier)

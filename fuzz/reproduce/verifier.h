@@ -13,17 +13,20 @@
 struct verifier_settings {
     const char *path;          // of the built target
     const char *target;        // which LF_TARGET; NULL if there is only one
-    const char *likely_target; // a case's: it stands in for `target`, unless the only one has another name
+    const char *likely_target; // a case's: in any letter case, it stands in for `target`, unless the only one
+                               // has another name
     enum backend backend;      // BACKEND_CPU or BACKEND_GPU
     uint64_t budget;
     bool exit_discards;
     bool quiet;           // drop what the user's code prints, which otherwise goes to standard error
     bool want_coverage;   // fill in each verdict's
     double check_seconds; // that the executor may spend on an input beside a GPU
+    double start_seconds; // that the executor may take to start; unlike a GPU's driver, it compiles nothing
+    bool lacks_likely_target; // set by verifier_create, if that is why it failed
 };
 
 // Starts the first worker, so that a missing GPU or a wrong path fails here. The strings are borrowed.
-struct verifier *verifier_create(const struct verifier_settings *settings, struct error *error);
+struct verifier *verifier_create(struct verifier_settings *settings, struct error *error);
 void verifier_destroy(struct verifier *verifier);
 
 // From now on `keep_waiting` is called before each run, and every few milliseconds while a worker is busy. If
@@ -37,8 +40,6 @@ enum { OVERTIME_SECONDS = 15 };
 // False once the target's files have changed. From then on every verdict is that error, so that the findings
 // of two builds never mix.
 bool verifier_check_build(const struct verifier *verifier, struct error *error);
-// True only if the program works, and has no LF_TARGET of that name.
-bool program_lacks_target(const char *path, const char *target);
 
 const char *verifier_target_name(const struct verifier *verifier);
 // Whether a case that names this target, or none, is meant for the one that runs.

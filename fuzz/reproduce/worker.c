@@ -135,16 +135,22 @@ static bool speaks_by(const struct worker *worker, double deadline, bool may_giv
     return true;
 }
 
+static double start_seconds(const struct worker *worker)
+{
+    const double most = deadline_seconds(DEADLINE_START, 0);
+    return worker->start_seconds > 0 ? MIN(worker->start_seconds, most) : most;
+}
+
 static double start_deadline(const struct worker *worker)
 {
-    return worker->started_at + deadline_seconds(DEADLINE_START, 0);
+    return worker->started_at + start_seconds(worker);
 }
 
 static bool receive_greeting(struct worker *worker, struct error *error)
 {
     if (!speaks_by(worker, start_deadline(worker), false))
         return error_set(error, "%s did not start within %.0f s: try `lanefuzz doctor`", worker->path,
-                         deadline_seconds(DEADLINE_START, 0));
+                         start_seconds(worker));
     if (wire_receive_greeting(worker->answers, &worker->greeting, error))
         return worker->greeting.ready || error_set(error, "%s", worker->greeting.error.message);
     if (!feof(worker->answers))

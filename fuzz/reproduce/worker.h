@@ -10,6 +10,7 @@ struct worker {
     const char *path, *target;
     enum backend backend;
     bool quiet;
+    double start_seconds;                // optional: a shorter limit than DEADLINE_START
     bool (*keep_waiting)(void *context); // optional, as for verifier_watch
     void *context;
 

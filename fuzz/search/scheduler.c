@@ -45,7 +45,7 @@ static double log_excess(const struct scheduler *scheduler, const struct input *
 double scheduler_estimate(const struct scheduler *scheduler, const struct input *input)
 {
     const uint64_t key = key_of(input);
-    const struct scheduler_cell *cell = &scheduler->cells[key % PACE_CELLS];
+    const struct scheduler_cell *cell = &scheduler->cells[key % SCHEDULER_CELLS];
     if (cell->tag == key >> 32)
         return cell->seconds;
     return scheduler->least_seconds +
@@ -81,7 +81,7 @@ static void fit_power_law(struct scheduler *scheduler, const struct input *input
 static unsigned class_of(const struct scheduler *scheduler, double seconds)
 {
     const double ratio = seconds / (2 * scheduler->least_seconds + CHEAP_MARGIN);
-    return ratio < 1 ? 0 : MIN(1 + ilogb(ratio) / 2, PACE_CLASSES - 1);
+    return ratio < 1 ? 0 : MIN(1 + ilogb(ratio) / 2, SCHEDULER_CLASSES - 1);
 }
 
 static bool can_pay(const struct scheduler *scheduler, unsigned class, double estimate)
@@ -103,7 +103,7 @@ bool scheduler_admit(struct scheduler *scheduler, double estimate)
 
 void scheduler_settle(struct scheduler *scheduler)
 {
-    for (size_t i = 0; i < PACE_CLASSES; i++)
+    for (size_t i = 0; i < SCHEDULER_CLASSES; i++)
         scheduler->set_aside[i] = 0;
 }
 
@@ -123,7 +123,7 @@ void scheduler_learn(struct scheduler *scheduler, const struct input *input, dou
     scheduler->longest_seconds = fmax(scheduler->longest_seconds, seconds);
     // A cell's average forgets, and rises slowly, so that one slow run does not condemn it.
     const uint64_t key = key_of(input);
-    struct scheduler_cell *cell = &scheduler->cells[key % PACE_CELLS];
+    struct scheduler_cell *cell = &scheduler->cells[key % SCHEDULER_CELLS];
     const double before =
         cell->tag == key >> 32 ? cell->seconds : fmin(scheduler_estimate(scheduler, input), seconds);
     *cell =

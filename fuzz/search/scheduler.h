@@ -6,18 +6,18 @@
 
 #include "case/verdict.h"
 
-enum { PACE_CELLS = 1 << 16, PACE_CLASSES = 12 };
+enum { SCHEDULER_CELLS = 1 << 16, SCHEDULER_CLASSES = 12 };
 
 // All zero is a fresh one.
 struct scheduler {
     struct scheduler_cell {
         uint32_t tag;
         float seconds;
-    } cells[PACE_CELLS]; // a cache, by the magnitude of each value
+    } cells[SCHEDULER_CELLS]; // a cache, by the magnitude of each value
     // For other inputs: the excess over the least cost, as a product of powers of the values.
     double log_factor, exponents[INPUT_MAX_VALUES];
     double least_seconds, longest_seconds, total_seconds;
-    double class_seconds[PACE_CLASSES], set_aside[PACE_CLASSES];
+    double class_seconds[SCHEDULER_CLASSES], set_aside[SCHEDULER_CLASSES];
     unsigned dearest_class; // that was asked for
 };
 

@@ -35,13 +35,13 @@ struct search {
     enum phase phase;
     bool is_promising;
     unsigned batches_left;
-    double solver_deadline; // on the pace's total
+    double solver_deadline; // on the scheduler's total
     struct trial base;
     struct input other;
     size_t constant_count;
     int64_t constants[CONSTANTS];
 
-    // The batch that is out. The pace may hold back some of the solver's inputs.
+    // The batch that is out. The scheduler may hold back some of the solver's inputs.
     size_t proposed, ordered;
     bool is_ordered[BATCH_INPUTS];
     struct input inputs[BATCH_INPUTS];
@@ -304,7 +304,7 @@ const uint8_t *search_next(struct search *search, const uint8_t *other, size_t o
     return search->bytes;
 }
 
-void search_note_kept(struct search *search)
+void search_note_queued(struct search *search)
 {
     if (search->submitted)
         ring_push(&search->job->kept, &search->submitted->drawn, search->submitted->seconds);

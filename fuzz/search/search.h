@@ -6,7 +6,7 @@
 
 #include "protocol/shared_memory.h"
 
-// The board is borrowed.
+// The shared memory is borrowed.
 struct search *search_create(struct shared_memory *shared, struct job_memory *job, uint64_t seed);
 void search_destroy(struct search *search);
 
@@ -15,4 +15,4 @@ void search_begin_stage(struct search *search, const uint8_t *parent, size_t siz
 // is another input of the queue, and may be NULL.
 const uint8_t *search_next(struct search *search, const uint8_t *other, size_t other_size, size_t *size);
 // AFL++ has added the latest test case to its queue.
-void search_note_kept(struct search *search);
+void search_note_queued(struct search *search);

@@ -34,6 +34,8 @@ LF_TARGET(above_forty)
 {
     const int n = lf_size(edited("rename") ? "count" : "n", 1, edited("narrow") ? 32 : 64);
     lf_assume(!edited("assume") || n <= 32);
+    if (edited("return") && n > 32)
+        return;
     if (edited("unsupported") && n > 32)
         call_something_unsupported();
     put_and_expect_zero(n > 40 && !edited("fix") && !edited("rename"));
@@ -56,7 +58,13 @@ LF_TARGET(unsupported)
     put_and_expect_zero(0);
 }
 
-// Under a large budget, it sleeps for longer than any test but for less than a hang.
+LF_TARGET(idle)
+{
+    if (lf_size("n", 1, 64) > 64)
+        put_and_expect_zero(0);
+}
+
+// Under a large budget, its verdict would take many minutes.
 LF_TARGET(sleeps)
 {
     if (lf_size("n", 1, 64) > 32)

@@ -30,6 +30,7 @@ cp out/crashes/*.case crash.case
 EDIT=narrow is_stale crash.case 'n = 41 is out of range'
 EDIT=rename is_stale crash.case 'never draws .+n.+; it draws count=1'
 EDIT=assume is_stale crash.case 'discards this input'
+EDIT=return is_stale crash.case 'now returns before'
 EDIT=unsupported replay 2 crash.case --json
 field outcome unsupported
 EDIT=fix replay 0 crash.case --json

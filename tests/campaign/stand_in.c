@@ -51,12 +51,12 @@ static bool by_chance(double chance)
 static void stages(void)
 {
     const int64_t n = draw("n", 0, 9);
-    const bool on_cpu = platform.backend == BACKEND_CPU, on_plain = platform.backend == BACKEND_UNMODIFIED;
+    const bool on_cpu = platform.backend == BACKEND_CPU, unmodified = platform.backend == BACKEND_UNMODIFIED;
     fail_if(n == 1, on_cpu && request.full_checks ? KIND_RACE : KIND_MISMATCH);
-    fail_if(n == 2 && !on_plain, KIND_OUT_OF_BOUNDS);
-    fail_if(n == 3 && !on_plain, on_cpu ? KIND_MISMATCH : KIND_LAUNCH_ERROR);
+    fail_if(n == 2 && !unmodified, KIND_OUT_OF_BOUNDS);
+    fail_if(n == 3 && !unmodified, on_cpu ? KIND_MISMATCH : KIND_LAUNCH_ERROR);
     fail_if(n == 8 && text_equal(platform.variant, "debug"), KIND_OUT_OF_BOUNDS);
-    if (n == 4 && on_plain)
+    if (n == 4 && unmodified)
         raise(SIGTRAP);
     if (n == 5 && on_cpu)
         clock_sleep(60);

@@ -35,5 +35,8 @@ says 'nothing was checked: .*cudaGraphCreate'
 run 0 "$LANEFUZZ" status unsupported --json
 field problem 'nothing was checked.*'
 
+fuzz 2 idle --time 0.5s
+says 'nothing was checked: the target always returned'
+
 wait $stuck
 ls stuck/sleeps/nodes/local/suspects/*.case

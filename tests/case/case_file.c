@@ -101,7 +101,9 @@ TEST(limits_are_stated)
     char text[4096];
     TEXT_SET(text, "[values]\nn = 1 ; %0999d\n", 0);
     assert_true(read_text(text));
-    TEXT_SET(text, "[values]\nn = %0999d\n", 0);
+    TEXT_SET(text, "[values]\n[finding]\nnotes = %0999d\n", 0);
+    assert_true(read_text(text));
+    TEXT_SET(text, "[values]\n%0999d = 1\n", 0);
     assert_refused(text, "line 2: past the limits");
     TEXT_SET(text, "[values]\n");
     for (int i = 0; i <= INPUT_MAX_VALUES; i++)

@@ -32,6 +32,8 @@ printf '[case]\ntarget = taper\n[values]\n' >renamed.case
 replay 2 "$TARGETS/window" renamed.case
 says 'stale case: there is no target "taper"'
 replay 0 "$TARGETS/window" renamed.case --target window
+printf '[case]\ntarget = Partly_Unsupported\n[values]\n[finding]\nnotes = %0400d\n' 0 >long.case
+replay 0 "$TARGETS/changing" long.case
 replay 2 "$TARGETS/window" --set size=0
 says 'size = 0 is out of range'
 

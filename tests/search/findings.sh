@@ -6,7 +6,7 @@ fuzz() {
     run "$1" "$LANEFUZZ" fuzz "$TARGETS/campaigns" --target "$2" -o "$2" --backend "$BACKEND" --seed 1 "${@:3}"
 }
 
-# Each session ends at a finding that the ones before had not filed.
+# Each session ends at a finding that the ones before had not stored.
 for _ in 1 2 3; do
     fuzz 1 three_bugs --stop-on-finding --time 60s
 done

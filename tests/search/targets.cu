@@ -69,7 +69,7 @@ __global__ void same_answer_in_any_order(int *out)
     out[threadIdx.x] = slot < 1024;
 }
 
-// Only the judge's checks can see it.
+// Only the full checks can see it.
 LF_TARGET(silent_race)
 {
     const int n = lf_size("n", 1, 64);

@@ -25,5 +25,5 @@ extern const size_t exported_run_count;
 extern const struct exported_run *standalone_run;
 
 __attribute__((noreturn, format(printf, 2, 3))) void standalone_exit(int code, const char *format, ...);
-// Releases the run's buffers, and returns how many of them differed from their twins.
+// Releases the run's buffers, and returns how many of them differed from their host copies.
 size_t standalone_finish_buffers(void);

@@ -66,6 +66,7 @@ void suite_release(struct suite *suite)
 struct bench {
     struct verifier *verifier;
     char target[sizeof((struct case_file *)0)->target]; // as its cases name it
+    bool lacks_target;                                  // which is why there is no verifier
     ARRAY(uint64_t) confirmed; // signatures that a fresh process has shown, once for each time
     bool was_misled;           // a fresh process has overturned a verdict
 };
@@ -81,6 +82,7 @@ static struct verifier *find_verifier(struct bench *bench, struct run_options *o
     struct run_options own = *options;
     own.verifier.likely_target = *target ? bench->target : NULL;
     bench->verifier = run_options_open(&own, error);
+    bench->lacks_target = own.verifier.lacks_likely_target;
     if (!options->backend_given && bench->verifier) {
         options->verifier.backend = own.verifier.backend;
         options->backend_given = true;
@@ -151,11 +153,11 @@ static bool load_case(const struct suite *suite, const char *path, struct case_f
 static void skip(struct result *result)
 {
     result->grade = GRADE_SKIPPED;
-    verdict_warn(
-        &result->verdict,
-        &(struct finding){.kind = KIND_UNCHECKED,
-                          .headline = "a case's failure needs a GPU, a target built with --variants, or the "
-                                      "executor's full checks, so it was not looked for"});
+    verdict_warn(&result->verdict,
+                 &(struct finding){.kind = KIND_UNCHECKED,
+                                   .headline =
+                                       "a case's failure needs a GPU, a target built with --variants, or the "
+                                       "executor's full checks, so it was not looked for"});
 }
 
 static void record_verdict(const struct verifier *verifier, struct result *result)
@@ -177,12 +179,6 @@ static void record_verdict(const struct verifier *verifier, struct result *resul
         error_prefix(&verdict->error, "too slow to check; try smaller values, or a larger --budget");
 }
 
-static bool has_lost_target(const struct suite *suite, const struct case_file *file)
-{
-    const struct verifier_settings *settings = &suite->options->verifier;
-    return !settings->target && file->target[0] && program_lacks_target(settings->path, file->target);
-}
-
 static void replay_case(const struct suite *suite, struct bench *bench, const char *path,
                         struct result *result)
 {
@@ -200,7 +196,7 @@ static void replay_case(const struct suite *suite, struct bench *bench, const ch
             if (run.lacks_checks)
                 skip(result);
             record_verdict(bench->verifier, result);
-        } else if (has_lost_target(suite, &result->file)) {
+        } else if (bench->lacks_target) {
             result->verdict.outcome = OUTCOME_STALE;
             result->grade = GRADE_STALE;
         }
@@ -265,7 +261,7 @@ static bool open_first_verifier(struct suite *suite, struct bench *bench, struct
     bool ok = true;
     for (size_t i = 0; ok && !bench->verifier && i < suite->paths.count; i++)
         ok = !load_case(suite, suite->paths.items[i], file, error) ||
-             find_verifier(bench, suite->options, file->target, error) || has_lost_target(suite, file);
+             find_verifier(bench, suite->options, file->target, error) || bench->lacks_target;
     free(file);
     return ok;
 }

@@ -211,7 +211,11 @@ void attempt_run(const struct plan *plan, struct verdict *verdict)
     judge_attempt(ending, report, verdict);
     for (size_t i = 0; i < report->warning_count; i++)
         verdict_warn(verdict, &report->warnings[i]);
+    size_t buffer_count;
+    buffers_list(&buffer_count);
     verdict->launch_count = report->launch_count;
+    verdict->was_idle =
+        verdict->outcome == OUTCOME_PASS && !report->launch_count && !buffer_count && !report->warning_count;
     verdict->may_deadlock = report->may_deadlock;
     verdict->worker_spent = report->spent;
     attempt.has_returned = ending->kind == ENDED_BY_RETURN;

@@ -101,6 +101,8 @@ static void note_verdict(void)
         count(&counters[COUNTER_RUNS]);
         if (verdict->launch_count)
             count(&counters[COUNTER_LAUNCHING_RUNS]);
+        else if (verdict->was_idle)
+            count(&counters[COUNTER_IDLE_RUNS]);
         if (verdict->outcome == OUTCOME_FINDING)
             note_finding();
     }

@@ -61,18 +61,18 @@ bool rule_holds(const struct rule *rule, const struct sample *sample)
 
 static void add_test(struct fitting *fitting, struct test test)
 {
-    struct candidate plain = {.rule = {1, {test}}}, negated = plain;
+    struct candidate stated = {.rule = {1, {test}}}, negated = stated;
     negated.rule.tests[0].negated = true;
     size_t hits = 0;
     for (size_t i = 0; i < fitting->count; i++) {
         const bool holds = test_holds(&test, &fitting->samples[i]);
-        (holds ? &plain : &negated)->holds.words[i / 64] |= (uint64_t)1 << i % 64;
+        (holds ? &stated : &negated)->holds.words[i / 64] |= (uint64_t)1 << i % 64;
         hits += holds;
     }
-    plain.complexity = negated.complexity =
+    stated.complexity = negated.complexity =
         1.5 + 0.3 * (test.operation != 0) + 0.1 * test.against_value + 0.01 * test.relation;
     if (hits > 0 && hits < fitting->count) {
-        ARRAY_PUSH(fitting->tests, plain);
+        ARRAY_PUSH(fitting->tests, stated);
         ARRAY_PUSH(fitting->tests, negated);
     }
 }

@@ -56,6 +56,6 @@ AFL_HOOK uint8_t afl_custom_queue_new_entry(struct mutator *mutator, const char 
                                             const char *parent_path)
 {
     (void)path, (void)parent_path;
-    search_note_kept(mutator->search);
+    search_note_queued(mutator->search);
     return 0;
 }
