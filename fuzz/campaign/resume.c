@@ -87,7 +87,8 @@ static void review(struct resumption *resumption, struct old_finding *old)
             start_over(checker);
         if (move(supervisor, old, "set-aside"))
             reporter_note(&supervisor->reporter,
-                          fails ? "%s fails in a new way or place" : "%s does not fail on this build",
+                          fails ? "%s fails on this build, and is confirmed afresh"
+                                : "%s does not fail on this build",
                           old->name);
     } else {
         const enum standing standing = verdict->outcome == OUTCOME_PASS ? STANDING_FIXED : STANDING_STALE;

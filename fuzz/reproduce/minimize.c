@@ -143,18 +143,22 @@ static void shrink(struct minimizer *minimizer, struct input *subject)
     shrink_input(subject, accepts, minimizer);
 }
 
-// All zero if the failure is steady. The run that confirmed it counts as the first.
+// All zero if the failure is steady. The run that confirmed it counts as the first. If it is cut short
+// before it has seen a pass, the rate so far stands.
 static struct rate measure_rate(struct minimizer *minimizer)
 {
     const double start = clock_seconds();
     struct rate rate = {1, 1};
-    for (; !must_stop(minimizer); rate.runs++) {
+    for (;; rate.runs++) {
         const bool steady = rate.failures == rate.runs;
         const double spent = clock_seconds() - start;
         if (steady ? rate.runs == STEADY_RUNS || spent > quick_run_seconds
                    : rate.runs == RATE_RUNS || spent > RATE_SECONDS)
             break;
-        rate.failures += fails_once(minimizer);
+        const bool may_run = !must_stop(minimizer);
+        rate.failures += may_run && fails_once(minimizer);
+        if (!may_run || !verdict_is_checked(&minimizer->latest.verdict))
+            return steady ? minimizer->best.rate : rate;
     }
     return rate.failures == rate.runs ? (struct rate){0} : rate;
 }

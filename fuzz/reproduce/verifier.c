@@ -1,26 +1,23 @@
 #include "reproduce/verifier.h"
 
 #include "base/clock.h"
-#include "base/files.h"
 #include "base/memory.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "protocol/deadlines.h"
+#include "reproduce/program.h"
 #include "reproduce/worker.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum { BACKEND_COUNT = BACKEND_UNMODIFIED + 1 };
 
 struct verifier {
     struct verifier_settings settings;
-    char *paths[VARIANT_COUNT]; // NULL where not built
+    struct program program;
     struct worker workers[VARIANT_COUNT][BACKEND_COUNT];
     struct greeting greeting;
-    struct stat files[VARIANT_COUNT]; // as they were at the start
-    char *target;                     // that the workers are asked for; NULL for the only one
+    char *target; // that the workers are asked for; NULL for the only one
     double deadline;
     bool (*keep_waiting)(void *context);
     void *context;
@@ -41,7 +38,7 @@ static struct worker *worker_of(struct verifier *verifier, struct stage stage)
 
 bool verifier_has_stage(const struct verifier *verifier, struct stage stage)
 {
-    if (!verifier->paths[stage.variant])
+    if (!verifier->program.paths[stage.variant])
         return false;
     if (stage.backend == BACKEND_CPU)
         return variants[stage.variant].has_own_ptx;
@@ -58,11 +55,6 @@ bool verifier_can_repeat(const struct verifier *verifier, const struct platform 
     return verifier_has_stage(verifier, stage);
 }
 
-static char *runnable_path(const char *path)
-{
-    return text_format("%s%s", strchr(path, '/') ? "" : "./", path);
-}
-
 static bool may_go_on(void *context)
 {
     const struct verifier *verifier = context;
@@ -70,23 +62,14 @@ static bool may_go_on(void *context)
            clock_seconds() < verifier->deadline;
 }
 
-static void find_variants(struct verifier *verifier)
+static void set_up_workers(struct verifier *verifier)
 {
     const struct verifier_settings *settings = &verifier->settings;
-    char *program = runnable_path(settings->path);
     for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
-        char *path = variant_path(program, variant);
-        struct error unused;
-        if (variant != VARIANT_OPTIMIZED && !worker_check_program(path, &unused)) {
-            free(path);
-            continue;
-        }
-        verifier->paths[variant] = path;
-        stat(path, &verifier->files[variant]);
         for (enum backend backend = 0; backend <= BACKEND_UNMODIFIED; backend++) {
             const bool is_first = variant == VARIANT_OPTIMIZED && backend == settings->backend;
             verifier->workers[variant][backend] =
-                (struct worker){.path = path,
+                (struct worker){.path = verifier->program.paths[variant],
                                 .target = verifier->target,
                                 .backend = backend,
                                 .quiet = settings->quiet || !is_first,
@@ -95,7 +78,6 @@ static void find_variants(struct verifier *verifier)
                                 .context = verifier};
         }
     }
-    free(program);
 }
 
 // `was_refused` tells whether the program has turned down the choice of target.
@@ -109,7 +91,8 @@ static struct verifier *start_verifier(const struct verifier_settings *settings,
         settings->check_seconds > 0 ? settings->check_seconds : deadline_seconds(DEADLINE_CHECKS, 0);
     verifier->deadline = INFINITY;
     verifier->target = target ? text_format("%s", target) : NULL;
-    find_variants(verifier);
+    program_open(&verifier->program, settings->path);
+    set_up_workers(verifier);
 
     struct worker *first = &verifier->workers[VARIANT_OPTIMIZED][settings->backend];
     *was_refused = false;
@@ -120,25 +103,8 @@ static struct verifier *start_verifier(const struct verifier_settings *settings,
         return NULL;
     }
     verifier->greeting = first->greeting;
+    program_add_libraries(&verifier->program, first->process);
     return verifier;
-}
-
-// Replaces the name by the program's own spelling of it. False if it has no such target in any letter case.
-static bool respell_target(const char *path, char *name)
-{
-    int status;
-    char *program = runnable_path(path), *names = NULL, *rest;
-    const struct process_settings list = {.arguments = (const char *[]){program, "--lanefuzz", "list", NULL}};
-    const char *line =
-        process_run(&list, &names, &status, &(struct error){0}) ? strtok_r(names, "\n", &rest) : NULL;
-    while (line && strcasecmp(line, name) != 0)
-        line = strtok_r(NULL, "\n", &rest);
-    const bool found = line != NULL;
-    if (found)
-        text_set(name, strlen(name) + 1, "%s", line);
-    free(names);
-    free(program);
-    return found;
 }
 
 struct verifier *verifier_create(struct verifier_settings *settings, struct error *error)
@@ -154,7 +120,7 @@ struct verifier *verifier_create(struct verifier_settings *settings, struct erro
     struct verifier *verifier = start_verifier(settings, name, &was_refused, error);
     if (verifier || !was_refused)
         return verifier;
-    if (respell_target(settings->path, name))
+    if (program_respell_target(settings->path, name))
         return start_verifier(settings, name, &was_refused, error);
     struct error of_any;
     verifier = start_verifier(settings, NULL, &was_refused, &of_any);
@@ -179,8 +145,7 @@ void verifier_destroy(struct verifier *verifier)
     if (!verifier)
         return;
     close_workers(verifier, 0);
-    for (size_t variant = 0; variant < VARIANT_COUNT; variant++)
-        free(verifier->paths[variant]);
+    program_close(&verifier->program);
     free(verifier->target);
     free(verifier);
 }
@@ -218,22 +183,9 @@ double verifier_set_deadline(struct verifier *verifier, double deadline)
     return before;
 }
 
-static bool is_unchanged(const char *path, const struct stat *then)
-{
-    struct stat now;
-    return stat(path, &now) == 0 && now.st_ino == then->st_ino && now.st_size == then->st_size &&
-           now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
-}
-
 bool verifier_check_build(const struct verifier *verifier, struct error *error)
 {
-    for (size_t variant = 0; variant < VARIANT_COUNT; variant++)
-        if (verifier->paths[variant] && !is_unchanged(verifier->paths[variant], &verifier->files[variant]))
-            return error_set(
-                error,
-                "%s was rebuilt or removed while in use; run the command again to go on with the new build",
-                verifier->paths[variant]);
-    return true;
+    return program_is_unchanged(&verifier->program, error);
 }
 
 bool verifier_stands_for(const struct verifier *verifier, const char *target)

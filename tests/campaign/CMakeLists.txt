@@ -14,6 +14,7 @@ set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 lanefuzz_unit_test(mps SOURCES mps.c USES lanefuzz_campaign -Wl,--no-as-needed stand_in_driver)
 
 lanefuzz_test_target(changing SOURCES changing.cu)
-lanefuzz_shell_test(campaign_stale SCRIPT stale.sh)
+add_library(user_library MODULE library.c)
+lanefuzz_shell_test(campaign_stale SCRIPT stale.sh ARGS $<TARGET_FILE:user_library>)
 lanefuzz_shell_test(campaign_unchecked SCRIPT unchecked.sh)
 lanefuzz_shell_test(campaign_devices.gpu SCRIPT devices.sh BACKEND gpu)

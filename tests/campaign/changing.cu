@@ -1,6 +1,7 @@
 // Targets that the environment changes, as an edit and a rebuild would.
 #include <lanefuzz.h>
 
+#include <dlfcn.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,6 +15,13 @@ static void put_and_expect_zero(int value)
     int *out = lf_output(int, "out", 1);
     put<<<1, 1>>>(value, out);
     *lf_host(out) = 0;
+}
+
+__attribute__((constructor)) static void load_library()
+{
+    const char *path = getenv("LIBRARY");
+    if (path)
+        dlopen(path, RTLD_NOW);
 }
 
 static bool edited(const char *how)
@@ -34,7 +42,7 @@ LF_TARGET(above_forty)
 {
     const int n = lf_size(edited("rename") ? "count" : "n", 1, edited("narrow") ? 32 : 64);
     lf_assume(!edited("assume") || n <= 32);
-    if (edited("return") && n > 32)
+    if (edited("leave") && n > 32)
         return;
     if (edited("unsupported") && n > 32)
         call_something_unsupported();

@@ -77,6 +77,12 @@ TEST(checks_that_were_left_out_are_named)
     assert_holds(result.verdict.warnings[0].headline, "races");
     assert_int_equal(kind_at("n=6"), KIND_NONE);
     assert_int_equal(result.verdict.warning_count, 1);
+    // So such a pass is no proof that a race has gone.
+    file.finding.kind = KIND_RACE;
+    assert_int_equal(kind_at("n=6"), KIND_NONE);
+    assert_true(result.lacks_checks && !result.verdict.had_full_checks);
+    assert_int_equal(kind_at("n=0"), KIND_NONE);
+    assert_true(!result.lacks_checks && result.verdict.had_full_checks);
 }
 
 // The stand-in sleeps for a minute, and would then pass.

@@ -3,11 +3,11 @@
 source "$ROOT/tests/lib.sh"
 cp "$TARGETS/changing" target
 
-# A byte behind the program makes it another build.
+# rebuild [FILE]: a byte at its end makes it another build.
 rebuild() {
-    cp target next
+    cp "${1:-target}" next
     printf x >>next
-    mv next target
+    mv next "${1:-target}"
 }
 fuzz() {
     run "$1" "$LANEFUZZ" fuzz target --target above_forty -o out --backend cpu "${@:2}"
@@ -30,7 +30,7 @@ cp out/crashes/*.case crash.case
 EDIT=narrow is_stale crash.case 'n = 41 is out of range'
 EDIT=rename is_stale crash.case 'never draws .+n.+; it draws count=1'
 EDIT=assume is_stale crash.case 'discards this input'
-EDIT=return is_stale crash.case 'now returns before'
+EDIT=leave is_stale crash.case 'now returns before'
 EDIT=unsupported replay 2 crash.case --json
 field outcome unsupported
 EDIT=fix replay 0 crash.case --json
@@ -82,8 +82,11 @@ says '^fixed: '
 is_running() {
     "$LANEFUZZ" status out | grep -q '^state  *running'
 }
-EDIT=fix "$LANEFUZZ" fuzz target --target above_forty -o out --backend cpu --time 100s >log 2>&1 &
-eventually is_running
-rebuild
-run 2 wait $!
-holds log 'target was rebuilt or removed while in use'
+cp "$1" library.so
+for file in target library.so; do
+    EDIT=fix LIBRARY=./library.so "$LANEFUZZ" fuzz target --target above_forty -o out --backend cpu --time 100s >log 2>&1 &
+    eventually is_running
+    rebuild "$file"
+    run 2 wait $!
+    holds log "$file was rebuilt or removed while in use"
+done
