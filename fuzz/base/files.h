@@ -14,6 +14,8 @@ bool file_write(const char *path, const void *bytes, size_t size, struct error *
 // The same without waiting for the disk, so a power cut may leave the file empty.
 bool file_write_quickly(const char *path, const void *bytes, size_t size, struct error *error);
 bool file_exists(const char *path);
+// Whether the text is anywhere in the file, which may be large and binary.
+bool file_holds(const char *path, const char *text);
 
 bool folder_exists(const char *path);
 // Makes the parents too. A folder that is already there is no error.

@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "campaign/deadlocks.h"
 #include "campaign/full_checks.h"
 #include "campaign/pending.h"
 #include "campaign/resume.h"
-#include "campaign/stalls.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,7 +18,6 @@ struct campaign {
     struct supervisor supervisor;
     struct checker checker;
     struct placement placement;
-    struct stalls stalls;
     struct pending pending;
     double sample_seconds;
 };
@@ -47,7 +46,7 @@ static void search(struct campaign *campaign)
 {
     struct checker *checker = &campaign->checker;
     for (checker_tick(checker); !campaign->supervisor.stats.end_time; checker_tick(checker)) {
-        stalls_examine(&campaign->stalls);
+        deadlocks_examine(checker, &campaign->placement);
         if (checker_has_news(checker))
             pending_examine(&campaign->pending);
         else if (!full_checks_next(checker, &campaign->sample_seconds))
@@ -59,7 +58,6 @@ static void search(struct campaign *campaign)
 static void finish(struct campaign *campaign)
 {
     struct supervisor *supervisor = &campaign->supervisor;
-    stalls_examine(&campaign->stalls);
     const double deadline = supervisor->stats.end_time + LAST_CHECKS_SECONDS;
     while (!supervisor->shared->failed && !supervisor->found_enough && !supervisor_must_quit(supervisor)) {
         if (checker_has_news(&campaign->checker))
@@ -73,13 +71,13 @@ static void finish(struct campaign *campaign)
 
 static bool check_none_pending(const struct supervisor *supervisor, struct error *error)
 {
-    name_list names = folder_list(supervisor->shared->suspects, ".case");
+    name_list names = folder_list(supervisor->shared->pending_path, ".case");
     const size_t count = names.count;
     if (count)
         error_set(error,
                   "%zu input%s failed or got stuck in a job, and could not be confirmed in time; run the "
                   "campaign again, or replay %s/%s",
-                  count, text_plural(count), supervisor->shared->suspects, names.items[0]);
+                  count, text_plural(count), supervisor->shared->pending_path, names.items[0]);
     name_list_free(&names);
     return count == 0;
 }
@@ -165,7 +163,6 @@ bool campaign_run(const struct campaign_settings *settings, struct verifier *ver
         ok = supervisor_add_jobs(supervisor, campaign->placement.places, error);
     }
     if (ok) {
-        stalls_open(&campaign->stalls, &campaign->checker, &campaign->placement);
         campaign->pending = (struct pending){.checker = &campaign->checker, .mps = &campaign->placement.mps};
         result->stale = resume(campaign);
         search(campaign);
@@ -176,7 +173,6 @@ bool campaign_run(const struct campaign_settings *settings, struct verifier *ver
     verifier_destroy(campaign->checker.verifier);
     supervisor_close(supervisor);
     placement_release(&campaign->placement);
-    free(campaign->stalls.watches);
     free(campaign->pending.unanswered.items);
     free(campaign);
     return ok;

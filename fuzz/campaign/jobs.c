@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "protocol/deadlines.h"
+#include "protocol/unconfirmed.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,8 +26,8 @@ enum {
     MOST_BARREN_DEATHS = 3,
 };
 
-// Well above the time in which the worker finds a hang by itself.
-static const char AFL_TIMEOUT_MILLISECONDS[] = "120000";
+// So long that it never ends a run: that is for the watchdog, and for jobs_tend.
+static const char AFL_TIMEOUT_MILLISECONDS[] = "2000000000";
 
 static const char *const afl_environment[] = {
     "AFL_CUSTOM_MUTATOR_ONLY=1",
@@ -47,7 +48,9 @@ struct job {
     int core, core_claim;
     const char *name, *log_path, *folder;
     uint64_t starts, inputs_at_start;
-    bool was_stuck;         // in a run on a GPU, when it was stopped
+    uint64_t steps;         // inputs finished and workers started, when last seen
+    double step_time;       // when that last rose
+    bool is_marked;         // since then
     unsigned barren_deaths; // in a row, without a run between them
 };
 
@@ -58,15 +61,6 @@ struct jobs {
     size_t count;
     struct job each[];
 };
-
-bool jobs_find_afl(struct error *error)
-{
-    char *path = process_find("afl-fuzz");
-    const bool found = path != NULL;
-    free(path);
-    return found || error_set(error, "afl-fuzz is not in PATH; install AFL++ 4.04 or later (on Debian and "
-                                     "Ubuntu: apt-get install afl++)");
-}
 
 // A name in the abstract socket space, which other campaigns see and which goes with this process.
 static int claim_core(int core)
@@ -80,7 +74,7 @@ static int claim_core(int core)
     return -1;
 }
 
-// Ours comes last, as the judge needs one too.
+// Ours comes last, as the verifier needs one too.
 static void find_core(struct job *job)
 {
     cpu_set_t allowed;
@@ -251,7 +245,7 @@ static bool start_job(struct jobs *jobs, size_t index, struct error *error)
     jobs->settings.shared->jobs[index].batch.ordered = 0;
     job->inputs_at_start = inputs_of(jobs, index);
     job->starts++;
-    job->was_stuck = false;
+    job->step_time = clock_seconds();
     const pid_t process = start_afl(jobs, index, log, error);
     job->process = MAX(process, 0);
     close(log);
@@ -274,8 +268,11 @@ static bool explain_death(const struct job *job, int status, struct error *error
 {
     char *log = file_read(job->log_path, 2 * LOG_BYTES, NULL, error);
     const char *reason = log ? find_reason(log) : "";
-    error_set(error, "afl-fuzz %s before it ran an input%s%.*s; see %s", process_ending(status).text,
-              *reason ? ": " : "", (int)strcspn(reason, "\n\x1b"), reason, job->log_path);
+    error_set(error,
+              "afl-fuzz %s before it ran an input%s%.*s; see %s. If AFL++ has changed since the target was "
+              "built, build it again",
+              process_ending(status).text, *reason ? ": " : "", (int)strcspn(reason, "\n\x1b"), reason,
+              job->log_path);
     free(log);
     return false;
 }
@@ -303,6 +300,35 @@ static void note_end(struct jobs *jobs, size_t index)
     jobs->each[index].process = 0;
 }
 
+double jobs_silence(struct jobs *jobs, size_t index)
+{
+    struct job *job = &jobs->each[index];
+    const struct job_memory *memory = &jobs->settings.shared->jobs[index];
+    const uint64_t steps = job_finished_inputs(memory) + memory->counters[COUNTER_WORKERS];
+    if (steps != job->steps || !job->process) {
+        job->step_time = clock_seconds();
+        job->is_marked = false;
+    }
+    job->steps = steps;
+    return clock_seconds() - job->step_time;
+}
+
+bool jobs_mark_run(struct jobs *jobs, size_t index)
+{
+    const bool is_new = !jobs->each[index].is_marked;
+    jobs->each[index].is_marked = true;
+    return is_new;
+}
+
+// The input that it is running still counts as running, so the next worker saves it for the verifier.
+static void end_if_stuck(struct jobs *jobs, size_t index)
+{
+    const struct shared_memory *shared = jobs->settings.shared;
+    const enum deadline deadline = shared->jobs[index].running ? DEADLINE_VERDICT : DEADLINE_START;
+    if (jobs_silence(jobs, index) > deadline_seconds(deadline, shared->budget))
+        kill(jobs->each[index].process, SIGKILL);
+}
+
 bool jobs_tend(struct jobs *jobs, size_t *deaths, struct error *error)
 {
     *deaths = 0;
@@ -310,6 +336,7 @@ bool jobs_tend(struct jobs *jobs, size_t *deaths, struct error *error)
     for (size_t i = 0; i < jobs->count; i++) {
         struct job *job = &jobs->each[i];
         int status;
+        end_if_stuck(jobs, i);
         if (job->process && process_wait(job->process, 0, &status)) {
             note_end(jobs, i);
             job->barren_deaths = inputs_of(jobs, i) == job->inputs_at_start ? job->barren_deaths + 1 : 0;
@@ -334,7 +361,8 @@ void jobs_stop(struct jobs *jobs)
         const bool on_gpu = jobs->each[i].process && jobs->settings.places[i].backend == BACKEND_GPU;
         while (on_gpu && shared->jobs[i].running && clock_seconds() < deadline)
             clock_sleep(1e-3);
-        jobs->each[i].was_stuck |= on_gpu && shared->jobs[i].running;
+        if (on_gpu && shared->jobs[i].running)
+            unconfirmed_save(shared, i, &shared->jobs[i].history, NULL, NULL);
     }
     for (size_t i = 0; i < jobs->count; i++)
         if (jobs->each[i].process)
@@ -345,9 +373,4 @@ void jobs_stop(struct jobs *jobs)
         note_end(jobs, i);
         shared->jobs[i].running = false;
     }
-}
-
-bool jobs_was_stuck(const struct jobs *jobs, size_t index)
-{
-    return jobs->each[index].was_stuck;
 }

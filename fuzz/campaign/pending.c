@@ -213,10 +213,10 @@ void pending_examine(struct pending *pending)
     struct supervisor *supervisor = pending->checker->supervisor;
     const bool were_held = supervisor->jobs_held;
     pending->checker->saves_seen = supervisor->shared->saved_count;
-    name_list names = folder_list(supervisor->shared->suspects, ".case");
+    name_list names = folder_list(supervisor->shared->pending_path, ".case");
     for (size_t i = 0; i < names.count && !supervisor->found_enough && !supervisor_must_quit(supervisor);
          i++) {
-        char *path = text_format("%s/%s", supervisor->shared->suspects, names.items[i]);
+        char *path = text_format("%s/%s", supervisor->shared->pending_path, names.items[i]);
         struct case_file file;
         pending->left = names.count - i;
         if (supervisor_load(supervisor, path, &file) && examine(pending, &file))

@@ -66,7 +66,7 @@ bool queue_collect(struct queue *queue, struct shared_memory *shared, struct err
 {
     struct costed_input entry;
     for (size_t i = 0; i < shared->job_count; i++)
-        while (ring_pop(&shared->jobs[i].kept, &entry))
+        while (ring_pop(&shared->jobs[i].queued, &entry))
             if (!store(queue, &entry, error))
                 return false;
     return true;

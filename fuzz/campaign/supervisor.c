@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "protocol/deadlines.h"
 #include "protocol/unconfirmed.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,12 +14,7 @@ static const double TICK_SECONDS = 0.05, SAVE_SECONDS = 1;
 static const double LEAST_SECONDS = 0.2;     // of searching, however short the --time
 static const double UNSUPPORTED_SECONDS = 5; // to look for an input that the back end can run
 // A job is stuck if it has finished no input for this share of the search. The scheduler gives none so much.
-static const double STUCK_SHARE = 0.25, STUCK_IN_RUN_SECONDS = 1, STUCK_BETWEEN_RUNS_SECONDS = 5;
-
-struct heartbeat {
-    uint64_t inputs; // that the job has finished
-    double time;     // of the latest
-};
+static const double STUCK_SHARE = 0.25;
 
 static bool make_shared_memory(struct supervisor *supervisor, struct error *error)
 {
@@ -29,7 +26,7 @@ static bool make_shared_memory(struct supervisor *supervisor, struct error *erro
     shared->budget = settings->verifier.budget ? settings->verifier.budget : DEFAULT_BUDGET;
     shared->exit_discards = settings->verifier.exit_discards;
     shared->unguided = settings->unguided;
-    TEXT_SET(shared->suspects, "%s/suspects", supervisor->folder.node_path);
+    TEXT_SET(shared->pending_path, "%s/suspects", supervisor->folder.node_path);
     TEXT_SET(shared->edge_lines, "%s/edge-lines.json", supervisor->folder.node_path);
     return true;
 }
@@ -56,7 +53,6 @@ bool supervisor_open(struct supervisor *supervisor, const struct campaign_settin
         progress->seconds_at_start = progress->seconds;
     stats_begin(&supervisor->stats, supervisor->shared);
     supervisor->crashes.shared = supervisor->shared;
-    supervisor->heartbeats = memory_allocate(settings->jobs, sizeof *supervisor->heartbeats);
     queue_open(&supervisor->queue, folder->queue_path);
     return true;
 }
@@ -88,7 +84,6 @@ void supervisor_close(struct supervisor *supervisor)
     if (supervisor->folder.path)
         folder_close(&supervisor->folder);
     progress_release(&supervisor->stats.progress);
-    free(supervisor->heartbeats);
     free(supervisor->crashes.list.items);
     free(supervisor->crashes.explained.items);
     free(supervisor->reporter.warnings.items);
@@ -126,10 +121,6 @@ static void listen_to_jobs(struct supervisor *supervisor)
 {
     for (size_t i = 0; i < supervisor->shared->job_count; i++) {
         const struct job_memory *job = &supervisor->shared->jobs[i];
-        struct heartbeat *heartbeat = &supervisor->heartbeats[i];
-        const uint64_t inputs = job_finished_inputs(job);
-        if (inputs != heartbeat->inputs || supervisor->jobs_held || !job->counters[COUNTER_WORKERS])
-            *heartbeat = (struct heartbeat){inputs, clock_seconds()};
         for (size_t reason = 0; reason < job->reason_count; reason++) {
             struct finding warning = {.kind = KIND_UNCHECKED};
             TEXT_SET(warning.headline, "inputs were left out: %s", job->reasons[reason].message);
@@ -143,12 +134,12 @@ static void listen_to_jobs(struct supervisor *supervisor)
 static void account_for_stuck_job(struct supervisor *supervisor, size_t index)
 {
     const struct job_memory *job = &supervisor->shared->jobs[index];
-    const double silence = clock_seconds() - supervisor->heartbeats[index].time;
-    if (silence < STUCK_SHARE * stats_seconds(&supervisor->stats))
+    const double silence = job->counters[COUNTER_WORKERS] ? jobs_silence(supervisor->jobs, index) : 0;
+    if (!job->host_is_idle && silence < STUCK_SHARE * stats_seconds(&supervisor->stats))
         return;
-    if (job->running && silence > STUCK_IN_RUN_SECONDS)
+    if (job->running && silence > deadline_seconds(DEADLINE_LONG_RUN, 0))
         unconfirmed_save(supervisor->shared, index, &job->history, NULL, NULL);
-    else if (silence > STUCK_BETWEEN_RUNS_SECONDS)
+    else if (silence > deadline_seconds(DEADLINE_NEXT_RUN, 0))
         error_set(&supervisor->stats.progress.problem,
                   "a job got stuck, and finished no input in its last %.0f s; see %s/job-%zu.log", silence,
                   supervisor->folder.node_path, index);
@@ -163,6 +154,13 @@ static void end_search(struct supervisor *supervisor)
         account_for_stuck_job(supervisor, i);
     jobs_stop(supervisor->jobs);
     listen_to_jobs(supervisor);
+    const uint64_t leaks = shared_memory_total(supervisor->shared, COUNTER_LEAKING_WORKERS);
+    if (leaks)
+        reporter_note(
+            &supervisor->reporter,
+            "%" PRIu64
+            " worker%s replaced for holding on to much memory or many files; the target may leak them",
+            leaks, leaks == 1 ? " was" : "s were");
 }
 
 static void tend_jobs(struct supervisor *supervisor)

@@ -20,9 +20,8 @@ struct supervisor {
     struct queue queue;
 
     struct jobs *jobs;
-    struct heartbeat *heartbeats; // one for each job
-    bool jobs_held;               // they stay stopped while an input runs alone
-    bool found_enough;            // for --stop-on-finding
+    bool jobs_held;    // they stay stopped while an input runs alone
+    bool found_enough; // for --stop-on-finding
     double deadline, next_tick, next_save;
 };
 

@@ -3,6 +3,7 @@
 #include "base/installation.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "campaign/afl.h"
 #include "cli/build/build.h"
 #include "cli/build/toolchain.h"
 #include "cli/command.h"
@@ -41,7 +42,7 @@ static bool check_tools(struct arena *arena)
     const bool has_nvcc = toolchain_find_nvcc(arena, NULL, &nvcc, &error);
     bool ok =
         report("nvcc", has_nvcc ? arena_format(arena, "%s (%s)", nvcc.path, nvcc.version) : NULL, &error);
-    ok &= report("afl-fuzz", toolchain_find_afl_fuzz(arena, &error), &error) &&
+    ok &= report("afl-fuzz", words_adopt(arena, afl_find(&error)), &error) &&
           report("AFL++ runtime", toolchain_find_afl_runtime(arena, &error), &error);
     ok &= report("mutator", words_adopt(arena, installation_find("lib/lanefuzz/mutator.so", &error)), &error);
     return ok;
@@ -81,7 +82,7 @@ static bool check_target(struct arena *arena)
     struct build_request request = {.output = arena_format(arena, "%s/probe", folder)};
     WORDS_ADD(arena, &request.files, arena_format(arena, "%s/probe.cu", folder));
     const bool built = file_write(request.files.items[0], probe_source, strlen(probe_source), &error) &&
-                       build_target(arena, &request, &error);
+                       build_target(arena, &request, &error) && afl_check(request.output, &error);
     bool ok = report("build", built ? "compiles and links a target" : NULL, &error);
     if (built) {
         ok &= check_backend(arena, request.output, "cpu");

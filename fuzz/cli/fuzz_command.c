@@ -1,6 +1,7 @@
 // lanefuzz fuzz
 #include "base/quote.h"
 #include "base/text.h"
+#include "campaign/afl.h"
 #include "campaign/campaign.h"
 #include "campaign/gpus.h"
 #include "campaign/jobs.h"
@@ -210,7 +211,7 @@ static void catch_interrupts(void)
 static int run_campaign(struct fuzz *fuzz)
 {
     struct error error;
-    if (!jobs_find_afl(&error) || (fuzz->devices && !gpus_select(fuzz->devices, &error)))
+    if (!afl_check(fuzz->run.verifier.path, &error) || (fuzz->devices && !gpus_select(fuzz->devices, &error)))
         return command_fail(&error);
     if (fuzz->devices) {
         fuzz->run.backend_given = true;

@@ -39,7 +39,8 @@ static struct kernel *find_kernels(struct arguments *arguments, struct error *er
     struct nvcc nvcc;
     struct flags flags;
     if (!toolchain_check_path(arguments->source, error) || !toolchain_find_nvcc(arena, NULL, &nvcc, error) ||
-        !flags_sort(arena, &arguments->nvcc_flags, toolchain_local_architecture(), &flags, error))
+        !flags_sort(arena, &arguments->nvcc_flags, toolchain_local_architecture(), &flags, error) ||
+        !toolchain_fit_architecture(arena, &nvcc, &flags, error))
         return NULL;
     struct words command = {0};
     WORDS_ADD(arena, &command, nvcc.path, "-x", "cu", "-w", "-arch",

@@ -13,12 +13,13 @@ enum deadline {
     DEADLINE_HOST,       // then it is a hang
 
     // By the clock, from outside.
-    DEADLINE_STALL,          // a run on a GPU may be a deadlock, so the executor is asked about its input
+    DEADLINE_LONG_RUN,       // its input is looked into: on a GPU for a deadlock, and when a campaign ends
     DEADLINE_SECOND_OPINION, // the executor's head start on a GPU, and all it gets if that has a finding
     DEADLINE_SERIAL_RUN,     // the executor's run that stands in for a missing reference
     DEADLINE_CHECKS,         // the executor's full checks beside a GPU
     DEADLINE_UNMODIFIED,     // the unmodified build hangs, given UNMODIFIED_SLOWDOWN as well
     DEADLINE_VERDICT,        // the worker is ended, and its input has no verdict
+    DEADLINE_NEXT_RUN,       // a job that has been between two runs for so long when a campaign ends is stuck
     DEADLINE_START,          // a cold driver has to compile all of the target's PTX
     DEADLINE_LAST_RUN,       // for a job on a GPU that is asked to stop
     DEADLINE_EXIT,           // for a process that is asked to end, before it is killed

@@ -13,7 +13,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 
-// Its value is "DESCRIPTOR:JOB": an inherited file that holds the board, and an index into its jobs.
+// Its value is "DESCRIPTOR:JOB": an inherited file that holds the memory, and an index into its jobs.
 #define SHARED_VARIABLE "LANEFUZZ_JOB"
 
 enum {
@@ -89,6 +89,7 @@ enum counter {
 
 struct job_memory {
     atomic_bool running;      // the latest input of the history has not returned
+    atomic_bool host_is_idle; // the watchdog sees no progress in the target's host code
     atomic_int process_group; // of the fork server; 0 if there is none
     atomic_uint_least64_t counters[COUNTER_COUNT];
     atomic_uint_least64_t hits[SHARED_SIGNATURES];
@@ -96,7 +97,7 @@ struct job_memory {
     struct error reasons[JOB_REASONS]; // why inputs were unsupported, once each
     struct history history;
     struct batch batch;
-    struct ring kept, samples;
+    struct ring queued, samples;
 };
 
 enum signature_state {
@@ -116,24 +117,25 @@ struct shared_memory {
     size_t job_count;
     uint64_t budget;
     bool exit_discards, unguided;
-    char suspects[PATH_MAX];   // the folder for failing inputs that await the judge
-    char edge_lines[PATH_MAX]; // the file that says which source lines each edge leads to
+    char pending_path[PATH_MAX]; // the folder for failing inputs that await the verifier
+    char edge_lines[PATH_MAX];   // the file that says which source lines each edge leads to
 
     atomic_bool paused;                // no run may start
     atomic_bool failing, failed;       // the first claims `error`, and the second publishes it
     struct error error;                // why the campaign cannot go on
-    atomic_uint_least64_t saved_count; // rises with each suspect
+    atomic_uint_least64_t saved_count; // rises with each failing input that is saved
     _Atomic double start_time;         // of the first run; 0 before
     atomic_uint edge_count, edge_end;  // how many there are, and one more than the highest number
+    atomic_uint_least64_t host_hang;   // the signature of a hang that has cost a worker; 0 before
     struct signature_slot signatures[SHARED_SIGNATURES];
     atomic_uchar seen[SHARED_FEATURES];
     atomic_uchar reached[SHARED_EDGES];
     struct job_memory jobs[];
 };
 
-// A zeroed board in a new file without a name. NULL on failure.
+// Zeroed, in a new file without a name. NULL on failure.
 struct shared_memory *shared_memory_create(size_t job_count, int *descriptor, struct error *error);
-// The board and the job that SHARED_VARIABLE names. NULL on failure.
+// The memory and the job that SHARED_VARIABLE names. NULL on failure.
 struct shared_memory *shared_memory_join(struct job_memory **job, struct error *error);
 void shared_memory_leave(struct shared_memory *shared);
 
@@ -158,8 +160,8 @@ static inline uint32_t feature_of(uint64_t family, uint64_t member)
     return 1 + hash_mix(hash_mix(family) + member) % (SHARED_FEATURES - 1);
 }
 
-// Paths are told apart by how the run ended, so that an input that passes, and then a quick one, is kept for
-// each of them. A shallow failure would otherwise stand in for the only input that leads deeper.
+// Paths are told apart by how the run ended, so that an input that passes, and then a quick one, is queued
+// for each of them. A shallow failure would otherwise stand in for the only input that leads deeper.
 enum plane { PLANE_STOPPED, PLANE_PASSED, PLANE_QUICK };
 
 static inline uint32_t feature_of_comparison(uint32_t site, enum ordering ordering, enum plane plane)

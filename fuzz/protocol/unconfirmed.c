@@ -68,7 +68,7 @@ void unconfirmed_save(struct shared_memory *shared, size_t source, const struct 
         file->platform = *platform;
     }
     const struct finding_name name = verdict ? finding_name(&file->finding) : (struct finding_name){"died"};
-    char *path = text_format("%s/%s-%zu.case", shared->suspects, name.text, source);
+    char *path = text_format("%s/%s-%zu.case", shared->pending_path, name.text, source);
     struct error error;
     if (case_file_write(path, file, &error))
         shared->saved_count++;

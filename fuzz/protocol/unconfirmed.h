@@ -1,4 +1,5 @@
-// Failing inputs that await the judge, each saved as a case with the inputs that its process ran before it.
+// Failing inputs that await the verifier, each saved as a case with the inputs that its process ran before
+// it.
 #pragma once
 
 #include "protocol/shared_memory.h"

@@ -275,7 +275,8 @@ void verify_stage(struct verifier *verifier, struct stage stage, const struct in
         return;
     struct worker *worker = worker_of(verifier, stage);
     const struct request request = ask(verifier, stage, input, true);
-    if (stage.backend != BACKEND_CPU && !worker_is_done_within(worker, deadline_seconds(DEADLINE_STALL, 0)) &&
+    if (stage.backend != BACKEND_CPU &&
+        !worker_is_done_within(worker, deadline_seconds(DEADLINE_LONG_RUN, 0)) &&
         executor_sees_deadlock(verifier, stage.variant, input, verdict))
         worker_close(worker);
     else

@@ -12,26 +12,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static const char serve_option[] = "--lanefuzz";
-
-static bool holds_serve_option(const char *path)
-{
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    const size_t size = (size_t)lseek(file, 0, SEEK_END);
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
-    close(file);
-    if (bytes == MAP_FAILED)
-        return false;
-    const bool found = memmem(bytes, size, serve_option, strlen(serve_option));
-    munmap(bytes, size);
-    return found;
-}
 
 static bool refuse_program(const char *path, const char *reason, struct error *error)
 {
@@ -45,7 +29,7 @@ bool worker_check_program(const char *path, struct error *error)
         return refuse_program(path, folder_exists(path) ? "it is a folder" : "there is no such file", error);
     if (access(path, X_OK) != 0)
         return refuse_program(path, "it is not executable", error);
-    return holds_serve_option(path) || refuse_program(path, "it is some other program", error);
+    return file_holds(path, serve_option) || refuse_program(path, "it is some other program", error);
 }
 
 // Its own group keeps Ctrl-C from the worker, where it would look like a crash.

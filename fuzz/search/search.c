@@ -307,6 +307,6 @@ const uint8_t *search_next(struct search *search, const uint8_t *other, size_t o
 void search_note_queued(struct search *search)
 {
     if (search->submitted)
-        ring_push(&search->job->kept, &search->submitted->drawn, search->submitted->seconds);
+        ring_push(&search->job->queued, &search->submitted->drawn, search->submitted->seconds);
     search->submitted = NULL;
 }

@@ -83,6 +83,19 @@ TEST(stopping_falls_back_on_killing)
                         "was killed by signal 9 (Killed)");
 }
 
+// With SIGCHLD ignored, the kernel drops the status.
+TEST(a_status_that_is_lost_is_no_success)
+{
+    int status = 0;
+    signal(SIGCHLD, SIG_IGN);
+    const bool ran = process_run(&(struct process_settings){.arguments = (const char *[]){"false", NULL}},
+                                 NULL, &status, &(struct error){0});
+    signal(SIGCHLD, SIG_DFL);
+    assert_true(ran);
+    assert_int_not_equal(status, 0);
+    assert_false(WIFEXITED(status) || WIFSIGNALED(status));
+}
+
 TEST(quoted_words_survive_the_shell)
 {
     static const char *const words[] = {
@@ -118,6 +131,7 @@ int main(void)
         cmocka_unit_test(a_missing_program_is_an_error),
         cmocka_unit_test(a_child_dies_with_its_parent),
         cmocka_unit_test(stopping_falls_back_on_killing),
+        cmocka_unit_test(a_status_that_is_lost_is_no_success),
         cmocka_unit_test(quoted_words_survive_the_shell),
         cmocka_unit_test(control_characters_and_markup_stay_text),
     };

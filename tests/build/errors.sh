@@ -56,3 +56,31 @@ LF_TARGET(surface) { lf_launch("sample", (dim3){lf_size("n", 1, 2), 1, 1}, (dim3
 END
 run 0 "$LANEFUZZ" build -o surface surface.c surface.ptx
 refuses 'suld.*gpu' "$LANEFUZZ" replay surface --backend cpu --set n=1
+
+# Stand-ins for other versions of AFL++, and for a target with the fork server of 4.20.
+mkdir afl
+fuzz_with_afl() {
+    printf '#!/bin/sh\necho "%s"\n' "$2" >afl/afl-fuzz
+    chmod +x afl/afl-fuzz
+    refuses "$1" env PATH="$PWD/afl:$PATH" "$LANEFUZZ" fuzz ./newer -o out --backend cpu
+}
+cp surface newer
+echo 'wrong forkserver message from AFL++ tool' >>newer
+fuzz_with_afl 'is not AFL\+\+.*install' 'afl-fuzz 2.57b by <lcamtuf@google.com>'
+fuzz_with_afl 'AFL\+\+ 2.59, which is too old; install' 'afl-fuzz++2.59d based on afl'
+fuzz_with_afl 'built with AFL\+\+ 4.20 or later.*from 4.09.*build the target again' 'afl-fuzz++4.09c based on afl'
+
+# Stand-ins for GPUs that are newer and older than the toolkit.
+mkdir gpu
+set_gpu() {
+    printf '#!/bin/sh\necho %s\n' "$1" >gpu/nvidia-smi
+    chmod +x gpu/nvidia-smi
+}
+set_gpu 2.0
+refuses 'no longer compiles.*2\.0.*older toolkit' env PATH="$PWD/gpu:$PATH" "$LANEFUZZ" build -o t surface.c
+set_gpu 99.0
+printf '#include <lanefuzz.h>\n__global__ void k() {}\nLF_TARGET(t) { k<<<lf_size("n", 1, 2), 1>>>(); }\n' >empty.cu
+run 0 env PATH="$PWD/gpu:$PATH" "$LANEFUZZ" build -o t empty.cu
+newest=$(nvcc --list-gpu-arch | sort -V | tail -n 1)
+holds t "\.target sm_${newest#compute_}"
+run 0 "$LANEFUZZ" replay t --backend cpu --set n=1

@@ -27,7 +27,11 @@ TEST(one_architecture_is_chosen)
 {
     assert_string_equal(SORT(0, "-DX").architecture, "80");
     assert_string_equal(SORT(75, "-DX").architecture, "75");
-    assert_string_equal(SORT(120, "-arch=native").architecture, "90");
+    assert_string_equal(SORT(120, "-arch=native").architecture, "120");
+    assert_string_equal(SORT(100, "-DX").architecture, "100");
+    assert_string_equal(SORT(120, "-arch=sm_90a", "-arch=sm_80", "-arch=sm_100f").architecture, "80");
+    assert_string_equal(SORT(103, "-arch=sm_90a", "-arch=sm_80", "-arch=sm_100f").architecture, "100f");
+    assert_string_equal(SORT(90, "-arch=sm_80", "-arch=sm_90a").architecture, "90a");
     assert_string_equal(SORT(0, "-arch", "sm_90a").architecture, "90a");
     assert_string_equal(SORT(0, "--gpu-architecture=compute_100").architecture, "100");
     assert_string_equal(SORT(86, "-gencode=arch=compute_90,code=sm_90", "-gencode",

@@ -1,4 +1,4 @@
-// Host code that does not simply return. endings.sh has the verdicts.
+// Host code that does not simply return, for endings.sh and campaigns.sh.
 #include <lanefuzz.h>
 
 #include <csignal>
@@ -220,4 +220,47 @@ LF_TARGET(asks_for_absurd_memory)
 {
     const std::vector<char> large(opaque(size_t{1} << 60));
     opaque(large.data());
+}
+
+LF_TARGET(blocks_on_some)
+{
+    if (lf_size("n", 1, 64) > 32)
+        block();
+    compute();
+}
+
+// Each process notes the ids of a child that has left its group, and of a grandchild.
+LF_TARGET(starts_children)
+{
+    static const bool started = [] {
+        const pid_t child = fork();
+        if (child == 0) {
+            setsid();
+            sleep(100);
+            _exit(0);
+        }
+        return system(("sleep 100 & echo $! " + std::to_string(child) + " >>\"$NOTES\"").c_str()) == 0;
+    }();
+    lf_check(started, "no children");
+    lf_size("n", 1, 64);
+    compute();
+}
+
+// Fails if its process is not replaced in time. Each process leaves a note.
+LF_TARGET(leaks_memory)
+{
+    static int runs;
+    lf_size("n", 1, 64);
+    memset(opaque(malloc(16 << 20)), 1, 16 << 20);
+    lf_check(++runs < 48, "the process has leaked 768 MiB");
+    if (runs == 1)
+        lf_check(system("echo started >>\"$NOTES\"") == 0, "no note");
+    compute();
+}
+
+LF_TARGET(leaks_files)
+{
+    lf_size("n", 1, 64);
+    lf_check(fopen("/dev/null", "r") != nullptr, "no descriptor is left");
+    compute();
 }

@@ -71,8 +71,12 @@ static bool find_tools(struct build *build, struct error *error)
 {
     struct linker *linker = &build->linker;
     struct arena *arena = linker->arena;
-    if (!toolchain_find_nvcc(arena, build->request->nvcc, &linker->nvcc, error))
+    if (!toolchain_find_nvcc(arena, build->request->nvcc, &linker->nvcc, error) ||
+        !toolchain_fit_architecture(arena, &linker->nvcc, &linker->flags, error))
         return false;
+    const char *architecture = linker->flags.architecture;
+    linker->gencode = arena_format(arena, "arch=compute_%s,code=[compute_%s,sm_%s]", architecture,
+                                   architecture, architecture);
     linker->afl_runtime = toolchain_find_afl_runtime(arena, error);
     if (!linker->afl_runtime)
         return false;
@@ -96,9 +100,6 @@ static bool read_request(struct build *build, struct error *error)
     if (!toolchain_check_path(request->output, error) ||
         !flags_sort(arena, &request->nvcc_flags, toolchain_local_architecture(), &linker->flags, error))
         return false;
-    const char *architecture = linker->flags.architecture;
-    linker->gencode = arena_format(arena, "arch=compute_%s,code=[compute_%s,sm_%s]", architecture,
-                                   architecture, architecture);
     linker->flags_text =
         request->nvcc_flags.count ? words_adopt(arena, quote_command(request->nvcc_flags.items)) : "";
     for (size_t i = 0; i < request->files.count; i++)

@@ -1,4 +1,4 @@
-// Reads as much of nvcc's command line as it takes to embed plain PTX, and to compile and link apart.
+// Reads as much of nvcc's command line as it takes to embed uncompressed PTX, and to compile and link apart.
 #include "cli/build/flags.h"
 
 #include "base/text.h"
@@ -48,7 +48,7 @@ static const struct option {
 
 enum {
     ARCHITECTURE_WITHOUT_GPU = 80, // the oldest with bfloat16, warp reductions and asynchronous copies
-    NEWEST_ARCHITECTURE = 90,      // that lanefuzz picks by itself; newer GPUs compile its PTX
+    EXECUTOR_ARCHITECTURE = 90,    // which it reports to the target
 };
 
 struct flag {
@@ -89,14 +89,24 @@ static struct flag read_flag(const char *const **word)
     return (struct flag){0};
 }
 
-// Of several architectures, takes the newest that is at most `limit`, or else the oldest.
-static void offer_architecture(struct flags *flags, const char *value, int limit)
+// PTX runs on every later GPU. But "90a" is for that one alone, and "100f" for those of its major version.
+static bool runs_on(const char *architecture, int gpu)
+{
+    char *suffix;
+    const long number = strtol(architecture, &suffix, 10);
+    return *suffix == 'a' ? number == gpu : number <= gpu && (*suffix != 'f' || number / 10 == gpu / 10);
+}
+
+// Of several architectures, takes the newest that the GPU runs, or else the oldest.
+static void offer_architecture(struct flags *flags, const char *value, int gpu)
 {
     const char *name = strchr(value, '_'); // compute_80 or sm_80; "native" and "all" leave the choice to us
     if (!name || !isdigit((unsigned char)name[1]))
         return;
     const long offered = strtol(++name, NULL, 10), held = strtol(flags->architecture, NULL, 10);
-    if (held == 0 || (held > limit ? offered < held : offered > held && offered <= limit))
+    const bool is_better = runs_on(flags->architecture, gpu) ? runs_on(name, gpu) && offered > held
+                                                             : runs_on(name, gpu) || offered < held;
+    if (held == 0 || is_better)
         TEXT_SET(flags->architecture, "%.*s", (int)strspn(name, "0123456789af"), name);
 }
 
@@ -111,7 +121,7 @@ static void add_libraries(struct arena *arena, struct flags *flags, const char *
     }
 }
 
-static void take_flag(struct arena *arena, struct flags *flags, struct flag flag, int limit)
+static void take_flag(struct arena *arena, struct flags *flags, struct flag flag, int gpu)
 {
     const enum use use = flag.option->use;
     const char *const words[] = {flag.option->name, flag.value, NULL};
@@ -124,7 +134,7 @@ static void take_flag(struct arena *arena, struct flags *flags, struct flag flag
     if (use == LIBRARY && flag.value)
         add_libraries(arena, flags, flag.value);
     if (use == ARCHITECTURE && flag.value)
-        offer_architecture(flags, flag.value, limit);
+        offer_architecture(flags, flag.value, gpu);
     if (use == RELOCATABLE)
         flags->relocatable = !flag.value || text_equal(flag.value, "true");
     flags->device_debug |= use == DEBUG;
@@ -143,7 +153,7 @@ bool flags_sort(struct arena *arena, const struct words *given, int local_archit
         if (flag.value && !*flag.value)
             return error_set(error, "nvcc's %s needs a value", flag.option->name);
         if (flag.option) {
-            take_flag(arena, flags, flag, local_architecture ? local_architecture : NEWEST_ARCHITECTURE);
+            take_flag(arena, flags, flag, local_architecture ? local_architecture : EXECUTOR_ARCHITECTURE);
         } else if (**word != '-' && flags_is_prebuilt(*word)) {
             WORDS_ADD(arena, &flags->libraries, *word);
             WORDS_ADD(arena, &flags->link, *word);
@@ -151,9 +161,9 @@ bool flags_sort(struct arena *arena, const struct words *given, int local_archit
             WORDS_ADD(arena, &flags->compile, *word);
         }
     }
+    flags->architecture_is_local = !*flags->architecture && local_architecture;
     if (!*flags->architecture)
         TEXT_SET(flags->architecture, "%d",
-                 local_architecture ? MIN(local_architecture, NEWEST_ARCHITECTURE)
-                                    : ARCHITECTURE_WITHOUT_GPU);
+                 local_architecture ? local_architecture : ARCHITECTURE_WITHOUT_GPU);
     return true;
 }

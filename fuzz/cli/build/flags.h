@@ -4,13 +4,14 @@
 #include "cli/build/words.h"
 
 struct flags {
-    struct words host;      // that choose the host compiler, for every step
-    struct words compile;   // without those for architecture and compression, which lanefuzz must settle
-    struct words link;      // with any objects and libraries
-    struct words libraries; // the NAME of each -lNAME, and each prebuilt file
-    char architecture[16];  // the one whose PTX is embedded: "80", or "90a"
-    bool relocatable;       // -rdc=true
-    bool device_debug;      // -G
+    struct words host;          // that choose the host compiler, for every step
+    struct words compile;       // without those for architecture and compression, which lanefuzz must settle
+    struct words link;          // with any objects and libraries
+    struct words libraries;     // the NAME of each -lNAME, and each prebuilt file
+    char architecture[16];      // the one whose PTX is embedded: "80", or "90a"
+    bool relocatable;           // -rdc=true
+    bool device_debug;          // -G
+    bool architecture_is_local; // the GPU's, as no flag names one
     bool architecture_given, optimization_given;
 };
 

@@ -29,7 +29,7 @@ static const struct family {
 };
 
 // These never use the device by themselves.
-static const char *const plain_libraries[] = {
+static const char *const host_libraries[] = {
     "m", "c", "dl", "rt", "pthread", "stdc++", "gomp", "cudadevrt", "cudart_static", "fftw3"};
 
 struct symbols {
@@ -71,8 +71,8 @@ static bool has_foreign_libraries(const struct words *libraries)
 {
     for (size_t i = 0; i < libraries->count; i++) {
         bool known = false;
-        for (size_t j = 0; j < COUNT_OF(plain_libraries); j++)
-            known |= text_equal(libraries->items[i], plain_libraries[j]);
+        for (size_t j = 0; j < COUNT_OF(host_libraries); j++)
+            known |= text_equal(libraries->items[i], host_libraries[j]);
         for (size_t j = 0; j < COUNT_OF(families); j++)
             known |= families[j].library && text_equal(libraries->items[i], families[j].library);
         if (!known)

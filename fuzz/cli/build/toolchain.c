@@ -5,6 +5,7 @@
 #include "base/installation.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "campaign/afl.h"
 
 #include <cuda_runtime_api.h>
 #include <stdlib.h>
@@ -80,22 +81,13 @@ bool toolchain_check_path(const char *path, struct error *error)
            error_set(error, "nvcc cannot take the '%c' in %s; use a path without it", *special, path);
 }
 
-const char *toolchain_find_afl_fuzz(struct arena *arena, struct error *error)
-{
-    const char *path = words_adopt(arena, process_find("afl-fuzz"));
-    if (!path)
-        error_set(error,
-                  "afl-fuzz is not in PATH; install AFL++ 4.04 or later, as by `sudo apt install afl++`");
-    return path;
-}
-
 const char *toolchain_find_afl_runtime(struct arena *arena, struct error *error)
 {
     const char *folder = getenv("AFL_PATH");
     const char *chosen = folder ? arena_format(arena, "%s/afl-compiler-rt.o", folder) : NULL;
     if (chosen && file_exists(chosen))
         return chosen;
-    const char *afl_fuzz = toolchain_find_afl_fuzz(arena, error);
+    const char *afl_fuzz = words_adopt(arena, afl_find(error));
     if (!afl_fuzz)
         return NULL;
     static const char *const places[] = {"../lib/afl/afl-compiler-rt.o", "../lib64/afl/afl-compiler-rt.o",
@@ -124,4 +116,29 @@ int toolchain_local_architecture(void)
     }
     free(output);
     return lowest;
+}
+
+// nvcc lists "compute_75", one to a line. A GPU compiles the PTX of any older architecture.
+bool toolchain_fit_architecture(struct arena *arena, const struct nvcc *nvcc, struct flags *flags,
+                                struct error *error)
+{
+    if (!flags->architecture_is_local)
+        return true;
+    struct words command = {0};
+    WORDS_ADD(arena, &command, nvcc->path, "--list-gpu-arch");
+    const char *list = words_run(arena, &command, error);
+    if (!list)
+        return false;
+    const long local = strtol(flags->architecture, NULL, 10);
+    long newest = 0;
+    while ((list = strchr(list, '_'))) {
+        const long known = strtol(++list, NULL, 10);
+        newest = known <= local ? MAX(newest, known) : newest;
+    }
+    TEXT_SET(flags->architecture, "%ld", newest);
+    return newest ||
+           error_set(error,
+                     "CUDA %s no longer compiles for this machine's GPU, of compute capability %ld.%ld; "
+                     "use an older toolkit or, for the cpu back end, add `-- -arch=sm_80`",
+                     nvcc->version, local / 10, local % 10);
 }

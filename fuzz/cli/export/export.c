@@ -122,6 +122,10 @@ static bool add_flags(struct exporting *export, enum variant variant)
     struct flags flags;
     if (!flags_sort(arena, given, toolchain_local_architecture(), &flags, export->error))
         return false;
+    struct nvcc nvcc;
+    if (flags.architecture_is_local && toolchain_find_nvcc(arena, NULL, &nvcc, &(struct error){0}) &&
+        !toolchain_fit_architecture(arena, &nvcc, &flags, export->error))
+        return false;
     for (size_t i = 0; i < given->count; i++) {
         const char *flag = given->items[i], *path = include_path_of(export, flag);
         WORDS_ADD(arena, &export->command,

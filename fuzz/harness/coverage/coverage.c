@@ -116,7 +116,7 @@ static void add_launches(feature_list *features)
     }
 }
 
-// A kept input goes before the judge, who reports its warnings.
+// A queued input goes to the verifier, which reports its warnings.
 static void add_warnings(feature_list *features, const struct verdict *verdict)
 {
     for (size_t i = 0; i < verdict->warning_count; i++)

@@ -6,7 +6,7 @@
 
 typedef ARRAY(uint32_t) feature_list;
 
-// Replaces the features, adds them to what the board has seen, and says whether any was new there.
+// Replaces the features, adds them to what all jobs have seen, and says whether any was new there.
 enum novelty coverage_collect(struct shared_memory *shared, const struct verdict *verdict, double seconds,
                               feature_list *features);
 void coverage_list_comparisons(struct trial *trial);

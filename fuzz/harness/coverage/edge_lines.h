@@ -3,6 +3,6 @@
 
 #include "protocol/shared_memory.h"
 
-// Sets the board's count of edges, and writes its `edge_lines`: a JSON object that maps each source file to a
+// Sets the shared count of edges, and writes its `edge_lines`: a JSON object that maps each source file to a
 // list of [edge, line].
 bool edge_lines_write(struct shared_memory *shared, struct error *error);

@@ -35,8 +35,6 @@ static struct {
 // The first call comes before any second thread.
 static void find_next(void)
 {
-    if (next.malloc)
-        return;
     next.calloc = dlsym(RTLD_NEXT, "calloc");
     next.realloc = dlsym(RTLD_NEXT, "realloc");
     next.memalign = dlsym(RTLD_NEXT, "memalign");
@@ -44,6 +42,14 @@ static void find_next(void)
     next.malloc_usable_size = dlsym(RTLD_NEXT, "malloc_usable_size");
     next.malloc = dlsym(RTLD_NEXT, "malloc");
     next.may_divert = next.malloc == __libc_malloc && dlsym(RTLD_DEFAULT, "free") == own_free;
+}
+
+// If not, requests go on by a tail call, which keeps our frames out of a sanitizer's reports.
+static bool may_divert(void)
+{
+    if (!next.malloc)
+        find_next();
+    return next.may_divert;
 }
 
 static bool is_targets_call(const char *caller)
@@ -63,14 +69,14 @@ static void *noting_failure(void *block, size_t bytes)
 // While the last ending is reported, the C library's heap may be damaged or locked.
 static void *divert(size_t bytes, size_t alignment, const char *caller)
 {
-    find_next();
-    return next.may_divert && (is_targets_call(caller) || sandbox_is_reporting())
-               ? host_heap_allocate(bytes, alignment, caller)
-               : NULL;
+    return is_targets_call(caller) || sandbox_is_reporting() ? host_heap_allocate(bytes, alignment, caller)
+                                                             : NULL;
 }
 
 static void *allocate(size_t bytes, const char *caller)
 {
+    if (!may_divert())
+        return next.malloc(bytes);
     void *block = divert(bytes, 1, caller);
     return block ? block : noting_failure(next.malloc(bytes), bytes);
 }
@@ -95,8 +101,7 @@ static void release(void *pointer, const char *caller)
     if (host_heap_holds(pointer)) {
         checked_block(pointer, caller);
         host_heap_free(pointer);
-    } else if (pointer && !sandbox_is_reporting()) {
-        find_next();
+    } else if (!may_divert() || !sandbox_is_reporting()) {
         next.free(pointer);
     }
 }
@@ -113,6 +118,8 @@ static void own_free(void *pointer)
 
 static void *own_calloc(size_t count, size_t size)
 {
+    if (!may_divert())
+        return next.calloc(count, size);
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes))
         bytes = SIZE_MAX;
@@ -123,12 +130,13 @@ static void *own_calloc(size_t count, size_t size)
 static size_t own_malloc_usable_size(void *pointer)
 {
     struct heap_block block;
-    find_next();
-    return host_heap_find(pointer, &block) ? block.bytes : next.malloc_usable_size(pointer);
+    return may_divert() && host_heap_find(pointer, &block) ? block.bytes : next.malloc_usable_size(pointer);
 }
 
 static void *own_realloc(void *pointer, size_t bytes)
 {
+    if (!may_divert())
+        return next.realloc(pointer, bytes);
     if (!pointer)
         return allocate(bytes, CALLER);
     if (!host_heap_holds(pointer) && !sandbox_is_reporting())
@@ -147,7 +155,8 @@ static void *own_realloc(void *pointer, size_t bytes)
 
 static void *allocate_aligned(size_t alignment, size_t bytes, const char *caller)
 {
-    find_next();
+    if (!may_divert())
+        return next.memalign(alignment, bytes);
     void *block = is_power_of_two(alignment) ? divert(bytes, alignment, caller) : NULL;
     return block ? block : noting_failure(next.memalign(alignment, bytes), bytes);
 }

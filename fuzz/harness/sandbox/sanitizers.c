@@ -15,7 +15,8 @@ static bool is_worth_keeping(const char *line)
 {
     enum { FRAMES = 3 };
     line += strspn(line, " ");
-    return *line == '#' ? strtol(line + 1, NULL, 10) < FRAMES : line[strspn(line, "=")] != '\0';
+    return *line == '#' ? strtol(line + 1, NULL, 10) < FRAMES && !strstr(line, "harness/sandbox/")
+                        : line[strspn(line, "=")] != '\0';
 }
 
 static void keep_report(struct ending *ending)

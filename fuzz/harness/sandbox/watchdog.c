@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,6 +19,8 @@ static const double TICK_SECONDS = 0.05;
 
 static struct {
     void (*stop_target)(void);
+    atomic_bool *is_idle; // NULL outside a campaign
+    bool hang_is_known;
     atomic_uint launches;
     atomic_bool is_excused;
     _Atomic enum lateness lateness;
@@ -90,7 +91,7 @@ static void charge(struct watched_run *run, double seconds)
     if (work > run->work) {
         run->work = work;
         start_again(run);
-    } else if (run->idle_seconds >= final) {
+    } else if (run->idle_seconds >= final || (run->allowance.is_quick && watchdog.hang_is_known)) {
         watchdog.lateness = PAST_DEADLINE;
     } else if (run->allowance.is_quick) {
         watchdog.lateness = PAST_QUICK_DEADLINE;
@@ -123,6 +124,8 @@ static void *watch(void *unused)
         pthread_mutex_lock(&watchdog.lock);
         if (watchdog.run.is_running)
             tick(&watchdog.run);
+        if (watchdog.is_idle)
+            *watchdog.is_idle = watchdog.run.measured_at > 0;
         pthread_mutex_unlock(&watchdog.lock);
     }
     return unused;
@@ -139,6 +142,12 @@ bool watchdog_start(void (*stop_target)(void), struct error *error)
     const int failure = pthread_create(&thread, NULL, watch, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return !failure || error_set(error, "cannot start the watchdog's thread: %s", strerror(failure));
+}
+
+void watchdog_join_campaign(atomic_bool *is_idle, bool hang_is_known)
+{
+    watchdog.is_idle = is_idle;
+    watchdog.hang_is_known = hang_is_known;
 }
 
 static void replace_run(struct watched_run run)

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 
+#include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,6 +26,10 @@ struct allowance {
 
 // `stop_target` is called on the watchdog's thread, again and again while a run is late.
 bool watchdog_start(void (*stop_target)(void), struct error *error);
+
+// For a job of a campaign, before its first run. The watchdog keeps `is_idle` up to date. If a hang is known
+// already, another is not waited for beyond the quick deadline.
+void watchdog_join_campaign(atomic_bool *is_idle, bool hang_is_known);
 
 void watchdog_begin_run(const struct allowance *allowance);
 void watchdog_end_run(void);

@@ -6,6 +6,7 @@
 #include "harness/coverage/coverage.h"
 #include "harness/coverage/edge_lines.h"
 #include "harness/coverage/host_trace.h"
+#include "harness/sandbox/watchdog.h"
 #include "harness/worker/leaks.h"
 #include "harness/worker/stopwatch.h"
 #include "protocol/unconfirmed.h"
@@ -145,6 +146,8 @@ static void note_last_verdict(struct verdict *verdict)
 {
     if (verdict->outcome == OUTCOME_ERROR || !worker.job->running)
         return;
+    if (verdict->finding.kind == KIND_HANG && !verdict->finding.has_launch)
+        worker.shared->host_hang = finding_signature(&verdict->finding);
     worker.verdict = *verdict;
     note_verdict();
     worker.job->running = false;
@@ -240,6 +243,8 @@ static bool start_worker(struct error *error)
     count(&worker.job->counters[COUNTER_WORKERS]);
     worker.request = (struct request){
         .fit = true, .exit_discards = worker.shared->exit_discards, .budget = worker.shared->budget};
+    const uint64_t host_hang = worker.shared->host_hang;
+    watchdog_join_campaign(&worker.job->host_is_idle, host_hang && is_known(host_hang));
     const double start = clock_seconds();
     const bool started = run_start(&worker.platform, note_last_verdict, error);
     worker.start_seconds = clock_seconds() - start;
