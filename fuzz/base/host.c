@@ -31,12 +31,21 @@ void host_end_rounding(uint32_t saved)
     __builtin_ia32_ldmxcsr(saved);
 }
 
+static const char *saved_pointer(const void *context, int index)
+{
+    const char *pointer;
+    memcpy((void *)&pointer, &((const ucontext_t *)context)->uc_mcontext.gregs[index], sizeof pointer);
+    return pointer;
+}
+
 const char *host_interrupted_instruction(const void *context)
 {
-    const char *instruction;
-    memcpy((void *)&instruction, &((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP],
-           sizeof instruction);
-    return instruction;
+    return saved_pointer(context, REG_RIP);
+}
+
+const char *host_interrupted_stack(const void *context)
+{
+    return saved_pointer(context, REG_RSP);
 }
 
 bool host_fault_was_write(const void *context)
@@ -88,6 +97,11 @@ void host_end_rounding(uint32_t saved)
 const char *host_interrupted_instruction(const void *context)
 {
     return (const char *)((const ucontext_t *)context)->uc_mcontext.pc;
+}
+
+const char *host_interrupted_stack(const void *context)
+{
+    return (const char *)((const ucontext_t *)context)->uc_mcontext.sp;
 }
 
 bool host_fault_was_write(const void *context)

@@ -18,6 +18,7 @@ void host_end_rounding(uint32_t saved);
 
 // `context` is the third argument of a signal handler.
 const char *host_interrupted_instruction(const void *context);
+const char *host_interrupted_stack(const void *context);
 // Whether the access that raised a SIGSEGV was a write. False where the processor does not say.
 bool host_fault_was_write(const void *context);
 

@@ -128,6 +128,21 @@ LF_TARGET(thread_needs_full_budget)
     *lf_host(out) = 1;
 }
 
+// The overflow may strike inside lanefuzz's malloc.
+static int recurse(int depth)
+{
+    void *block = opaque(malloc(8));
+    free(block);
+    return opaque(true) ? opaque(recurse(depth + 1)) : depth;
+}
+
+LF_TARGET(overflows_stack)
+{
+    const rlimit little = {1 << 20, 1 << 20};
+    setrlimit(RLIMIT_STACK, &little);
+    recurse(0);
+}
+
 LF_TARGET(exits_like_lanefuzz)
 {
     _exit(2);
@@ -150,9 +165,12 @@ LF_TARGET(is_signaled)
 LF_TARGET(child_returns)
 {
     const pid_t child = fork();
-    if (child == 0)
+    if (child == 0) {
+        lf_size("n", 1, 1);
         return;
-    waitpid(child, nullptr, 0);
+    }
+    int status;
+    lf_check(waitpid(child, &status, 0) == child && status == 0, "the child has failed");
     compute();
 }
 

@@ -28,6 +28,7 @@ thread_crashes              assert        SIGSEGV.*endings.cu
 thread_fails_check          mismatch      on a thread
 thread_exits_on_error       launch-error  count_to
 thread_needs_full_budget    pass
+overflows_stack             assert        stack has overflowed
 exits_like_lanefuzz         assert        called _exit\(2\)
 signals_itself              assert        SIGTERM
 child_returns               pass

@@ -67,17 +67,29 @@ static bool read_symbols(struct arena *arena, const char *const *files, struct s
     return true;
 }
 
+static bool is_known_library(const char *name)
+{
+    bool known = false;
+    for (size_t i = 0; i < COUNT_OF(host_libraries); i++)
+        known |= text_equal(name, host_libraries[i]);
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        known |= families[i].library && text_equal(name, families[i].library);
+    return known;
+}
+
+static bool is_static_cuda_library(const char *name)
+{
+    bool is_cudas = false;
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        is_cudas |= families[i].library && text_starts_with(name, families[i].library);
+    return is_cudas && strstr(name, "_static");
+}
+
 static bool has_foreign_libraries(const struct words *libraries)
 {
-    for (size_t i = 0; i < libraries->count; i++) {
-        bool known = false;
-        for (size_t j = 0; j < COUNT_OF(host_libraries); j++)
-            known |= text_equal(libraries->items[i], host_libraries[j]);
-        for (size_t j = 0; j < COUNT_OF(families); j++)
-            known |= families[j].library && text_equal(libraries->items[i], families[j].library);
-        if (!known)
+    for (size_t i = 0; i < libraries->count; i++)
+        if (!is_known_library(libraries->items[i]))
             return true;
-    }
     return false;
 }
 
@@ -201,6 +213,19 @@ static void add_runtime_flags(const struct linker *linker, const struct plan *pl
     WORDS_ADD(arena, command, LANEFUZZ_RUNTIME_LINK_FLAGS);
 }
 
+// The sandbox takes the code before the runtime's for the user's. nvcc puts files first, then what is for the
+// linker and then each -l, so the user's own libraries are named to the linker as well.
+static void add_runtime(const struct linker *linker, struct words *command)
+{
+    struct arena *arena = linker->arena;
+    const struct words *libraries = &linker->flags.libraries;
+    for (size_t i = 0; i < libraries->count; i++)
+        if (!flags_is_prebuilt(libraries->items[i]) && !is_known_library(libraries->items[i]) &&
+            !is_static_cuda_library(libraries->items[i]))
+            WORDS_ADD(arena, command, arena_format(arena, "-Xlinker=-l%s", libraries->items[i]));
+    WORDS_ADD(arena, command, arena_format(arena, "-Xlinker=\"%s\"", linker->runtime), linker->afl_runtime);
+}
+
 bool link_target(const struct linker *linker, const struct words *objects, const char *variant,
                  const char *output, struct error *error)
 {
@@ -223,8 +248,7 @@ bool link_target(const struct linker *linker, const struct words *objects, const
     }
     add_runtime_flags(linker, &plan, &command);
     words_add_all(arena, &command, linker->flags.link.items);
-    // The sandbox takes all code before the runtime's for the user's.
-    WORDS_ADD(arena, &command, linker->runtime, linker->afl_runtime);
+    add_runtime(linker, &command);
     words_add_all(arena, &command, plan.libraries.items);
 
     if (!words_run(arena, &command, error))

@@ -1,10 +1,9 @@
 #include "harness/sandbox/ending.h"
 
+#include "base/host.h"
 #include "base/text.h"
 #include "harness/sandbox/host_copies.h"
 #include "ptx/slots.h"
-
-#include <signal.h>
 
 enum code_owner ending_culprit(const struct ending *ending)
 {
@@ -24,6 +23,20 @@ bool ending_has_frame_of(const struct ending *ending, enum code_owner owner)
     return false;
 }
 
+struct ending ending_of_signal(const siginfo_t *info, const void *context)
+{
+    enum { NEAR_BYTES = 4096 };
+    struct ending ending = {.kind = ENDED_BY_SIGNAL, .signal = info->si_signo};
+    ending.has_address = (ending.signal == SIGSEGV || ending.signal == SIGBUS) && info->si_code > 0 &&
+                         info->si_code != SI_KERNEL;
+    ending.address = ending.has_address ? info->si_addr : NULL;
+    const uintptr_t stack = (uintptr_t)host_interrupted_stack(context);
+    ending.is_stack_overflow = (uintptr_t)ending.address - (stack - NEAR_BYTES) < 2 * (uintptr_t)NEAR_BYTES;
+    if (ending.is_stack_overflow)
+        TEXT_SET(ending.notes, "its stack has overflowed");
+    return ending;
+}
+
 struct ending ending_of_overrun(const struct heap_block *block)
 {
     const uint8_t *damage = host_heap_find_damage(block), *end = block->begin + block->bytes;
@@ -38,13 +51,14 @@ struct ending ending_of_overrun(const struct heap_block *block)
     return ending;
 }
 
-// lanefuzz hands the target's pointers on to memcpy and to CUDA.
+// lanefuzz hands the target's pointers on to memcpy and to CUDA, and runs on its stack.
 static bool comes_of_targets_pointer(const struct ending *ending)
 {
     size_t host_copy;
     return ending->has_address && ending_has_frame_of(ending, CODE_OF_TARGET) &&
-           (code_owner(ending->stack.addresses[0]) != CODE_OF_LANEFUZZ || host_heap_holds(ending->address) ||
-            host_copy_find(ending->address, &host_copy) || address_is_in_slot((uintptr_t)ending->address));
+           (code_owner(ending->stack.addresses[0]) != CODE_OF_LANEFUZZ || ending->is_stack_overflow ||
+            host_heap_holds(ending->address) || host_copy_find(ending->address, &host_copy) ||
+            address_is_in_slot((uintptr_t)ending->address));
 }
 
 void ending_assign_blame(struct ending *ending)
@@ -60,7 +74,8 @@ void ending_assign_blame(struct ending *ending)
         return;
     }
     if ((ending->kind != ENDED_BY_SIGNAL && ending->kind != ENDED_BY_EXIT) ||
-        ending_culprit(ending) != CODE_OF_LANEFUZZ || comes_of_targets_pointer(ending))
+        ending_culprit(ending) != CODE_OF_LANEFUZZ || ending->is_stack_overflow ||
+        comes_of_targets_pointer(ending))
         return;
     if (ending->kind == ENDED_BY_SIGNAL)
         TEXT_SET(ending->deed, "crashed with SIG%s", sigabbrev_np(ending->signal));

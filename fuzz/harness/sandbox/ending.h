@@ -5,6 +5,8 @@
 #include "harness/sandbox/host_heap.h"
 #include "harness/sandbox/host_place.h"
 
+#include <signal.h>
+
 enum ending_kind {
     ENDED_BY_RETURN,
     ENDED_BY_LEAVING, // through sandbox_leave
@@ -25,6 +27,7 @@ struct ending {
     int signal;
     bool has_address; // if not, a SIGSEGV usually comes of a misaligned vector access
     const void *address;
+    bool is_stack_overflow;
 
     char deed[200];  // as in "called exit(1)"
     char notes[900]; // lines that say more
@@ -34,6 +37,8 @@ struct ending {
 enum code_owner ending_culprit(const struct ending *ending);
 bool ending_has_frame_of(const struct ending *ending, enum code_owner owner);
 
+// Without its stack. `context` is the handler's.
+struct ending ending_of_signal(const siginfo_t *info, const void *context);
 // Of a damaged block, with the call that allocated it as the stack.
 struct ending ending_of_overrun(const struct heap_block *block);
 // Puts it down to an overrun that came before it, or to lanefuzz if it came about in lanefuzz's code and not

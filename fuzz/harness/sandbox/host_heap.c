@@ -29,15 +29,15 @@ struct slot {
 };
 
 static struct {
-    pthread_mutex_t lock;
-    uint8_t *memory; // of the blocks, and as much again of their `struct slot`s
+    pthread_mutex_t lock; // recursive, as the stack may overflow under it
+    uint8_t *memory;      // of the blocks, and as much again of their `struct slot`s
     struct slot *newest;
     struct size_class {
         _Atomic size_t slot_count;
         size_t open_bytes, open_record_bytes;
         struct slot *free;
     } classes[CLASS_COUNT];
-} heap = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} heap = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 
 static void lock(void)
 {
@@ -49,10 +49,15 @@ static void unlock(void)
     pthread_mutex_unlock(&heap.lock);
 }
 
+static void renew_lock(void)
+{
+    heap.lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
 void host_heap_start(void)
 {
     void *memory = mmap(NULL, 2 * HEAP_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory != MAP_FAILED && pthread_atfork(lock, unlock, unlock) == 0)
+    if (memory != MAP_FAILED && pthread_atfork(lock, unlock, renew_lock) == 0)
         heap.memory = memory;
 }
 
@@ -155,6 +160,14 @@ bool host_heap_resize(void *pointer, size_t bytes)
     memset((uint8_t *)pointer + bytes, CANARY, REDZONE_BYTES);
     unlock();
     return true;
+}
+
+// A large slot comes fresh from the system, and may never be touched.
+void *host_heap_clear(void *pointer)
+{
+    return slot_bytes(class_at(pointer)) > MOST_KEPT_BYTES
+               ? pointer
+               : memset(pointer, 0, slot_at(pointer)->block.bytes);
 }
 
 void host_heap_free(void *pointer)

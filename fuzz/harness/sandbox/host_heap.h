@@ -19,6 +19,8 @@ void host_heap_start(void);
 
 // `alignment` is a power of two. NULL if the heap has no room for such a block.
 void *host_heap_allocate(size_t bytes, size_t alignment, const char *allocator);
+// Zeroes a new block, and returns it.
+void *host_heap_clear(void *pointer);
 // These take a block that is live. Resizing is false if the block would have to move.
 bool host_heap_resize(void *pointer, size_t bytes);
 void host_heap_free(void *pointer);

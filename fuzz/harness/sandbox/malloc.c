@@ -124,7 +124,7 @@ static void *own_calloc(size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &bytes))
         bytes = SIZE_MAX;
     void *block = divert(bytes, 1, CALLER);
-    return block ? memset(block, 0, bytes) : noting_failure(next.calloc(count, size), bytes);
+    return block ? host_heap_clear(block) : noting_failure(next.calloc(count, size), bytes);
 }
 
 static size_t own_malloc_usable_size(void *pointer)

@@ -33,6 +33,7 @@ static struct {
     pid_t process; // 0 before the start
     pthread_t thread;
     void *reserve; // of memory, for reporting that there is no other
+    bool is_forked_child;
 
     atomic_bool is_calling;
     sigjmp_buf way_back;
@@ -96,6 +97,8 @@ static bool device_comes_to_rest(const struct ending *ending)
 
 _Noreturn static void end_process(struct ending *ending)
 {
+    if (sandbox.is_forked_child)
+        _exit(EXIT_OWN_FAULT);
     sandbox.is_reporting = true;
     munmap(sandbox.reserve, RESERVE_BYTES);
     ending_assign_blame(ending);
@@ -207,12 +210,8 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
     // Unwinding a damaged stack has crashed too. The innermost frame is known.
     if (is_ending_thread() && !sandbox.is_reporting)
         end_process(&sandbox.ending);
-    const bool has_address =
-        (number == SIGSEGV || number == SIGBUS) && info->si_code > 0 && info->si_code != SI_KERNEL;
-    struct ending *ending = claim_ending(&(struct ending){.kind = ENDED_BY_SIGNAL,
-                                                          .signal = number,
-                                                          .has_address = has_address,
-                                                          .address = has_address ? info->si_addr : NULL});
+    const struct ending crash = ending_of_signal(info, context);
+    struct ending *ending = claim_ending(&crash);
     call_stack_take(&ending->stack, instruction, true);
     end_call(ending, is_in_targets_code(ending));
 }
@@ -294,7 +293,7 @@ static void on_fork_in_child(void)
 {
     if (sandbox.is_calling && is_on_calling_thread())
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-    sandbox.is_calling = false;
+    sandbox.is_forked_child = true;
 }
 
 bool sandbox_start(const struct sandbox_hooks *hooks, struct error *error)
@@ -340,10 +339,10 @@ const struct ending *sandbox_call(void (*function)(void), const struct allowance
     if (sigsetjmp(sandbox.way_back, 0) == 0) {
         atomic_store_explicit(&sandbox.is_calling, true, memory_order_release);
         enter(function);
-        if (!sandbox.is_calling) // a forked child has come back, and must not take inputs
-            _exit(0);
         ending = &returned;
     }
+    if (sandbox.is_forked_child) // it must not take inputs
+        _exit(0);
     sandbox.is_calling = false;
     if (is_ending_thread())
         sandbox.ending_thread = 0;

@@ -29,19 +29,31 @@ COUNTS_AS_TARGET static void *run_thread(void *start)
     return result;
 }
 
-// It takes the place of the C library's, since std::thread calls that from a shared library.
-__attribute__((visibility("default"), weak)) int
-pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *), void *argument)
+static int start_for_target(pthread_t *thread, const pthread_attr_t *attributes, struct start wanted,
+                            __typeof__(pthread_create) *create)
 {
-    __typeof__(pthread_create) *create = dlsym(RTLD_NEXT, "pthread_create");
-    if (!sandbox_is_calling() || !code_acts_for_target(__builtin_return_address(0)))
-        return create(thread, attributes, function, argument);
     struct start *start = memory_allocate(1, sizeof *start);
-    *start = (struct start){function, argument, sandbox_note_thread_start()};
+    *start = wanted;
     const int failure = create(thread, attributes, run_thread, start);
     if (failure)
         note_end(start);
+    return failure;
+}
+
+static int create_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *),
+                         void *argument)
+{
+    __typeof__(pthread_create) *create = dlsym(RTLD_NEXT, "pthread_create");
+    const int failure =
+        sandbox_is_calling() && code_acts_for_target(__builtin_return_address(0))
+            ? start_for_target(thread, attributes,
+                               (struct start){function, argument, sandbox_note_thread_start()}, create)
+            : create(thread, attributes, function, argument);
     if (failure == EAGAIN)
         sandbox_note_lack_of_memory();
     return failure;
 }
+
+// It takes the place of the C library's, since std::thread calls that from a shared library.
+extern __typeof__(create_thread) pthread_create
+    __attribute__((visibility("default"), weak, alias("create_thread")));

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/host.h"
+#include "case/case_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +12,7 @@
 
 enum { MOST_GROWTH_BYTES = 384 << 20, RUNS_BETWEEN_CHECKS = 128 };
 
+static const uint64_t MOST_EARLY_GROWTH_BYTES = (uint64_t)4 << 30;
 static const double SECONDS_BETWEEN_CHECKS = 0.02;
 
 // The file reads "SIZE RESIDENT SHARED ...", in pages. What is shared is mostly the libraries' code.
@@ -38,6 +40,9 @@ bool leaks_are_too_large(struct leak_check *check)
     close(statm);
     if (check->runs == 1)
         check->first_bytes = bytes;
+    // A case and its earlier inputs must meet the same process, however large they are.
+    if (check->runs <= CASE_MAX_EARLIER + 1 && bytes < check->first_bytes + MOST_EARLY_GROWTH_BYTES)
+        return false;
     struct rlimit files;
     return bytes > check->first_bytes + MOST_GROWTH_BYTES ||
            (getrlimit(RLIMIT_NOFILE, &files) == 0 && (rlim_t)statm > files.rlim_cur / 2);
