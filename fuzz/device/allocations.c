@@ -1,105 +1,80 @@
 #include "device/allocations.h"
 
-#include "base/text.h"
-#include "device/backend.h"
-#include "device/report.h"
+#include "base/memory.h"
 
-// How many freed slots stay empty. Each may still hold memory on the GPU.
-enum { QUARANTINE_SLOTS = 32 };
-
-static struct allocation slots[SLOT_COUNT];
-static struct allocation *buffers[SLOT_COUNT], *quarantine[QUARANTINE_SLOTS];
-static size_t buffer_count, freed_count;
-static size_t live_count, live_bytes, buffer_bytes;
-
-// Slots keep their memory between owners, so each kind of memory has its own end of the table.
-static uint32_t unused_slot(bool host_visible)
+// Slots keep their memory between owners, so device and host memory each have their own end of the table.
+struct allocation *allocations_reserve(struct allocations *allocations, const struct allocation *wanted)
 {
     for (uint32_t i = CONTROL_SLOT + 1; i < SLOT_COUNT; i++) {
-        const uint32_t slot = host_visible ? SLOT_COUNT - i : i;
-        if (slots[slot].state == ALLOCATION_UNUSED)
-            return slot;
+        const uint32_t slot = wanted->kind == MEMORY_DEVICE ? i : SLOT_COUNT - i;
+        struct allocation *allocation = &allocations->slots[slot];
+        if (allocation->state != ALLOCATION_UNUSED)
+            continue;
+        *allocation = *wanted;
+        allocation->slot = slot;
+        if (wanted->kind == MEMORY_PINNED || wanted->kind == MEMORY_MANAGED)
+            allocation->host = allocation_start(allocation);
+        return allocation;
     }
-    report_too_large("the run holds more than %d allocations at once", SLOT_COUNT - 1 - QUARANTINE_SLOTS);
+    return NULL;
 }
 
-size_t allocations_spare_bytes(void)
+void allocations_commit(struct allocations *allocations, struct allocation *allocation)
 {
-    return LIVE_BYTES_LIMIT - live_bytes;
-}
-
-static struct allocation *allocate(size_t bytes, bool host_visible)
-{
-    if (bytes > allocations_spare_bytes())
-        report_too_large(
-            "an allocation of %zu bytes takes the run past its limit of %zu MiB of device memory", bytes,
-            LIVE_BYTES_LIMIT / MEBIBYTE);
-    const uint32_t slot = unused_slot(host_visible);
-    struct allocation *allocation = &slots[slot];
-    *allocation = (struct allocation){.slot = slot, .bytes = bytes, .host_visible = host_visible};
-    if (!backend()->allocate(allocation))
-        report_too_large("the device has no room for an allocation of %zu bytes", bytes);
     allocation->state = ALLOCATION_LIVE;
-    live_count++;
-    live_bytes += bytes;
-    return allocation;
+    allocations->live_count++;
+    allocations->live_bytes += allocation->bytes;
+    allocations->host_visible_count += allocation->host != NULL;
+    if (allocation->type) {
+        allocations->buffers[allocations->buffer_count++] = allocation;
+        allocations->buffer_bytes += allocation->bytes;
+    }
 }
 
-void *allocate_buffer(const struct buffer_label *label, size_t bytes)
+void allocations_remove(struct allocations *allocations, const struct allocation *allocation,
+                        enum allocation_state state)
 {
-    struct allocation *buffer = allocate(bytes, false);
-    memcpy(buffer->name, label->name, strnlen(label->name, sizeof buffer->name - 1));
-    buffer->type = label->type;
-    buffer->element_bytes = label->element_bytes;
-    buffers[buffer_count++] = buffer;
-    buffer_bytes += bytes;
-    return pointer_to(slot_start(buffer->slot));
+    if (state == ALLOCATION_FREED) {
+        struct allocation **oldest = &allocations->quarantine[allocations->freed_count % QUARANTINE_SLOTS];
+        if (allocations->freed_count++ >= QUARANTINE_SLOTS)
+            (*oldest)->state = ALLOCATION_UNUSED;
+        *oldest = &allocations->slots[allocation->slot];
+    }
+    allocations->slots[allocation->slot].state = state;
+    allocations->live_count--;
+    allocations->live_bytes -= allocation->bytes;
+    allocations->host_visible_count -= allocation->host != NULL;
 }
 
-void *allocate_for_launcher(const char *maker, size_t bytes, bool host_visible)
+void allocations_end_run(struct allocations *allocations)
 {
-    struct allocation *allocation = allocate(bytes, host_visible);
-    allocation->maker = maker;
-    return pointer_to(slot_start(allocation->slot));
+    for (size_t i = 0; i < MIN(allocations->freed_count, QUARANTINE_SLOTS); i++)
+        allocations->quarantine[i]->state = ALLOCATION_UNUSED;
+    allocations->freed_count = allocations->buffer_count = allocations->buffer_bytes = 0;
 }
 
-const struct allocation *allocation_at(uint64_t address)
+bool allocations_are_hoarded(const struct allocations *allocations)
 {
-    return address_is_in_slot(address) ? &slots[slot_of(address)] : NULL;
+    return allocations->live_count > allocations->buffer_count + SLOT_COUNT / 2 ||
+           allocations->live_bytes > allocations->buffer_bytes + LIVE_BYTES_LIMIT / 4;
 }
 
-bool allocation_is_managed(const struct allocation *allocation)
+const struct allocation *allocation_at(const struct allocations *allocations, const void *address)
 {
-    return allocation->host_visible && text_equal(allocation->maker, "cudaMallocManaged");
+    return address_is_in_slot((uintptr_t)address) ? &allocations->slots[slot_of((uintptr_t)address)] : NULL;
 }
 
-static void release(struct allocation *allocation, enum allocation_state state)
+const struct allocation *allocation_on_host(const struct allocations *allocations, const void *start,
+                                            size_t bytes)
 {
-    backend()->release(allocation);
-    allocation->state = state;
-    live_count--;
-    live_bytes -= allocation->bytes;
-}
-
-void allocation_free(const struct allocation *allocation)
-{
-    struct allocation **oldest = &quarantine[freed_count % QUARANTINE_SLOTS];
-    if (freed_count++ >= QUARANTINE_SLOTS)
-        (*oldest)->state = ALLOCATION_UNUSED;
-    *oldest = &slots[allocation->slot];
-    release(*oldest, ALLOCATION_FREED);
-}
-
-void allocations_end_run(void)
-{
-    for (size_t i = 0; i < MIN(freed_count, QUARANTINE_SLOTS); i++)
-        quarantine[i]->state = ALLOCATION_UNUSED;
-    for (size_t i = 0; i < buffer_count; i++)
-        release(buffers[i], ALLOCATION_UNUSED);
-    freed_count = buffer_count = buffer_bytes = 0;
-}
-
-bool allocations_are_hoarded(void)
-{
-    return live_count > buffer_count + SLOT_COUNT / 2 || live_bytes > buffer_bytes + LIVE_BYTES_LIMIT / 4;
+    size_t unseen = allocations->host_visible_count;
+    for (const struct allocation *allocation = &allocations->slots[SLOT_COUNT - 1]; unseen; allocation--) {
+        if (allocation->state != ALLOCATION_LIVE || !allocation->host)
+            continue;
+        unseen--;
+        if ((uintptr_t)start - (uintptr_t)allocation->host < allocation->bytes ||
+            (uintptr_t)allocation->host - (uintptr_t)start < bytes)
+            return allocation;
+    }
+    return NULL;
 }

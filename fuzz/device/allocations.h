@@ -1,11 +1,23 @@
 // Who owns each slot of the guarded address space.
 #pragma once
 
-#include "device/device.h"
 #include "ptx/slots.h"
+
+#include <stddef.h>
 
 #define MEBIBYTE ((size_t)1 << 20)
 #define LIVE_BYTES_LIMIT (4096 * MEBIBYTE)
+
+// How many freed slots stay empty. Each may still hold memory on the GPU.
+enum { QUARANTINE_SLOTS = 32, MAX_LIVE_ALLOCATIONS = SLOT_COUNT - 1 - QUARANTINE_SLOTS };
+
+enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_MANAGED,
+    MEMORY_PINNED,
+    MEMORY_REGISTERED, // the program's own memory, pinned afterwards
+    MEMORY_PAGEABLE,   // host memory that CUDA knows nothing of
+};
 
 enum allocation_state {
     ALLOCATION_UNUSED,
@@ -13,34 +25,55 @@ enum allocation_state {
     ALLOCATION_FREED, // kept empty for the rest of the run, so that a use is caught
 };
 
-struct allocation {
-    enum allocation_state state;
-    uint32_t slot;
-    size_t bytes;
-    bool host_visible; // pinned or managed
-    const char *maker; // the runtime call; NULL for a buffer of the harness
-    char name[48];     // of such a buffer
-    const char *type;
+// How reports speak of a buffer. The name is copied; the type is borrowed for good.
+struct buffer_label {
+    const char *name, *type;
     size_t element_bytes;
 };
 
-// Both abandon the run past the limits on memory.
-void *allocate_buffer(const struct buffer_label *label, size_t bytes);
-void *allocate_for_launcher(const char *maker, size_t bytes, bool host_visible);
+struct allocation {
+    enum allocation_state state;
+    enum memory_kind kind;
+    uint32_t slot;
+    size_t bytes;
+    char *host;        // where the host reaches it; NULL for MEMORY_DEVICE
+    const char *maker; // the call that made it; NULL for a buffer of the harness, and for a variable
+    char name[48];     // of those two
+    const char *type;  // of a buffer's elements
+    size_t element_bytes;
+};
+
+// All zero is empty.
+struct allocations {
+    struct allocation slots[SLOT_COUNT];
+    struct allocation *buffers[SLOT_COUNT], *quarantine[QUARANTINE_SLOTS];
+    size_t buffer_count, buffer_bytes, freed_count;
+    size_t live_count, live_bytes, host_visible_count;
+};
+
+// Gives `wanted` a slot, in which it is not live yet. NULL if there is none left.
+struct allocation *allocations_reserve(struct allocations *allocations, const struct allocation *wanted);
+void allocations_commit(struct allocations *allocations, struct allocation *allocation);
+// Its slot is used again at once if `state` is ALLOCATION_UNUSED, and else after a quarantine.
+void allocations_remove(struct allocations *allocations, const struct allocation *allocation,
+                        enum allocation_state state);
+// Forgets the buffers, which have been removed, and what was freed.
+void allocations_end_run(struct allocations *allocations);
+// Whether the launcher holds so much that the next run should have a new process.
+bool allocations_are_hoarded(const struct allocations *allocations);
 
 // The owner of the address's slot, in whatever state; NULL outside the slots.
-const struct allocation *allocation_at(uint64_t address);
-bool allocation_is_managed(const struct allocation *allocation);
-// A live allocation of the launcher's.
-void allocation_free(const struct allocation *allocation);
-
-size_t allocations_spare_bytes(void);
-// Releases the harness's buffers, and forgets what was freed.
-void allocations_end_run(void);
-// Whether the launcher holds so much that the next run should have a new process.
-bool allocations_are_hoarded(void);
+const struct allocation *allocation_at(const struct allocations *allocations, const void *address);
+// A live allocation whose host side overlaps the range, or NULL.
+const struct allocation *allocation_on_host(const struct allocations *allocations, const void *start,
+                                            size_t bytes);
 
 static inline void *pointer_to(uint64_t address)
 {
     return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): device addresses are numbers
+}
+
+static inline char *allocation_start(const struct allocation *allocation)
+{
+    return pointer_to(slot_start(allocation->slot));
 }

@@ -1,91 +1,95 @@
-// The seam between the runtime's calls and what carries them out: the executor, or a GPU.
+// The seam between a device's calls and what carries them out: the executor, or a GPU.
 //
-// Callers have checked bounds and launch limits. A back end tells device/report.h of whatever else it sees.
+// The device is locked, and has checked bounds and launch limits. A back end reports whatever else it sees.
 #pragma once
 
 #include "device/allocations.h"
-#include "device/registry.h"
+#include "device/modules.h"
+#include "device/settings.h"
+#include "device/work.h"
 
-#include <cuda_runtime_api.h>
-
-struct launch {
-    struct kernel *kernel;
-    struct geometry geometry;
-    void **arguments;
-    cudaStream_t stream;
-    bool cooperative;
-    uint32_t cluster[3]; // zeros unless the launch asks for clusters
-};
-
-// A copy or a memset of `rows` rows.
-struct transfer {
-    const char *call; // a literal
-    void *to;
-    const void *from;
-    bool is_fill;
-    uint8_t fill;
-    size_t width, rows, to_pitch, from_pitch;
-    enum cudaMemcpyKind direction;
-    cudaStream_t stream;
-    bool asynchronous;
-};
+struct device;
 
 struct backend_calls {
+    // Before the start, only modules may be added.
+    void (*create)(struct device *device);
+    bool (*start)(struct device *device, struct platform *platform, struct error *error);
+    void (*destroy)(struct device *device);
+    // As a thread takes the lock. May be NULL.
+    void (*attach_thread)(struct device *device);
+    const char *(*status_name)(struct device *device, CUresult status);
+
     // As their namesakes in device/device.h.
-    bool (*prepare)(struct error *error);
-    bool (*start)(struct platform *platform, struct error *error);
-    void (*begin_run)(void);
-    void (*write)(void *to, const void *from, size_t bytes);
-    const void *(*read)(const void *from, size_t bytes);
+    void (*begin_run)(struct device *device);
+    void (*write)(struct device *device, void *to, const void *from, size_t bytes);
+    const void *(*read)(struct device *device, const void *from, size_t bytes);
+    bool (*absorb_fault)(struct device *device, const void *address, const struct call_stack *stack);
     // Waits for all work, and brings in its faults, feedback and reads.
-    void (*collect)(void);
+    void (*collect)(struct device *device);
     // Readies the device for code that lanefuzz cannot see into. NULL if such code cannot run.
-    void (*admit_closed_code)(void);
+    void (*admit_closed_code)(struct device *device);
 
-    // Backs the allocation's slot with poisoned memory. False if there is not enough.
-    bool (*allocate)(const struct allocation *allocation);
-    // Before a free in the order of a stream.
-    cudaError_t (*prepare_free)(const struct allocation *allocation, cudaStream_t stream);
-    void (*release)(const struct allocation *allocation);
-    void *(*variable_address)(const struct variable *variable);
-    // Where the host reaches a __managed__ variable.
-    void *(*host_view)(const struct variable *variable);
-    // Whether an address outside the slots may be device memory.
-    bool (*may_own)(const void *address);
+    bool (*add_module)(struct device *device, struct module *module, struct error *error);
+    void (*remove_module)(struct device *device, struct module *module);
+    // Fills in the kernel's limits, before its first use. False once it has stopped the run.
+    bool (*load_kernel)(struct device *device, struct kernel *kernel);
+    // Fills in its address and size.
+    CUresult (*find_variable)(struct device *device, struct module *module, struct variable *variable);
 
-    // Fills in the kernel's limits, before its first use.
-    void (*load_kernel)(struct kernel *kernel);
-    cudaError_t (*launch)(const struct launch *launch);
-    cudaError_t (*transfer)(const struct transfer *transfer);
-    cudaError_t (*synchronize)(void);
+    // Backs the allocation's slot with poisoned memory, or pins registered memory.
+    CUresult (*allocate)(struct device *device, const struct allocation *allocation);
+    void (*release)(struct device *device, const struct allocation *allocation);
+    // An allocation or a free takes its place in a stream.
+    CUresult (*order_allocation)(struct device *device, const struct allocation *allocation, CUstream stream);
+    CUresult (*order_free)(struct device *device, const struct allocation *allocation, CUstream stream);
+    // Where kernels reach the start of registered memory.
+    CUresult (*map_registered)(struct device *device, const struct allocation *allocation, void **pointer);
 
-    cudaError_t (*create_stream)(cudaStream_t *stream, unsigned flags, int priority);
-    cudaError_t (*destroy_stream)(cudaStream_t stream);
-    cudaError_t (*synchronize_stream)(cudaStream_t stream);
-    cudaError_t (*query_stream)(cudaStream_t stream);
-    cudaError_t (*wait_for_event)(cudaStream_t stream, cudaEvent_t event, unsigned flags);
-    cudaError_t (*create_event)(cudaEvent_t *event, unsigned flags);
-    cudaError_t (*destroy_event)(cudaEvent_t event);
-    cudaError_t (*record_event)(cudaEvent_t event, cudaStream_t stream);
-    cudaError_t (*synchronize_event)(cudaEvent_t event);
-    cudaError_t (*query_event)(cudaEvent_t event);
-    cudaError_t (*time_events)(float *milliseconds, cudaEvent_t start, cudaEvent_t end);
+    // Memory outside the slots: variables, and what closed code or a graph has allocated.
+    enum memory_kind (*unguarded_kind)(struct device *device, const void *pointer);
+    // Only where closed code can run. The stream is NULL unless it is capturing a graph.
+    CUresult (*allocate_in_graph)(struct device *device, void **pointer, size_t bytes, CUstream stream);
+    CUresult (*free_unguarded)(struct device *device, void *pointer, CUstream stream);
+
+    CUresult (*create_array)(struct device *device, CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape);
+    CUresult (*describe_array)(struct device *device, CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array);
+    CUresult (*destroy_array)(struct device *device, CUarray array);
+    // Without `sampling`, it is a surface object.
+    CUresult (*create_texture)(struct device *device, CUtexObject *object, const CUDA_RESOURCE_DESC *resource,
+                               const CUDA_TEXTURE_DESC *sampling, const CUDA_RESOURCE_VIEW_DESC *view);
+    CUresult (*destroy_texture)(struct device *device, CUtexObject object, bool is_surface);
+
+    CUresult (*launch)(struct device *device, const struct launch *launch);
+    CUresult (*launch_host_function)(struct device *device, CUstream stream, CUhostFn function, void *data);
+    CUresult (*transfer)(struct device *device, const struct transfer *transfer, enum transfer_wait wait);
+
+    CUresult (*wait)(struct device *device);
+    CUresult (*create_stream)(struct device *device, CUstream *stream, unsigned flags, int priority);
+    CUresult (*describe_stream)(struct device *device, CUstream stream, struct stream_facts *facts);
+    CUresult (*destroy_stream)(struct device *device, CUstream stream);
+    CUresult (*wait_for_stream)(struct device *device, CUstream stream);
+    CUresult (*query_stream)(struct device *device, CUstream stream);
+    CUresult (*follow_event)(struct device *device, CUstream stream, CUevent event, unsigned flags);
+    CUresult (*create_event)(struct device *device, CUevent *event, unsigned flags);
+    CUresult (*destroy_event)(struct device *device, CUevent event);
+    CUresult (*record_event)(struct device *device, CUevent event, CUstream stream, unsigned flags);
+    CUresult (*wait_for_event)(struct device *device, CUevent event);
+    CUresult (*query_event)(struct device *device, CUevent event);
+    CUresult (*time_events)(struct device *device, float *milliseconds, CUevent start, CUevent end);
+    // Whether work given to the stream is only recorded into a graph.
+    bool (*is_capturing)(struct device *device, CUstream stream);
 
     // These answer for the user's own kernels, never for the instrumented ones.
-    cudaError_t (*get_properties)(struct cudaDeviceProp *properties, int device);
-    cudaError_t (*get_attribute)(int *value, enum cudaDeviceAttr attribute, int device);
-    cudaError_t (*get_kernel_attributes)(struct cudaFuncAttributes *attributes, const struct kernel *kernel);
-    cudaError_t (*set_kernel_attribute)(const struct kernel *kernel, enum cudaFuncAttribute attribute,
-                                        int value);
-    cudaError_t (*count_resident_blocks)(int *blocks, const struct kernel *kernel, int threads,
-                                         size_t shared_bytes);
-    cudaError_t (*set_limit)(enum cudaLimit limit, size_t value);
-    cudaError_t (*get_limit)(size_t *value, enum cudaLimit limit);
+    void (*identify)(struct device *device, struct device_identity *identity);
+    CUresult (*get_attribute)(struct device *device, int *value, CUdevice_attribute attribute);
+    CUresult (*get_limit)(struct device *device, size_t *value, CUlimit limit);
+    CUresult (*set_limit)(struct device *device, CUlimit limit, size_t value);
+    CUresult (*get_kernel_attribute)(struct device *device, int *value, CUfunction_attribute attribute,
+                                     struct kernel *kernel);
+    CUresult (*set_kernel_attribute)(struct device *device, struct kernel *kernel,
+                                     CUfunction_attribute attribute, int value);
+    CUresult (*count_resident_blocks)(struct device *device, int *blocks, struct kernel *kernel, int threads,
+                                      size_t shared_bytes);
 };
 
 extern const struct backend_calls cpu_backend, gpu_backend;
-
-void backend_choose(enum backend chosen);
-enum backend backend_chosen(void);
-// Ends the process if none is chosen yet, which is so when a global constructor uses CUDA.
-const struct backend_calls *backend(void);

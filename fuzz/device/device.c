@@ -1,118 +1,207 @@
 #include "device/device.h"
 
 #include "base/text.h"
-#include "device/backend.h"
-#include "device/fft/fft.h"
-#include "device/foreign.h"
 #include "device/launch.h"
-#include "device/report.h"
-#include "device/status.h"
+#include "device/slots.h"
 
-bool device_prepare(enum backend chosen, struct error *error)
+#include <stdlib.h>
+
+struct device *device_create(enum backend backend)
 {
-    backend_choose(chosen);
-    return registry_parse(error) && backend()->prepare(error);
+    struct device *device = memory_allocate(1, sizeof *device);
+    device->backend = backend;
+    device->calls = backend == BACKEND_CPU ? &cpu_backend : &gpu_backend;
+    device->mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    modules_create(&device->modules);
+    device->calls->create(device);
+    return device;
 }
 
-bool device_start(struct platform *platform, struct error *error)
+bool device_start(struct device *device, struct platform *platform, struct error *error)
 {
-    platform->backend = backend_chosen();
-    TEXT_SET(platform->toolkit, "%d.%d", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
-    if (!backend()->start(platform, error))
-        return false;
-    for (size_t i = 0; i < registry()->variables.count; i++) {
-        struct variable *variable = registry()->variables.items[i];
-        if (variable->managed)
-            *variable->managed = backend()->host_view(variable);
+    platform->backend = device->backend;
+    TEXT_SET(platform->toolkit, "%d.%d", CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+    device->is_started = LOCKED(device, device->calls->start(device, platform, error));
+    if (device->is_started)
+        device_begin_run(device, &(struct device_settings){.budget = DEFAULT_BUDGET});
+    return device->is_started;
+}
+
+void device_destroy(struct device *device)
+{
+    if (!device)
+        return;
+    while (device->modules.loaded.count)
+        device_unload_module(device, device->modules.loaded.items[0]);
+    device_lock(device);
+    for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
+        if (device->allocations.slots[slot].state == ALLOCATION_LIVE)
+            slot_release(device, &device->allocations.slots[slot], ALLOCATION_UNUSED);
+    device->calls->destroy(device);
+    device_unlock(device);
+    modules_release(&device->modules);
+    pthread_mutex_destroy(&device->mutex);
+    free(device);
+}
+
+enum backend device_backend(const struct device *device)
+{
+    return device->backend;
+}
+
+bool device_is_busy(const struct device *device)
+{
+    return device->caller_count > 0;
+}
+
+struct module *device_load_module(struct device *device, const void *image, const void *const *parts,
+                                  struct error *error)
+{
+    device_lock(device);
+    struct module *module = modules_add(&device->modules, image, parts, error);
+    if (module && !device->calls->add_module(device, module, error)) {
+        device_unload_module(device, module);
+        module = NULL;
     }
-    return true;
+    device_unlock(device);
+    return module;
 }
 
-size_t device_module_count(__attribute__((unused)) struct device *device)
+void device_unload_module(struct device *device, struct module *module)
 {
-    return registry()->parsed.count;
+    device_lock(device);
+    if (device->is_started)
+        device->calls->collect(device);
+    device->report.last_kernel = NULL;
+    device->calls->remove_module(device, module);
+    modules_remove(&device->modules, module);
+    device_unlock(device);
 }
 
-const struct ptx_module *device_module(__attribute__((unused)) struct device *device, size_t index,
-                                       struct numbering *numbering)
+// Counts `index` down by each unit that has PTX. NULL if there are too few.
+static const struct module_unit *unit_with_ptx(const struct modules *modules, size_t *index)
 {
-    *numbering = registry()->parsed.items[index]->numbering;
-    return registry()->parsed.items[index]->module;
+    for (size_t i = 0; i < modules->loaded.count; i++)
+        for (size_t k = 0; k < modules->loaded.items[i]->units.count; k++)
+            if (modules->loaded.items[i]->units.items[k].ptx && (*index)-- == 0)
+                return &modules->loaded.items[i]->units.items[k];
+    return NULL;
 }
 
-const struct feedback *device_feedback(__attribute__((unused)) struct device *device)
+size_t device_module_count(struct device *device)
 {
-    return &registry()->feedback;
+    size_t left = SIZE_MAX;
+    LOCKED(device, unit_with_ptx(&device->modules, &left));
+    return SIZE_MAX - left;
 }
 
-void device_begin_run(const struct device_settings *settings)
+const struct ptx_module *device_module(struct device *device, size_t index, struct numbering *numbering)
 {
-    const struct feedback *feedback = device_feedback(NULL);
+    const struct module_unit *unit = LOCKED(device, unit_with_ptx(&device->modules, &index));
+    *numbering = unit->numbering;
+    return unit->ptx;
+}
+
+const struct feedback *device_feedback(const struct device *device)
+{
+    return &device->modules.feedback;
+}
+
+void device_begin_run(struct device *device, const struct device_settings *settings)
+{
+    device_lock(device);
+    const struct feedback *feedback = &device->modules.feedback;
     memset(feedback->edges, 0, feedback->edge_count * sizeof *feedback->edges);
     memset(feedback->compares, 0, feedback->compare_count * sizeof *feedback->compares);
-    report_begin(settings);
-    status_clear();
-    work_begin_run();
-    backend()->begin_run();
-    fft_begin_run();
+    device->settings = *settings;
+    report_clear(&device->report);
+    device->calls->begin_run(device);
+    device_unlock(device);
 }
 
-void device_synchronize(__attribute__((unused)) struct device *device)
+const struct device_report *device_report(const struct device *device)
 {
-    backend()->collect();
-    if (allocations_are_hoarded())
-        report_spent();
+    return &device->report;
 }
 
-void device_end_run(__attribute__((unused)) struct device *device)
+void device_synchronize(struct device *device)
 {
-    allocations_end_run();
+    device_lock(device);
+    device->calls->collect(device);
+    device->report.spent |= allocations_are_hoarded(&device->allocations);
+    device_unlock(device);
 }
 
-void *device_buffer_create(__attribute__((unused)) struct device *device, const struct buffer_label *label,
-                           size_t bytes)
+void device_end_run(struct device *device)
 {
-    return allocate_buffer(label, bytes);
+    device_lock(device);
+    for (size_t i = 0; i < device->allocations.buffer_count; i++)
+        slot_release(device, device->allocations.buffers[i], ALLOCATION_UNUSED);
+    allocations_end_run(&device->allocations);
+    device_unlock(device);
 }
 
-void device_write(__attribute__((unused)) struct device *device, void *to, const void *from, size_t bytes)
+bool device_absorb_fault(struct device *device, const void *address, const struct call_stack *stack)
 {
+    return device->calls->absorb_fault && device->allocations.host_visible_count &&
+           LOCKED(device, device->calls->absorb_fault(device, address, stack));
+}
+
+void *device_buffer_create(struct device *device, const struct buffer_label *label, size_t bytes)
+{
+    struct allocation wanted = {.bytes = bytes, .type = label->type, .element_bytes = label->element_bytes};
+    memcpy(wanted.name, label->name, strnlen(label->name, sizeof wanted.name - 1));
+    const struct allocation *buffer;
+    return LOCKED(device, slot_allocate(device, &wanted, &buffer)) == CUDA_SUCCESS ? allocation_start(buffer)
+                                                                                   : NULL;
+}
+
+void device_write(struct device *device, void *to, const void *from, size_t bytes)
+{
+    device_lock(device);
     if (bytes)
-        backend()->write(to, from, bytes);
+        device->calls->write(device, to, from, bytes);
+    device_unlock(device);
 }
 
-const void *device_read(__attribute__((unused)) struct device *device, const void *from, size_t bytes)
+const void *device_read(struct device *device, const void *from, size_t bytes)
 {
-    return bytes ? backend()->read(from, bytes) : "";
+    return bytes ? LOCKED(device, device->calls->read(device, from, bytes)) : "";
 }
 
-void lf_add_ptx(const char *text)
+void device_launch_by_name(struct device *device, const char *name, const struct geometry *geometry,
+                           void **arguments)
 {
-    registry_add_ptx(text);
-}
-
-void device_launch_by_name(__attribute__((unused)) struct device *device, const char *name,
-                           const struct geometry *geometry, void **arguments)
-{
+    device_lock(device);
     struct error error;
-    struct kernel *kernel = registry_kernel_named(name, &error);
-    if (!kernel)
-        report_failure("lf_launch: %s", error.message);
-    // Such a launch has no stub through which it could opt in to more shared memory.
-    if (geometry->shared_bytes > kernel_loaded(kernel)->max_dynamic_shared_bytes &&
-        geometry->shared_bytes <= INT32_MAX)
-        kernel_set_attribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             (int)geometry->shared_bytes);
-    launch_submit(&(struct launch){.kernel = kernel, .geometry = *geometry, .arguments = arguments});
+    struct kernel *kernel = modules_kernel_named(&device->modules, name, &error);
+    if (kernel) {
+        // Such a launch has no stub through which it could opt in to more shared memory.
+        int allowed = 0;
+        const CUfunction_attribute attribute = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        if (geometry->shared_bytes && geometry->shared_bytes <= INT32_MAX &&
+            device_get_kernel_attribute(device, &allowed, attribute, kernel) == CUDA_SUCCESS &&
+            allowed < (int)geometry->shared_bytes)
+            device_set_kernel_attribute(device, kernel, attribute, (int)geometry->shared_bytes);
+        device_launch(device,
+                      &(struct launch){.kernel = kernel, .geometry = *geometry, .arguments = arguments});
+    } else {
+        report_stop(&device->report, STOP_FAILED, "lf_launch: %s", error.message);
+    }
+    device_unlock(device);
 }
 
-void lf_before_foreign_call(const char *name)
+bool device_admit_closed_code(struct device *device, const char *call)
 {
-    if (!backend()->admit_closed_code)
-        report_unsupported("the cpu back end cannot run %s; run this target on a GPU, with --backend gpu",
-                           name);
-    report_unchecked(name, "%s passes through to CUDA: only a write just behind a buffer would be seen",
-                     name);
-    fft_note_foreign_call(name);
-    backend()->admit_closed_code();
+    device_lock(device);
+    if (device->calls->admit_closed_code) {
+        report_unchecked(&device->report, call,
+                         "%s passes through to CUDA: only a write just behind a buffer would be seen", call);
+        device->calls->admit_closed_code(device);
+    } else {
+        report_stop(&device->report, STOP_UNSUPPORTED,
+                    "the cpu back end cannot run %s; run this target on a GPU, with --backend gpu", call);
+    }
+    device_unlock(device);
+    return device->calls->admit_closed_code;
 }

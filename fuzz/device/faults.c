@@ -1,12 +1,12 @@
 #include "device/faults.h"
 
 #include "base/text.h"
-#include "device/allocations.h"
 #include "device/names.h"
-#include "device/registry.h"
-#include "device/report.h"
 
+#include <execinfo.h>
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 static const struct {
     enum finding_kind kind;
@@ -44,14 +44,24 @@ struct object {
     bool is_freed;
 };
 
+struct allocation_phrase allocation_phrase(const struct allocation *allocation)
+{
+    struct allocation_phrase phrase;
+    if (allocation->maker)
+        TEXT_SET(phrase.text, "memory from %s", allocation->maker);
+    else
+        TEXT_SET(phrase.text, "\"%s\"", allocation->name);
+    return phrase;
+}
+
 static void describe_allocation(const struct allocation *allocation, uint64_t address, struct object *object)
 {
     object->bytes = allocation->bytes;
     object->offset = (int64_t)(address - slot_start(allocation->slot));
     object->is_freed = allocation->state == ALLOCATION_FREED;
     TEXT_SET(object->name, "%s", allocation->maker ? allocation->maker : allocation->name);
-    if (allocation->maker) {
-        TEXT_SET(object->phrase, "memory from %s (%zu byte%s)", allocation->maker, allocation->bytes,
+    if (!allocation->type) {
+        TEXT_SET(object->phrase, "%s (%zu byte%s)", allocation_phrase(allocation).text, allocation->bytes,
                  text_plural(allocation->bytes));
         return;
     }
@@ -77,9 +87,9 @@ static void describe_variable(const struct fault *fault, struct object *object)
     TEXT_APPEND(object->phrase, " (%" PRIu64 " byte%s)", object->bytes, text_plural(object->bytes));
 }
 
-static bool find_object(const struct fault *fault, struct object *object)
+static bool find_object(const struct device *device, const struct fault *fault, struct object *object)
 {
-    const struct allocation *allocation = allocation_at(fault->address);
+    const struct allocation *allocation = allocation_at(&device->allocations, pointer_to(fault->address));
     if (allocation && allocation->state != ALLOCATION_UNUSED)
         describe_allocation(allocation, fault->address, object);
     else if (fault->object)
@@ -115,12 +125,12 @@ static void append_overrun(struct finding *finding, const struct fault *fault, c
     }
 }
 
-static void describe_access(const struct fault *fault, struct finding *finding)
+static void describe_access(const struct device *device, const struct fault *fault, struct finding *finding)
 {
     TEXT_SET(finding->headline, "%s of %" PRIu64 " byte%s", access_names[fault->actor.access], fault->width,
              text_plural(fault->width));
     struct object object = {0};
-    if (!find_object(fault, &object)) {
+    if (!find_object(device, fault, &object)) {
         TEXT_APPEND(finding->headline, " at %saddress 0x%" PRIx64 "%s", space_names[fault->space],
                     fault->address, fault->kind == FAULT_OUT_OF_BOUNDS ? ", which belongs to no object" : "");
         return;
@@ -140,9 +150,9 @@ static void describe_access(const struct fault *fault, struct finding *finding)
         TEXT_APPEND(finding->headline, ", which was never written");
 }
 
-static void describe_actor(const struct actor *actor, struct place *place)
+static void describe_actor(const struct device *device, const struct actor *actor, struct place *place)
 {
-    const struct kernel *kernel = registry_kernel_of(actor->kernel);
+    const struct kernel *kernel = modules_kernel_of(&device->modules, actor->kernel);
     if (kernel)
         TEXT_SET(place->function, "%s", kernel->short_name);
     else if (actor->kernel)
@@ -156,31 +166,32 @@ static void describe_actor(const struct actor *actor, struct place *place)
     memcpy(place->block, actor->block, sizeof place->block);
 }
 
-static void describe_other(const struct fault *fault, struct finding *finding)
+static void describe_other(const struct device *device, const struct fault *fault, struct finding *finding)
 {
     if (!fault->other.kernel && !fault->other.call)
         return;
-    describe_actor(&fault->other, &finding->other);
+    describe_actor(device, &fault->other, &finding->other);
     if (fault->kind == FAULT_RACE)
         TEXT_SET(finding->other_role, "the earlier %s", access_names[fault->other.access]);
     else
         TEXT_SET(finding->other_role, "another thread");
 }
 
-void fault_to_finding(const struct fault *fault, const struct geometry *launch, struct finding *finding)
+void fault_to_finding(const struct device *device, const struct fault *fault, const struct geometry *launch,
+                      struct finding *finding)
 {
     *finding = (struct finding){.kind = meanings[fault->kind].kind};
-    describe_actor(&fault->actor, &finding->place);
-    describe_other(fault, finding);
+    describe_actor(device, &fault->actor, &finding->place);
+    describe_other(device, fault, finding);
     if (fault->width) {
-        describe_access(fault, finding);
+        describe_access(device, fault, finding);
         if (*fault->detail)
             TEXT_APPEND(finding->headline, ", %s", fault->detail);
     } else {
         TEXT_SET(finding->headline, "%s", *fault->detail ? fault->detail : meanings[fault->kind].headline);
     }
 
-    const struct kernel *kernel = registry_kernel_of(fault->actor.kernel);
+    const struct kernel *kernel = modules_kernel_of(&device->modules, fault->actor.kernel);
     if (!launch && kernel && kernel->is_loaded)
         launch = &kernel->last_launch;
     finding->has_launch = launch != NULL;
@@ -188,16 +199,64 @@ void fault_to_finding(const struct fault *fault, const struct geometry *launch, 
         finding->launch = *launch;
 }
 
-void report_fault(const struct fault *fault, const struct geometry *launch)
+void report_fault(struct device *device, enum fault_kind kind, const struct finding *finding)
 {
-    struct finding finding;
-    fault_to_finding(fault, launch, &finding);
-    if (fault->kind == FAULT_BUDGET)
-        report_out_of_budget(&finding);
-    else if (fault->kind == FAULT_DIVERGENCE || fault->kind == FAULT_DEADLOCK)
-        report_deadlock(&finding);
-    else if (fault->kind == FAULT_RACE && !fault->actor.kernel)
-        report_finding_of_call(&finding);
-    else
-        report_finding(&finding);
+    struct device_report *report = &device->report;
+    report->out_of_budget |= kind == FAULT_BUDGET && !report_is_decided(report);
+    report->may_deadlock |= kind == FAULT_DIVERGENCE || kind == FAULT_DEADLOCK;
+    report_finding(report, finding);
+}
+
+void call_stack_of_caller(struct call_stack *stack, const char *caller)
+{
+    void *frames[COUNT_OF(stack->addresses) - 1];
+    const int count = backtrace(frames, COUNT_OF(frames));
+    stack->depth = 0;
+    // A return address lies behind its call.
+    if (caller)
+        stack->addresses[stack->depth++] = caller - 1;
+    for (int i = 0; i < count; i++)
+        stack->addresses[stack->depth++] = (const char *)frames[i] - 1;
+}
+
+void place_at_stack(const struct device *device, const struct call_stack *stack, struct place *place)
+{
+    struct place found = {0};
+    if (device->settings.locate)
+        device->settings.locate(stack, &found);
+    if (!*place->function)
+        TEXT_SET(place->function, "%s", found.function);
+    TEXT_SET(place->file, "%s", found.file);
+    place->line = found.line;
+}
+
+void device_refuse(struct device *device, const struct finding *finding)
+{
+    device_lock(device);
+    // A kernel that is still running may hold the cause.
+    if (!report_is_decided(&device->report))
+        device->calls->collect(device);
+    if (!report_is_decided(&device->report)) {
+        report_finding(&device->report, finding);
+        if (!finding->place.line) {
+            struct call_stack stack;
+            call_stack_of_caller(&stack, NULL);
+            place_at_stack(device, &stack, &device->report.finding.place);
+        }
+    }
+    device_unlock(device);
+}
+
+void device_refuse_call(struct device *device, enum finding_kind kind, const char *call, const char *format,
+                        ...)
+{
+    struct finding finding = {.kind = kind};
+    char rest[sizeof finding.headline];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(rest, sizeof rest, format, arguments);
+    va_end(arguments);
+    TEXT_SET(finding.headline, "%s %s", call, rest);
+    TEXT_SET(finding.place.function, "%s", call);
+    device_refuse(device, &finding);
 }

@@ -1,10 +1,29 @@
-// Puts a raw fault into the user's terms: buffers by name, kernels and source lines.
+// Puts what went wrong into the user's terms: buffers by name, kernels and source lines.
 #pragma once
 
-#include "case/finding.h"
+#include "device/state.h"
 #include "ptx/fault.h"
 
 // `launch` may be NULL; the kernel's latest launch is then taken.
-void fault_to_finding(const struct fault *fault, const struct geometry *launch, struct finding *finding);
-// Makes it the run's finding.
-void report_fault(const struct fault *fault, const struct geometry *launch);
+void fault_to_finding(const struct device *device, const struct fault *fault, const struct geometry *launch,
+                      struct finding *finding);
+// Makes such a finding the run's.
+void report_fault(struct device *device, enum fault_kind kind, const struct finding *finding);
+
+// Makes a call that cannot be carried out the run's finding, at the line that is making it unless the finding
+// has a line. These two lock the device.
+void device_refuse(struct device *device, const struct finding *finding);
+// The headline is the call's name, and then the text.
+__attribute__((format(printf, 4, 5))) void device_refuse_call(struct device *device, enum finding_kind kind,
+                                                              const char *call, const char *format, ...);
+
+// The running thread's stack, with the return address `caller` on top unless that is NULL.
+void call_stack_of_caller(struct call_stack *stack, const char *caller);
+// Sets the place's file and line, and its function if it has none.
+void place_at_stack(const struct device *device, const struct call_stack *stack, struct place *place);
+
+// As in: memory from cudaMalloc
+struct allocation_phrase {
+    char text[80];
+};
+struct allocation_phrase allocation_phrase(const struct allocation *allocation);

@@ -1,53 +1,53 @@
 #include "device/launch.h"
 
 #include "base/text.h"
+#include "device/faults.h"
 #include "device/names.h"
-#include "device/report.h"
-#include "device/status.h"
 #include "ptx/limits.h"
 
 // A launcher may loop until a kernel says stop, which one that has faulted never does. So faults are fetched
-// now and then, and a launcher that goes on regardless is left.
-enum { LAUNCHES_BETWEEN_COLLECTIONS = 256, MAX_SKIPPED_WORK = 10000 };
+// now and then.
+enum { LAUNCHES_BETWEEN_COLLECTIONS = 256 };
 
-#define BAD_GEOMETRY (CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration)
-
-static unsigned skipped_work;
-
-void work_begin_run(void)
+struct kernel *device_get_kernel(struct device *device, struct module *module, const char *name)
 {
-    skipped_work = 0;
+    return LOCKED(device, module_kernel(module, name));
 }
 
-bool work_is_skipped(void)
+static bool load(struct device *device, struct kernel *kernel)
 {
-    if (!run_is_decided())
-        return false;
-    if (++skipped_work > MAX_SKIPPED_WORK)
-        run_abandon();
-    return true;
+    kernel->is_loaded = kernel->is_loaded || device->calls->load_kernel(device, kernel);
+    return kernel->is_loaded;
 }
 
-cudaStream_t stream_in_use(cudaStream_t stream)
+#define WITH_LOADED(kernel, call) LOCKED(device, load(device, kernel) ? (call) : CUDA_ERROR_INVALID_IMAGE)
+
+CUresult device_get_kernel_attribute(struct device *device, int *value, CUfunction_attribute attribute,
+                                     struct kernel *kernel)
 {
-    return run_settings()->conditions.serial_streams ? NULL : stream;
+    return WITH_LOADED(kernel, device->calls->get_kernel_attribute(device, value, attribute, kernel));
 }
 
-struct kernel *kernel_loaded(struct kernel *kernel)
+static CUresult set_attribute(struct device *device, struct kernel *kernel, CUfunction_attribute attribute,
+                              int value)
 {
-    if (kernel && !kernel->is_loaded) {
-        backend()->load_kernel(kernel);
-        kernel->is_loaded = true;
-    }
-    return kernel;
-}
-
-cudaError_t kernel_set_attribute(struct kernel *kernel, enum cudaFuncAttribute attribute, int value)
-{
-    const cudaError_t status = backend()->set_kernel_attribute(kernel, attribute, value);
-    if (status == cudaSuccess && attribute == cudaFuncAttributeMaxDynamicSharedMemorySize)
+    const CUresult status = device->calls->set_kernel_attribute(device, kernel, attribute, value);
+    if (status == CUDA_SUCCESS && attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
         kernel->max_dynamic_shared_bytes = (uint32_t)value;
     return status;
+}
+
+CUresult device_set_kernel_attribute(struct device *device, struct kernel *kernel,
+                                     CUfunction_attribute attribute, int value)
+{
+    return WITH_LOADED(kernel, set_attribute(device, kernel, attribute, value));
+}
+
+CUresult device_count_resident_blocks(struct device *device, int *blocks, struct kernel *kernel, int threads,
+                                      size_t shared_bytes)
+{
+    return WITH_LOADED(kernel,
+                       device->calls->count_resident_blocks(device, blocks, kernel, threads, shared_bytes));
 }
 
 static bool check_extents(const char *what, const uint32_t extents[3], const uint32_t limits[3],
@@ -63,7 +63,7 @@ static bool check_extents(const char *what, const uint32_t extents[3], const uin
     return true;
 }
 
-static bool check_geometry(const struct geometry *geometry, struct error *error)
+bool geometry_is_valid(const struct geometry *geometry, struct error *error)
 {
     return check_extents("grid", geometry->grid, MAX_GRID, error) &&
            check_extents("block", geometry->block, MAX_BLOCK, error);
@@ -74,12 +74,18 @@ static uint32_t thread_count(const struct geometry *geometry)
     return geometry->block[0] * geometry->block[1] * geometry->block[2];
 }
 
+static uint32_t launch_bound(const struct kernel *kernel)
+{
+    return kernel->function ? max_threads_of(kernel->function) : kernel->max_threads;
+}
+
 static bool check_kernel_limits(const struct kernel *kernel, const struct geometry *geometry,
                                 struct error *error)
 {
-    if (thread_count(geometry) > kernel->max_threads)
+    const uint32_t bound = launch_bound(kernel);
+    if (thread_count(geometry) > bound)
         return error_set(error, "a block has %u threads, over the kernel's limit of %u",
-                         thread_count(geometry), kernel->max_threads);
+                         thread_count(geometry), bound);
     const uint32_t *required = kernel->function ? kernel->function->required_threads : NULL;
     for (int axis = 0; required && required[0] && axis < 3; axis++)
         if (geometry->block[axis] != MAX(required[axis], 1))
@@ -93,54 +99,65 @@ static bool check_kernel_limits(const struct kernel *kernel, const struct geomet
     return true;
 }
 
-static bool check_residency(const struct launch *launch, struct error *error)
+static bool check_registers(const struct kernel *kernel, const struct geometry *geometry, struct error *error)
+{
+    return thread_count(geometry) <= kernel->max_threads ||
+           error_set(error, "a block has %u threads of %u registers each, and only %u such threads fit",
+                     thread_count(geometry), kernel->registers, kernel->max_threads);
+}
+
+static bool check_residency(struct device *device, const struct launch *launch, struct error *error)
 {
     const struct geometry *geometry = &launch->geometry;
     int processors = 0, blocks_each = 0;
-    backend()->get_attribute(&processors, cudaDevAttrMultiProcessorCount, 0);
-    backend()->count_resident_blocks(&blocks_each, launch->kernel, (int)thread_count(geometry),
-                                     geometry->shared_bytes);
+    device->calls->get_attribute(device, &processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    device->calls->count_resident_blocks(device, &blocks_each, launch->kernel, (int)thread_count(geometry),
+                                         geometry->shared_bytes);
     const uint64_t blocks = (uint64_t)geometry->grid[0] * geometry->grid[1] * geometry->grid[2];
     return blocks <= (uint64_t)processors * (uint64_t)blocks_each ||
            error_set(error, "a cooperative grid may have at most %d blocks", processors * blocks_each);
 }
 
-static cudaError_t refuse(const struct launch *launch, const char *reason, cudaError_t status)
+static CUresult refuse(struct device *device, const struct launch *launch, const char *reason,
+                       CUresult status)
 {
     struct finding finding = {.kind = KIND_LAUNCH_ERROR, .has_launch = true, .launch = launch->geometry};
     TEXT_SET(finding.headline, "the launch fails: %s", reason);
     TEXT_SET(finding.place.function, "%s", launch->kernel->short_name);
     place_at_function(&finding.place, launch->kernel->function);
-    return status_refuse(&finding, status);
+    device_refuse(device, &finding);
+    return status;
 }
 
-cudaError_t launch_submit(struct launch *launch)
+static CUresult submit(struct device *device, struct launch launch)
 {
-    if (run_settings()->before_launch)
-        run_settings()->before_launch();
-    if (work_is_skipped())
-        return cudaSuccess;
-    struct kernel *kernel = kernel_loaded(launch->kernel);
-    if (!kernel)
-        return status_of_work("cudaLaunchKernel", cudaErrorInvalidDeviceFunction);
-
+    struct kernel *kernel = launch.kernel;
     struct error reason;
-    if (!check_geometry(&launch->geometry, &reason))
-        return refuse(launch, reason.message, BAD_GEOMETRY);
-    if (!check_kernel_limits(kernel, &launch->geometry, &reason))
-        return refuse(launch, reason.message, cudaErrorInvalidValue);
-    if (launch->cooperative && !check_residency(launch, &reason))
-        return refuse(launch, reason.message, cudaErrorCooperativeLaunchTooLarge);
+    if (!geometry_is_valid(&launch.geometry, &reason) ||
+        !check_kernel_limits(kernel, &launch.geometry, &reason))
+        return refuse(device, &launch, reason.message, CUDA_ERROR_INVALID_VALUE);
+    if (!check_registers(kernel, &launch.geometry, &reason))
+        return refuse(device, &launch, reason.message, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+    if (launch.cooperative && !check_residency(device, &launch, &reason))
+        return refuse(device, &launch, reason.message, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 
     if (kernel->unchecked)
-        report_unchecked(kernel->short_name, "%s", kernel->unchecked);
-    kernel->last_launch = launch->geometry;
-    report_launch(kernel->short_name, &launch->geometry);
-    launch->stream = stream_in_use(launch->stream);
-    const cudaError_t status = WHILE_BUSY(backend()->launch(launch));
-    if (status != cudaSuccess)
-        return refuse(launch, cudaGetErrorName(status), status);
-    if (device_report(NULL)->launch_count % LAUNCHES_BETWEEN_COLLECTIONS == 0)
-        backend()->collect();
-    return cudaSuccess;
+        report_unchecked(&device->report, kernel->short_name, "%s", kernel->unchecked);
+    kernel->last_launch = launch.geometry;
+    report_launch(&device->report, kernel->short_name, &launch.geometry);
+    launch.stream = stream_in_use(device, launch.stream);
+    const CUresult status = device->calls->launch(device, &launch);
+    if (status != CUDA_SUCCESS)
+        return refuse(device, &launch, device->calls->status_name(device, status), status);
+    if (device->report.launch_count % LAUNCHES_BETWEEN_COLLECTIONS == 0 &&
+        !device->calls->is_capturing(device, launch.stream))
+        device->calls->collect(device);
+    return CUDA_SUCCESS;
+}
+
+CUresult device_launch(struct device *device, const struct launch *launch)
+{
+    if (LOCKED(device, report_skips_work(&device->report)))
+        return CUDA_SUCCESS;
+    return WITH_LOADED(launch->kernel, submit(device, *launch));
 }

@@ -1,17 +1,19 @@
-// Kernel launches, held to the limits of a real device.
+// A device's kernels, and their launches, which are held to the limits of a real GPU.
 #pragma once
 
-#include "device/backend.h"
+#include "device/state.h"
 
-// Has the back end load the kernel, once. It passes on NULL.
-struct kernel *kernel_loaded(struct kernel *kernel);
-cudaError_t kernel_set_attribute(struct kernel *kernel, enum cudaFuncAttribute attribute, int value);
+// It lasts as long as its module. NULL if there is none of this name in the PTX.
+struct kernel *device_get_kernel(struct device *device, struct module *module, const char *name);
 
-// A launch without a kernel fails as CUDA would fail it.
-cudaError_t launch_submit(struct launch *launch);
+// These answer for the unmodified kernel.
+CUresult device_get_kernel_attribute(struct device *device, int *value, CUfunction_attribute attribute,
+                                     struct kernel *kernel);
+CUresult device_set_kernel_attribute(struct device *device, struct kernel *kernel,
+                                     CUfunction_attribute attribute, int value);
+CUresult device_count_resident_blocks(struct device *device, int *blocks, struct kernel *kernel, int threads,
+                                      size_t shared_bytes);
 
-// The stream that work for `stream` goes to under the run's conditions.
-cudaStream_t stream_in_use(cudaStream_t stream);
-// Whether to leave out a piece of device work, because the run has its verdict.
-bool work_is_skipped(void);
-void work_begin_run(void);
+CUresult device_launch(struct device *device, const struct launch *launch);
+// Whether some kernel could have such a grid and block.
+bool geometry_is_valid(const struct geometry *geometry, struct error *error);

@@ -1,42 +1,44 @@
-// The current run's settings, and the report that the whole layer adds to.
+// All that a device has seen of a run.
 #pragma once
 
-#include "device/device.h"
+#include "case/verdict.h"
 
-void report_begin(const struct device_settings *run);
-const struct device_settings *run_settings(void);
-// The byte that fresh memory holds in this run.
-uint8_t run_poison(void);
+enum { DEVICE_LAUNCHES_KEPT = 8 };
+
+struct device_report {
+    struct finding finding; // the first; KIND_NONE if none. Later launches are skipped.
+    bool out_of_budget;     // the finding is a hang only by the budget, so a larger one may clear it
+    bool may_deadlock;      // the finding is a divergent or blocked barrier, or a wrong mask
+    bool too_large;         // the run asked for more memory than the limit; `error` says how much
+    bool failed;            // lanefuzz or the machine could not do the job; `error` says why
+    bool unsupported;       // this back end cannot run what the run asked for; `error` says what
+    struct error error;
+    bool must_stop; // the user's code cannot go on, and should be left
+    bool spent;     // the device is lost, or the launcher holds too much: use a new process
+    size_t warning_count;
+    struct finding warnings[VERDICT_MAX_WARNINGS]; // those of KIND_UNINITIALIZED await another poison
+    uint32_t launch_count, skipped_count;
+    struct geometry launches[DEVICE_LAUNCHES_KEPT]; // the first ones
+    const char *last_kernel;                        // as the user wrote its name; NULL before a launch
+};
+
+void report_clear(struct device_report *report);
 // Whether the run has its verdict, so that further device work would tell nothing.
-bool run_is_decided(void);
-
-// Evaluates `work` with device_is_busy true.
-#define WHILE_BUSY(work)              \
-    __extension__({                   \
-        run_add_busy(1);              \
-        __auto_type result_ = (work); \
-        run_add_busy(-1);             \
-        result_;                      \
-    })
-void run_add_busy(int change);
+bool report_is_decided(const struct device_report *report);
+// The same, asked before a launch or a copy, which is then left out.
+bool report_skips_work(struct device_report *report);
 
 // Only the first of a run is kept.
-void report_finding(const struct finding *finding);
-// A place without a line keeps the call's name, and gains the line that is making the call.
-void report_finding_of_call(const struct finding *finding);
-void report_out_of_budget(const struct finding *finding);
-void report_deadlock(const struct finding *finding);
-// Puts the run's finding down to a library's call.
-void report_blame(const char *call, const char *note);
+void report_finding(struct device_report *report, const struct finding *finding);
 // Kept once a signature.
-void report_warning(const struct finding *warning);
+void report_warning(struct device_report *report, const struct finding *warning);
 // A warning that `function` was not fully checked.
-__attribute__((format(printf, 2, 3))) void report_unchecked(const char *function, const char *format, ...);
-void report_launch(const char *kernel, const struct geometry *geometry);
-void report_spent(void);
+__attribute__((format(printf, 3, 4))) void report_unchecked(struct device_report *report,
+                                                            const char *function, const char *format, ...);
+void report_launch(struct device_report *report, const char *kernel, const struct geometry *geometry);
 
-// These abandon the run.
-_Noreturn __attribute__((format(printf, 1, 2))) void report_failure(const char *format, ...);
-_Noreturn __attribute__((format(printf, 1, 2))) void report_unsupported(const char *format, ...);
-_Noreturn __attribute__((format(printf, 1, 2))) void report_too_large(const char *format, ...);
-_Noreturn void run_abandon(void);
+enum stop_reason { STOP_FAILED, STOP_UNSUPPORTED, STOP_TOO_LARGE };
+
+// The run cannot go on. Returns false, so that a failing function can end with `return report_stop(...)`.
+__attribute__((format(printf, 3, 4))) bool report_stop(struct device_report *report, enum stop_reason reason,
+                                                       const char *format, ...);

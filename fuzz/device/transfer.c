@@ -1,145 +1,156 @@
 #include "device/transfer.h"
 
-#include "base/text.h"
 #include "device/faults.h"
-#include "device/launch.h"
-#include "device/report.h"
-#include "device/status.h"
-
-void *variable_address(struct variable *variable)
-{
-    if (!variable->address)
-        variable->address = backend()->variable_address(variable);
-    return variable->address;
-}
+#include "device/memory.h"
 
 static bool fits(uint64_t offset, uint64_t bytes, uint64_t object_bytes)
 {
     return offset <= object_bytes && bytes <= object_bytes - offset;
 }
 
-static bool refuse_overrun(const char *call, enum access_kind access, struct fault fault)
+static bool refuse_overrun(struct device *device, struct actor actor, struct fault fault)
 {
     fault.kind = FAULT_OUT_OF_BOUNDS;
-    fault.actor = (struct actor){.call = call, .access = access};
+    fault.actor = actor;
     struct finding finding;
-    fault_to_finding(&fault, NULL, &finding);
-    status_refuse(&finding, cudaErrorInvalidValue);
+    fault_to_finding(device, &fault, NULL, &finding);
+    device_refuse(device, &finding);
     return false;
 }
 
-bool transfer_check_variable(const char *call, enum access_kind access, const struct variable *variable,
-                             size_t offset, size_t bytes)
+static bool check_object(struct device *device, struct actor actor, const char *object, size_t object_bytes,
+                         size_t offset, size_t bytes)
 {
-    return bytes == 0 || fits(offset, bytes, variable->bytes) ||
-           refuse_overrun(call, access,
+    return bytes == 0 || fits(offset, bytes, object_bytes) ||
+           refuse_overrun(device, actor,
                           (struct fault){.width = bytes,
-                                         .object = variable->name,
-                                         .object_bytes = variable->bytes,
+                                         .object = object,
+                                         .object_bytes = object_bytes,
                                          .offset = (int64_t)offset});
 }
 
-bool transfer_check_range(const char *call, enum access_kind access, const void *start, size_t bytes)
+bool device_check_variable(struct device *device, const char *call, enum access_kind access,
+                           const struct variable *variable, size_t offset, size_t bytes)
 {
-    const uint64_t address = (uintptr_t)start;
-    const struct allocation *allocation = allocation_at(address);
+    const struct actor actor = {.call = call, .access = access};
+    return LOCKED(device, check_object(device, actor, variable->name, variable->bytes, offset, bytes));
+}
+
+static bool check_range(struct device *device, struct actor actor, const void *start, size_t bytes)
+{
+    const uintptr_t address = (uintptr_t)start;
+    const struct allocation *allocation = allocation_at(&device->allocations, start);
     if (allocation)
         return (allocation->state == ALLOCATION_LIVE &&
                 fits(address - slot_start(allocation->slot), bytes, allocation->bytes)) ||
-               refuse_overrun(call, access, (struct fault){.address = address, .width = bytes});
+               refuse_overrun(device, actor, (struct fault){.address = address, .width = bytes});
 
-    for (size_t i = 0; i < registry()->variables.count; i++) {
-        const struct variable *variable = registry()->variables.items[i];
-        const uint64_t offset = address - (uintptr_t)variable->address;
-        if (variable->address && offset < variable->bytes)
-            return transfer_check_variable(call, access, variable, offset, bytes);
-    }
-    return true;
+    const struct variable *variable = modules_variable_at(&device->modules, start);
+    if (variable)
+        return check_object(device, actor, variable->name, variable->bytes,
+                            address - (uintptr_t)variable->address, bytes);
+
+    uintptr_t block;
+    size_t block_bytes;
+    return !device->settings.host_block || !device->settings.host_block(start, &block, &block_bytes) ||
+           check_object(device, actor, "a block of the host's heap", block_bytes, address - block, bytes);
 }
 
-static size_t span(const struct transfer *transfer, size_t pitch)
+bool device_check_range(struct device *device, const char *call, enum access_kind access, const void *start,
+                        size_t bytes)
 {
-    size_t bytes;
-    if (__builtin_mul_overflow(transfer->rows - 1, pitch, &bytes) ||
+    return LOCKED(device, check_range(device, (struct actor){.call = call, .access = access}, start, bytes));
+}
+
+// From the first byte to the last; SIZE_MAX if that overflows.
+static size_t span(const struct transfer *transfer, const struct transfer_side *side)
+{
+    size_t rows, bytes;
+    if (__builtin_mul_overflow(transfer->slices - 1, side->slice_rows, &rows) ||
+        __builtin_add_overflow(rows, transfer->rows - 1, &rows) ||
+        __builtin_mul_overflow(rows, side->pitch, &bytes) ||
         __builtin_add_overflow(bytes, transfer->width, &bytes))
         return SIZE_MAX;
     return bytes;
 }
 
-static bool device_reaches(const void *pointer)
+static bool fits_array(struct device *device, const struct transfer *transfer,
+                       const struct transfer_side *side)
 {
-    return allocation_at((uintptr_t)pointer) || backend()->may_own(pointer);
+    CUDA_ARRAY3D_DESCRIPTOR shape;
+    if (device->calls->describe_array(device, &shape, side->array) != CUDA_SUCCESS)
+        return false;
+    const size_t texel = texel_bytes(shape.Format, shape.NumChannels);
+    return !texel || (fits(side->x_bytes, transfer->width, shape.Width * texel) &&
+                      fits(side->y, transfer->rows, MAX(shape.Height, 1)) &&
+                      fits(side->z, transfer->slices, MAX(shape.Depth, 1)));
 }
 
-static bool host_reaches(const void *pointer)
+// NULL if there is nothing wrong with it.
+static const char *problem_with(struct device *device, const struct transfer *transfer,
+                                const struct transfer_side *side, enum memory_kind kind)
 {
-    const struct allocation *allocation = allocation_at((uintptr_t)pointer);
-    return allocation ? allocation->host_visible : !backend()->may_own(pointer);
+    if (side->array)
+        return fits_array(device, transfer, side) ? NULL : "does not lie within a CUDA array";
+    if (!side->pointer)
+        return "is a null pointer";
+    if (side->must_be_on_device && kind == MEMORY_PAGEABLE)
+        return "is not device memory";
+    if ((transfer->rows > 1 || transfer->slices > 1) && side->pitch < transfer->width)
+        return "has a pitch that is less than the width";
+    if (transfer->slices > 1 && side->slice_rows < transfer->rows)
+        return "has slices of fewer rows than are copied";
+    return NULL;
 }
 
-static bool lies_on_host(const void *pointer)
+static bool check_side(struct device *device, const struct transfer *transfer, enum access_kind access,
+                       enum memory_kind *kind)
 {
-    const struct allocation *allocation = allocation_at((uintptr_t)pointer);
-    return host_reaches(pointer) && !(allocation && allocation_is_managed(allocation));
+    const struct transfer_side *side = access == ACCESS_READ ? &transfer->from : &transfer->to;
+    *kind = side->array ? MEMORY_DEVICE : device_memory_kind(device, side->pointer);
+    const char *problem = problem_with(device, transfer, side, *kind);
+    if (problem)
+        device_refuse_call(device, KIND_LAUNCH_ERROR, transfer->call, "fails: its %s %s",
+                           access == ACCESS_READ ? "source" : "destination", problem);
+    return !problem && (side->array || device_check_range(device, transfer->call, access, side->pointer,
+                                                          span(transfer, side)));
 }
 
-// By the runtime manual's "API synchronization behavior". An asynchronous copy from pageable memory is only
-// staged, which orders nothing on the device.
-bool transfer_blocks_host(const struct transfer *transfer)
+static bool is_on_host(enum memory_kind kind)
+{
+    return kind != MEMORY_DEVICE && kind != MEMORY_MANAGED;
+}
+
+// By the runtime manual's "API synchronization behavior". A copy from pageable memory returns once its source
+// has been staged.
+static enum transfer_wait wait_of(const struct transfer *transfer, enum memory_kind to, enum memory_kind from)
 {
     if (transfer->asynchronous)
-        return !device_reaches(transfer->to) ||
-               (!transfer->is_fill && lies_on_host(transfer->to) && lies_on_host(transfer->from));
-    return host_reaches(transfer->to) || (!transfer->is_fill && host_reaches(transfer->from));
+        return to == MEMORY_PAGEABLE || (is_on_host(to) && is_on_host(from)) ? WAITS_FOR_ITSELF
+                                                                             : WAITS_FOR_NOTHING;
+    if (to == MEMORY_DEVICE && from == MEMORY_PAGEABLE)
+        return WAITS_FOR_EARLIER_WORK;
+    return to == MEMORY_DEVICE && from == MEMORY_DEVICE ? WAITS_FOR_NOTHING : WAITS_FOR_ITSELF;
 }
 
-static bool check_side(const char *side, const void *pointer, bool must_be_device, struct error *error)
+static CUresult submit(struct device *device, struct transfer transfer)
 {
-    if (!pointer)
-        return error_set(error, "its %s is a null pointer", side);
-    if (must_be_device && !device_reaches(pointer))
-        return error_set(error, "its %s is not device memory", side);
-    return true;
+    if (!transfer.width || !transfer.rows || !transfer.slices || report_skips_work(&device->report))
+        return CUDA_SUCCESS;
+    enum memory_kind to, from = MEMORY_DEVICE;
+    if ((!transfer.is_fill && !check_side(device, &transfer, ACCESS_READ, &from)) ||
+        !check_side(device, &transfer, ACCESS_WRITE, &to))
+        return CUDA_ERROR_INVALID_VALUE;
+
+    transfer.stream = stream_in_use(device, transfer.stream);
+    const CUresult status = device->calls->transfer(device, &transfer, wait_of(&transfer, to, from));
+    if (status != CUDA_SUCCESS)
+        device_refuse_call(device, KIND_LAUNCH_ERROR, transfer.call, "failed with %s",
+                           device->calls->status_name(device, status));
+    return status;
 }
 
-static cudaError_t check_arguments(const struct transfer *transfer, struct error *error)
+CUresult device_transfer(struct device *device, const struct transfer *transfer)
 {
-    const enum cudaMemcpyKind direction = transfer->direction;
-    if ((unsigned)direction > cudaMemcpyDefault) {
-        error_set(error, "%d is no direction", direction);
-        return cudaErrorInvalidMemcpyDirection;
-    }
-    if (transfer->rows > 1 && (transfer->to_pitch < transfer->width ||
-                               (!transfer->is_fill && transfer->from_pitch < transfer->width))) {
-        error_set(error, "a pitch is less than the width of %zu bytes", transfer->width);
-        return cudaErrorInvalidPitchValue;
-    }
-    const bool to_device =
-        transfer->is_fill || direction == cudaMemcpyHostToDevice || direction == cudaMemcpyDeviceToDevice;
-    const bool from_device = direction == cudaMemcpyDeviceToHost || direction == cudaMemcpyDeviceToDevice;
-    const bool valid = check_side("destination", transfer->to, to_device, error) &&
-                       (transfer->is_fill || check_side("source", transfer->from, from_device, error));
-    return valid ? cudaSuccess : cudaErrorInvalidValue;
-}
-
-cudaError_t transfer_submit(struct transfer *transfer)
-{
-    if (transfer->width == 0 || transfer->rows == 0 || work_is_skipped())
-        return cudaSuccess;
-
-    struct error reason;
-    const cudaError_t status = check_arguments(transfer, &reason);
-    if (status != cudaSuccess) {
-        struct finding finding = {.kind = KIND_LAUNCH_ERROR};
-        TEXT_SET(finding.headline, "%s fails: %s", transfer->call, reason.message);
-        TEXT_SET(finding.place.function, "%s", transfer->call);
-        return status_refuse(&finding, status);
-    }
-    if ((!transfer->is_fill && !transfer_check_range(transfer->call, ACCESS_READ, transfer->from,
-                                                     span(transfer, transfer->from_pitch))) ||
-        !transfer_check_range(transfer->call, ACCESS_WRITE, transfer->to, span(transfer, transfer->to_pitch)))
-        return cudaErrorInvalidValue;
-
-    transfer->stream = stream_in_use(transfer->stream);
-    return status_of_work(transfer->call, WHILE_BUSY(backend()->transfer(transfer)));
+    return LOCKED(device, submit(device, *transfer));
 }

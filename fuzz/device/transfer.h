@@ -1,18 +1,13 @@
 // Copies and memsets, held to the bounds of what they touch.
 #pragma once
 
-#include "device/backend.h"
+#include "device/state.h"
 #include "ptx/fault.h"
 
-cudaError_t transfer_submit(struct transfer *transfer);
-// Whether the call returns only when its stream is through with it.
-bool transfer_blocks_host(const struct transfer *transfer);
+CUresult device_transfer(struct device *device, const struct transfer *transfer);
 
-// Whether `call` may touch the range. If not, the run has its finding. Memory that is in no slot and no
-// variable passes.
-bool transfer_check_range(const char *call, enum access_kind access, const void *start, size_t bytes);
-bool transfer_check_variable(const char *call, enum access_kind access, const struct variable *variable,
-                             size_t offset, size_t bytes);
-
-// Where the variable lies on the device.
-void *variable_address(struct variable *variable);
+// Whether `call` may touch the range. If not, the run has its finding. Memory of unknown bounds passes.
+bool device_check_range(struct device *device, const char *call, enum access_kind access, const void *start,
+                        size_t bytes);
+bool device_check_variable(struct device *device, const char *call, enum access_kind access,
+                           const struct variable *variable, size_t offset, size_t bytes);

@@ -44,6 +44,11 @@ void executor_destroy(struct executor *executor)
     free(executor);
 }
 
+void executor_set_placer(struct executor *executor, struct placer placer)
+{
+    executor->link.placer = placer;
+}
+
 bool executor_load(struct executor *executor, const struct ptx_module *const *modules,
                    const struct numbering *numberings, size_t count, struct error *error)
 {
@@ -159,11 +164,15 @@ void executor_record(struct executor *executor, uint32_t event, uint32_t stream)
         checkers_record(executor->checkers, event, stream);
 }
 
-void executor_note_transfer(struct executor *executor, uint32_t timeline, uint32_t operation,
-                            const char *call, uint64_t to, uint64_t from, uint64_t bytes)
+bool executor_has_waited(const struct executor *executor, uint32_t waiter, uint32_t signaller)
 {
-    if (is_checking(executor) && bytes)
-        checkers_transfer(executor->checkers, timeline, operation, call, to, from, bytes);
+    return !is_checking(executor) || checkers_has_waited(executor->checkers, waiter, signaller);
+}
+
+void executor_note_transfer(struct executor *executor, const struct executor_transfer *transfer)
+{
+    if (is_checking(executor) && transfer->bytes)
+        checkers_transfer(executor->checkers, transfer);
 }
 
 bool executor_slot_is_in_use(struct executor *executor, uint32_t slot)

@@ -3,12 +3,16 @@
 // Work runs to its end when it is issued. Timelines say only what a real device could have run at once.
 #pragma once
 
+#include "executor/placer.h"
 #include "executor/texture.h"
 #include "ptx/fault.h"
 #include "ptx/feedback.h"
 
 struct executor *executor_create(void);
 void executor_destroy(struct executor *executor);
+
+// From now on, modules that are loaded keep their __managed__ variables where this says.
+void executor_set_placer(struct executor *executor, struct placer placer);
 
 // Links modules into one program: one module, or all those of a -rdc build. They are borrowed until they
 // are unloaded. A kernel is decoded at its first launch, so only what runs has to be supported. After a
@@ -52,12 +56,19 @@ enum { HOST_TIMELINE = 0, EXECUTOR_TIMELINES = 256 };
 void executor_wait(struct executor *executor, uint32_t waiter, uint32_t signaller);
 // `event` forgets its past, and then waits for `stream`.
 void executor_record(struct executor *executor, uint32_t event, uint32_t stream);
+// Whether `waiter` follows all that `signaller` has done or waited for. Always true without full checks.
+bool executor_has_waited(const struct executor *executor, uint32_t waiter, uint32_t signaller);
 
-// Tells the checkers of a copy or memset that the caller has made. An address of 0 is outside device memory.
-// A copy between device addresses carries over which bytes are unwritten. `call` is borrowed for the run.
-// `operation` is as in a launch.
-void executor_note_transfer(struct executor *executor, uint32_t timeline, uint32_t operation,
-                            const char *call, uint64_t to, uint64_t from, uint64_t bytes);
+// A copy or a memset that the caller has made.
+struct executor_transfer {
+    uint32_t timeline, operation; // as in a launch
+    const char *call;             // borrowed for the run
+    uint64_t to, from, bytes;     // an address of 0 is outside device memory
+    bool only_warns;              // later work that races with it does not stop the run
+};
+
+// Tells the checkers. A copy between device addresses carries over which bytes are unwritten.
+void executor_note_transfer(struct executor *executor, const struct executor_transfer *transfer);
 
 // With full checks: whether work that the host has not waited for may have touched the slot.
 bool executor_slot_is_in_use(struct executor *executor, uint32_t slot);

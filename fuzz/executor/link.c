@@ -126,9 +126,33 @@ static bool visit_variables(struct link *link, const struct ptx_module *first, v
     return true;
 }
 
+static bool place_variable(const struct variable_visit *visit, const struct ptx_variable *variable)
+{
+    struct link *link = visit->link;
+    void *memory = link->placer.place(link->placer.context, variable);
+    if (!memory)
+        return error_set(visit->error, "there is no room for the __managed__ variable %s", variable->name);
+    if (variable->initializer)
+        memcpy(memory, variable->initializer, variable->bytes);
+    else
+        memset(memory, 0, variable->bytes);
+    table_entry(&link->addresses, (uintptr_t)variable, 0)->owned = memory;
+    return true;
+}
+
+static uint8_t *memory_of(const struct link *link, const struct ptx_variable *variable)
+{
+    const union entry entry = table_get(&link->addresses, (uintptr_t)variable, 0);
+    return region_holds(VARIABLE_REGION, entry.number)
+               ? link->variables.items[cell_of(VARIABLE_REGION, entry.number)].memory
+               : entry.owned;
+}
+
 static bool allocate_variable(const struct variable_visit *visit, const struct ptx_variable *variable)
 {
     struct link *link = visit->link;
+    if (variable->is_managed && link->placer.place)
+        return place_variable(visit, variable);
     if (variable->bytes > cell_capacity(VARIABLE_REGION))
         return error_set(
             visit->error,
@@ -159,7 +183,6 @@ static bool allocate_variable(const struct variable_visit *visit, const struct p
 static bool relocate_variable(const struct variable_visit *visit, const struct ptx_variable *variable)
 {
     const struct link *link = visit->link;
-    const uint64_t cell = cell_of(VARIABLE_REGION, link_variable_address(link, visit->module, variable));
     for (size_t i = 0; i < variable->relocation_count; i++) {
         const struct ptx_relocation *relocation = &variable->relocations[i];
         uint64_t address = relocation->function
@@ -170,7 +193,7 @@ static bool relocate_variable(const struct variable_visit *visit, const struct p
                              "%s points at %s, which no module defines; add its file to the build",
                              variable->name, relocation->variable->name);
         address += (uint64_t)relocation->addend;
-        memcpy(link->variables.items[cell].memory + relocation->offset, &address,
+        memcpy(memory_of(link, variable) + relocation->offset, &address,
                MIN(sizeof address, variable->bytes - relocation->offset));
     }
     return true;
@@ -194,14 +217,14 @@ static bool free_variable(const struct variable_visit *visit, const struct ptx_v
 {
     struct link *link = visit->link;
     const uint64_t address = link_variable_address(link, visit->module, variable);
-    if (!address)
+    table_remove(&link->addresses, (uintptr_t)variable, 0);
+    if (!region_holds(VARIABLE_REGION, address))
         return true;
     struct object *object = &link->variables.items[cell_of(VARIABLE_REGION, address)];
     free(object->memory);
     shadow_release(&object->shadow);
     *object =
         (struct object){.start = address, .name = "a variable of an unloaded module", .space = PTX_GLOBAL};
-    table_remove(&link->addresses, (uintptr_t)variable, 0);
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "executor/object.h"
+#include "executor/placer.h"
 #include "executor/table.h"
 #include "ptx/feedback.h"
 
@@ -20,6 +21,7 @@ struct link {
     ARRAY(const struct ptx_function *) functions; // by cell; NULL once unloaded
     struct table definitions;                     // by first linked module and name
     struct table addresses;                       // by variable
+    struct placer placer;
 };
 
 bool link_load(struct link *link, const struct ptx_module *const *modules, const struct numbering *numberings,

@@ -54,8 +54,8 @@ static bool same_line(const struct ptx_location *a, const struct ptx_location *b
 
 static bool same_place(const struct ptx_instruction *a, const struct ptx_instruction *b, bool to_the_column)
 {
-    if (a == b)
-        return true;
+    if (a == b || !a || !b)
+        return a == b;
     const struct ptx_location *left = a->location, *right = b->location;
     if (!left)
         return false;

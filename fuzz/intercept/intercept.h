@@ -3,23 +3,13 @@
 #pragma once
 
 #include "device/device.h"
-
-// Called on the thread that makes the CUDA call, with nothing locked and none of NVIDIA's code running. So
-// both may use the device, or leave the user's code for good.
-struct intercept_hooks {
-    void (*before_launch)(void);
-    void (*after_call)(void);
-};
+#include "intercept/process.h"
 
 // Creates the device and reads the kernels. It starts neither CUDA nor a thread, so the process may still
 // fork.
 bool intercept_prepare(enum backend backend, struct error *error);
 // Starts the device, and fills in the platform's back end, device, driver and toolkit.
 bool intercept_start(struct platform *platform, struct error *error);
-struct device *intercept_device(void);
 
 // Begins a run on the device, with no error left for cudaGetLastError. The hooks are borrowed for good.
 void intercept_begin_run(const struct device_settings *settings, const struct intercept_hooks *hooks);
-// Whether any thread is inside a CUDA call that lanefuzz models, or inside the device. Safe in a signal
-// handler.
-bool intercept_is_busy(void);

@@ -80,7 +80,8 @@ static void execute(const struct workload *workload, bool full_checks)
     for (uint32_t i = 0; i < COUNT_OF(buffers); i++) {
         executor_set_slot(executor, i + 1, buffers[i], sizeof a);
         if (buffers[i] != got)
-            executor_note_transfer(executor, HOST_TIMELINE, 0, "upload", addresses[i], 0, sizeof a);
+            executor_note_transfer(executor, &(struct executor_transfer){HOST_TIMELINE, 0, "upload",
+                                                                         addresses[i], 0, sizeof a, false});
     }
     const struct executor_launch launch = {.kernel = ptx_find_function(module, workload->kernel),
                                            .grid = {workload->grid[0], workload->grid[1], 1},

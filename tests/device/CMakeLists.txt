@@ -5,3 +5,8 @@ endforeach()
 
 lanefuzz_test_target(foreign SOURCES foreign.cu FLAGS --default-stream per-thread)
 lanefuzz_shell_test(foreign SCRIPT foreign.sh EACH_BACKEND)
+
+add_executable(test_device device.c)
+target_include_directories(test_device PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(test_device PRIVATE cmocka lanefuzz_device)
+lanefuzz_shell_test(device SCRIPT device.sh ARGS $<TARGET_FILE:test_device> EACH_BACKEND)

@@ -36,12 +36,42 @@ LF_TARGET(graph)
     memcpy(lf_host(out), lf_host(in), COUNT * sizeof(int));
 }
 
-// cudaMemset3D stands for a closed library here: lanefuzz sees neither its pointer nor its size.
+// The graph owns the memory, and allocates it anew at each of its launches.
+LF_TARGET(allocation_in_graph)
+{
+    int *in = lf_input(int, "in", COUNT), *out = lf_output(int, "out", COUNT), *middle;
+    cudaGraph_t captured;
+    cudaGraphExec_t ready;
+    cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+    cudaMallocAsync(&middle, COUNT * sizeof(int), cudaStreamPerThread);
+    cudaMemsetAsync(middle, 0, COUNT * sizeof(int));
+    for (int i = 0; i < 300; i++)
+        copy<<<1, COUNT>>>(in, middle);
+    cudaMemcpyAsync(out, middle, COUNT * sizeof(int), cudaMemcpyDeviceToDevice);
+    cudaFreeAsync(middle, cudaStreamPerThread);
+    lf_check(cudaStreamEndCapture(cudaStreamPerThread, &captured) == cudaSuccess, "the capture was broken");
+    cudaGraphInstantiateWithFlags(&ready, captured, 0);
+    cudaGraphLaunch(ready, cudaStreamPerThread);
+    cudaGraphLaunch(ready, cudaStreamPerThread);
+    cudaDeviceSynchronize();
+    cudaGraphExecDestroy(ready);
+    cudaGraphDestroy(captured);
+    memcpy(lf_host(out), lf_host(in), COUNT * sizeof(int));
+}
+
+// cudaMemcpyPeer stands for a closed library here: lanefuzz sees neither its pointer nor its size.
+static void fill_unseen(char *to, size_t bytes)
+{
+    char *fives = lf_scratch(char, "fives", bytes);
+    cudaMemset(fives, 5, bytes);
+    cudaMemcpyPeer(to, 0, fives, 0, bytes);
+}
+
 LF_TARGET(closed_write)
 {
     size_t bytes = COUNT + lf_int("surplus", 0, 3);
     char *out = lf_output(char, "out", COUNT);
-    cudaMemset3D(cudaPitchedPtr{out, bytes, bytes, 1}, 5, cudaExtent{bytes, 1, 1});
+    fill_unseen(out, bytes);
     memset(lf_host(out), 5, COUNT);
 }
 
@@ -50,8 +80,27 @@ LF_TARGET(closed_write_before_free)
     size_t bytes = COUNT + lf_int("surplus", 0, 3);
     char *out = lf_output(char, "out", COUNT), *staged;
     cudaMalloc(&staged, COUNT);
-    cudaMemset3D(cudaPitchedPtr{staged, bytes, bytes, 1}, 5, cudaExtent{bytes, 1, 1});
+    fill_unseen(staged, bytes);
     cudaMemcpy(out, staged, COUNT, cudaMemcpyDeviceToDevice);
     cudaFree(staged);
     memset(lf_host(out), 5, COUNT);
+}
+
+// lanefuzz puts the properties together itself, and must come to what NVIDIA's runtime says.
+#define REAL_NAME(name) PASTED(__real_, name)
+#define PASTED(prefix, name) prefix##name
+extern "C" decltype(cudaGetDeviceProperties) REAL_NAME(cudaGetDeviceProperties);
+
+LF_TARGET(properties)
+{
+    static cudaDeviceProp ours, theirs;
+    cudaGetDeviceProperties(&ours, 0);
+    if (strstr(ours.name, "executor"))
+        return;
+    REAL_NAME(cudaGetDeviceProperties)(&theirs, 0);
+    const char *got = (const char *)&ours, *wanted = (const char *)&theirs;
+    for (size_t at = offsetof(cudaDeviceProp, totalGlobalMem);
+         at < offsetof(cudaDeviceProp, unifiedFunctionPointers); at++)
+        lf_check(got[at] == wanted[at], "byte %zu of the properties is %d, not %d", at, got[at], wanted[at]);
+    lf_check(strcmp(ours.name, theirs.name) == 0, "the GPU is called %s", ours.name);
 }

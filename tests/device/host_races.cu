@@ -2,6 +2,9 @@
 // comment over each target is its verdict, with a line of the output as an extended regular expression.
 #include <lanefuzz.h>
 
+#include <thread>
+#include <unistd.h>
+
 enum { COUNT = 2000, BYTES = COUNT * sizeof(int) };
 
 __global__ void store(int *to, int value)
@@ -173,4 +176,202 @@ LF_TARGET(ordered_free)
 LF_TARGET(early_free)
 {
     free_after_use(false);
+}
+
+// verdict: race other_function=cudaMallocAsync
+LF_TARGET(early_use_of_allocation)
+{
+    Staging user, owner;
+    int *memory;
+    cudaMallocAsync(&memory, BYTES, owner.stream);
+    store<<<1, 1, 0, user.stream>>>(memory, 7);
+    cudaDeviceSynchronize();
+    cudaFree(memory);
+}
+
+// verdict: race on stream 2, at host_races.cu:.*earlier copy_one was launched on stream 1, at host_races.cu:
+LF_TARGET(both_launches_are_named)
+{
+    Staging first, second;
+    int *values = lf_inout(int, "values", 2);
+    copy_one<<<1, 1, 0, first.stream>>>(values, values + 1);
+    store<<<1, 1, 0, second.stream>>>(values + 1, lf_host(values)[1] + 1);
+}
+
+// verdict: race the host reads byte 0 of memory from cudaHostAlloc before it has waited for a kernel
+LF_TARGET(single_early_read)
+{
+    Staging s;
+    store<<<1, 1>>>(s.memory, 7);
+    read(s.memory);
+}
+
+// warning: race the host reads byte 0 of memory from cudaHostAlloc
+LF_TARGET(polled_between_queries)
+{
+    Staging s;
+    store<<<1, 1, 0, s.stream>>>(s.memory, 7);
+    while (!read(s.memory))
+        cudaStreamQuery(s.stream);
+}
+
+__managed__ int total = 5;
+
+// verdict: race the host reads byte 0 of "total" before it has waited for a kernel
+LF_TARGET(early_read_of_variable)
+{
+    store<<<1, 1>>>(&total, 7);
+    read(&total);
+}
+
+// verdict: pass
+LF_TARGET(awaited_variable)
+{
+    lf_check(total == 5 || total == 7, "the variable begins as %d", total);
+    store<<<1, 1>>>(&total, 7);
+    cudaDeviceSynchronize();
+    lf_check(total == 7, "the kernel has stored %d", total);
+}
+
+static void download_and_query(bool loops)
+{
+    Staging s;
+    cudaEvent_t arrived;
+    cudaEventCreate(&arrived);
+    cudaMemcpyAsync(s.memory, lf_input(int, "in", COUNT), BYTES, cudaMemcpyDeviceToHost, s.stream);
+    cudaEventRecord(arrived, s.stream);
+    while (cudaEventQuery(arrived) == cudaErrorNotReady && loops)
+        continue;
+    read(s.memory);
+    cudaStreamSynchronize(s.stream);
+    lf_check(cudaEventQuery(arrived) == cudaSuccess, "the event is not done, though its stream is");
+    cudaEventDestroy(arrived);
+}
+
+// verdict: pass
+LF_TARGET(queried_until_done)
+{
+    download_and_query(true);
+}
+
+// verdict: race before it has waited for cudaMemcpyAsync
+LF_TARGET(query_taken_for_wait)
+{
+    download_and_query(false);
+}
+
+// warning: race unordered with cudaMemcpy on another stream
+LF_TARGET(staged_upload)
+{
+    int *work = lf_scratch(int, "work", 2), value = 7;
+    cudaStream_t stream;
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    cudaMemcpy(work, &value, sizeof value, cudaMemcpyHostToDevice);
+    copy_one<<<1, 1, 0, stream>>>(work + 1, work);
+    cudaStreamDestroy(stream);
+}
+
+static void read_in_host_function(bool on_its_stream)
+{
+    Staging s, other;
+    cudaMemcpyAsync(s.memory, lf_input(int, "in", COUNT), BYTES, cudaMemcpyDeviceToHost, s.stream);
+    cudaLaunchHostFunc(
+        on_its_stream ? s.stream : other.stream, [](void *memory) { read((int *)memory); }, s.memory);
+}
+
+// verdict: pass
+LF_TARGET(ordered_host_function)
+{
+    read_in_host_function(true);
+}
+
+// verdict: race the host reads byte 0
+LF_TARGET(early_host_function)
+{
+    read_in_host_function(false);
+}
+
+// verdict: race the host reads byte 0
+LF_TARGET(host_function_is_no_wait)
+{
+    Staging s;
+    cudaMemcpyAsync(s.memory, lf_input(int, "in", COUNT), BYTES, cudaMemcpyDeviceToHost, s.stream);
+    cudaStreamAddCallback(
+        s.stream, [](cudaStream_t, cudaError_t, void *) {}, nullptr, 0);
+    read(s.memory);
+}
+
+// The halves share a page. A system call that met a closed page would fail, and not fault.
+// verdict: pass
+LF_TARGET(system_calls_on_the_idle_half)
+{
+    Staging s;
+    int *on_device = lf_inout(int, "values", COUNT), ends[2];
+    lf_assume(pipe(ends) == 0);
+    cudaMemcpyAsync(s.memory, on_device, BYTES, cudaMemcpyDeviceToHost, s.stream);
+    const ssize_t written = write(ends[1], s.memory + COUNT, BYTES);
+    cudaMemcpyAsync(on_device, s.memory, BYTES, cudaMemcpyHostToDevice, s.stream);
+    close(ends[1]);
+    const ssize_t got = ::read(ends[0], s.memory + COUNT, BYTES);
+    close(ends[0]);
+    lf_check(written == BYTES && got == BYTES, "wrote %zd bytes and read %zd", written, got);
+}
+
+// verdict: race the host writes byte 7996 of memory from cudaHostAlloc
+LF_TARGET(early_write_on_the_shared_page)
+{
+    Staging s;
+    cudaMemcpyAsync(lf_scratch(int, "sent", COUNT), s.memory, BYTES, cudaMemcpyHostToDevice, s.stream);
+    s.memory[COUNT - 1] = 7;
+}
+
+static void download_to_registered(bool waits)
+{
+    enum { LARGEST_PAGE = 64 * 1024 };
+    int *in = lf_input(int, "in", COUNT), *memory = (int *)aligned_alloc(LARGEST_PAGE, LARGEST_PAGE);
+    lf_check(cudaHostRegister(memory, LARGEST_PAGE, cudaHostRegisterDefault) == cudaSuccess,
+             "not registered");
+    cudaMemcpyAsync(memory, in, BYTES, cudaMemcpyDeviceToHost);
+    if (waits)
+        cudaDeviceSynchronize();
+    const int got = read(memory + 1);
+    cudaHostUnregister(memory);
+    free(memory);
+    lf_check(got == lf_host(in)[1], "%d has arrived", got);
+}
+
+// verdict: pass
+LF_TARGET(awaited_registered)
+{
+    download_to_registered(true);
+}
+
+// verdict: race the host reads byte 4 of memory from cudaHostRegister
+LF_TARGET(early_read_of_registered)
+{
+    download_to_registered(false);
+}
+
+static void store_from_two_threads(int second_index)
+{
+    int *out = lf_output(int, "out", 2);
+    const auto launch = [out](int index, int value) {
+        store<<<1, 1, 0, cudaStreamPerThread>>>(out + index, value);
+    };
+    launch(0, 1);
+    std::thread(launch, second_index, 2).join();
+    lf_host(out)[0] = 1;
+    lf_host(out)[1] = 2;
+}
+
+// verdict: pass
+LF_TARGET(threads_apart)
+{
+    store_from_two_threads(1);
+}
+
+// verdict: race launched on a thread's default stream
+LF_TARGET(threads_have_their_own_streams)
+{
+    store_from_two_threads(0);
 }

@@ -2,6 +2,9 @@
 // of the output as an extended regular expression.
 #include <lanefuzz.h>
 
+#include <thread>
+#include <vector>
+
 enum { COUNT = 64, BYTES = COUNT * sizeof(int) };
 
 __constant__ int table[4];
@@ -176,6 +179,8 @@ LF_TARGET(queries)
     cudaGetDeviceProperties(&properties, 0);
     cudaDeviceGetAttribute(&threads, cudaDevAttrMaxThreadsPerMultiProcessor, 0);
     cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add_one, 256, 0);
+    lf_check(properties.maxTexture2D[0] >= 65536 && properties.maxSurface3D[2] >= 4096,
+             "textures have no size");
     lf_check(attributes.maxThreadsPerBlock == COUNT, "%d threads a block", attributes.maxThreadsPerBlock);
     lf_check(threads == properties.maxThreadsPerMultiProcessor && blocks == threads / 256, "%d blocks",
              blocks);
@@ -273,4 +278,146 @@ LF_TARGET(swapped_copy)
 {
     int on_host[COUNT];
     cudaMemcpy(on_host, incremented_buffer(), BYTES, cudaMemcpyHostToDevice);
+}
+
+// verdict: out-of-bounds write of 256 bytes at byte 0, 4 of them past the end of a block of the host's heap
+LF_TARGET(copy_past_vector)
+{
+    std::vector<int> on_host(COUNT - 1);
+    cudaMemcpy(on_host.data(), incremented_buffer(), BYTES, cudaMemcpyDeviceToHost);
+}
+
+// warning: failed-call cudaFree failed with cudaErrorInvalidValue
+LF_TARGET(wrong_kind_of_free)
+{
+    int *pinned = nullptr;
+    cudaMallocHost(&pinned, BYTES);
+    cudaFree(pinned);
+    lf_check(cudaFreeHost(pinned) == cudaSuccess, "the memory is gone");
+}
+
+// warning: failed-call cudaSetDevice
+LF_TARGET(last_error_of_each_thread)
+{
+    std::thread([] { cudaSetDevice(9); }).join();
+    lf_check(cudaGetLastError() == cudaSuccess, "another thread's error has come here");
+}
+
+static cudaMemcpy3DParms volume_copy(cudaPitchedPtr to, cudaPitchedPtr from, cudaExtent extent)
+{
+    cudaMemcpy3DParms copy = {};
+    copy.dstPtr = to;
+    copy.srcPtr = from;
+    copy.extent = extent;
+    copy.kind = cudaMemcpyDefault;
+    return copy;
+}
+
+// verdict: pass
+LF_TARGET(volumes)
+{
+    enum { WIDTH = 5, ROWS = 3, SLICES = 2, TOTAL = WIDTH * ROWS * SLICES };
+    char *in = lf_input(char, "in", TOTAL), *out = lf_output(char, "out", TOTAL), on_host[TOTAL];
+    const cudaExtent extent = {WIDTH, ROWS, SLICES};
+    cudaPitchedPtr volume;
+    cudaMalloc3D(&volume, {WIDTH + 1, ROWS + 1, SLICES + 1});
+    cudaMemcpy3DParms copy = volume_copy(volume, {in, WIDTH, WIDTH, ROWS}, extent);
+    copy.dstPos = {1, 1, 1};
+    cudaMemcpy3D(&copy);
+    cudaMemset3D(volume, 7, {2, ROWS + 1, SLICES + 1});
+    copy = volume_copy({on_host, WIDTH, WIDTH, ROWS}, volume, extent);
+    copy.srcPos = {1, 1, 1};
+    cudaMemcpy3D(&copy);
+    cudaMemcpy(out, on_host, TOTAL, cudaMemcpyHostToDevice);
+    cudaFree(volume.ptr);
+    for (int i = 0; i < TOTAL; i++)
+        lf_host(out)[i] = i % WIDTH ? lf_host(in)[i] : (char)7;
+}
+
+// verdict: out-of-bounds write of 288 bytes at index 0, 32 of them past the end of "values"
+LF_TARGET(slices_too_far_apart)
+{
+    cudaMemset3D({incremented_buffer(), 32, 32, 8}, 0, {32, 1, 2});
+}
+
+static cudaArray_t image_of_ints(size_t width, size_t height)
+{
+    const cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
+    cudaArray_t image = nullptr;
+    cudaMallocArray(&image, &format, width, height);
+    return image;
+}
+
+// verdict: pass
+LF_TARGET(through_the_rows_of_an_array)
+{
+    enum { WIDTH = 10, SKIPPED = 3 };
+    int *in = lf_input(int, "in", COUNT), *out = lf_output(int, "out", WIDTH);
+    cudaArray_t image = image_of_ints(WIDTH, 8);
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    cudaMemcpyToArray(image, SKIPPED * sizeof(int), 0, in, BYTES, cudaMemcpyDeviceToDevice);
+    cudaMemcpy2DFromArray(out, 2 * sizeof(int), image, 0, 2, 2 * sizeof(int), WIDTH / 2,
+                          cudaMemcpyDeviceToDevice);
+    cudaDeviceSynchronize();
+    cudaFreeArray(image);
+    for (int i = 0; i < WIDTH; i++)
+        lf_host(out)[i] = lf_host(in)[(2 + i / 2) * WIDTH + i % 2 - SKIPPED];
+}
+
+// verdict: launch-error cudaMemcpy2DToArray fails: its destination does not lie within a CUDA array
+LF_TARGET(row_too_long_for_array)
+{
+    cudaMemcpy2DToArray(image_of_ints(4, 4), 4, 0, incremented_buffer(), 16, 16, 2, cudaMemcpyDeviceToDevice);
+}
+
+__global__ void many_registers(int rounds, unsigned *values)
+{
+    enum { SUMS = 96 };
+    unsigned sums[SUMS], result = 0;
+#pragma unroll
+    for (int k = 0; k < SUMS; k++)
+        sums[k] = threadIdx.x + k;
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++)
+#pragma unroll
+        for (int k = 0; k < SUMS; k++)
+            sums[k] = sums[k] * round + sums[(k + 1) % SUMS];
+#pragma unroll
+    for (const unsigned sum : sums)
+        result ^= sum;
+    values[threadIdx.x] = result;
+}
+
+// verdict: launch-error a block has 1024 threads of [0-9]+ registers each, and only [0-9]+ such threads fit
+LF_TARGET(too_many_registers)
+{
+    many_registers<<<1, 1024>>>(1, lf_scratch(unsigned, "values", 1024));
+}
+
+// verdict: pass
+LF_TARGET(as_many_threads_as_fit)
+{
+    cudaFuncAttributes attributes;
+    cudaFuncGetAttributes(&attributes, many_registers);
+    lf_check(attributes.numRegs > 64 && attributes.maxThreadsPerBlock * attributes.numRegs <= 65536,
+             "%d threads of %d registers", attributes.maxThreadsPerBlock, attributes.numRegs);
+    many_registers<<<1, attributes.maxThreadsPerBlock>>>(1, lf_scratch(unsigned, "values", 1024));
+}
+
+__global__ void try_malloc(size_t bytes, int *succeeded)
+{
+    void *volatile memory = malloc(bytes);
+    *succeeded = memory != nullptr;
+    free(memory);
+}
+
+// verdict: pass
+LF_TARGET(heap_follows_its_limit)
+{
+    int *succeeded = lf_output(int, "succeeded", 2);
+    lf_check(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 64 << 20) == cudaSuccess, "the limit is refused");
+    try_malloc<<<1, 1>>>(32 << 20, succeeded);
+    try_malloc<<<1, 1>>>(256 << 20, succeeded + 1);
+    lf_host(succeeded)[0] = 1;
+    lf_host(succeeded)[1] = 0;
 }

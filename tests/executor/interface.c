@@ -244,7 +244,8 @@ TEST(names_both_operations_of_a_race)
     rig.settings.full_checks = true;
     begin_run();
     launch_on(1, 4);
-    executor_note_transfer(rig.executor, 2, 7, "download", 0, slot_start(1), 4);
+    executor_note_transfer(rig.executor,
+                           &(struct executor_transfer){2, 7, "download", 0, slot_start(1), 4, false});
     assert_int_equal(fault_kind(), FAULT_RACE);
     assert_int_equal(executor_fault(rig.executor)->actor.operation, 7);
     assert_int_equal(executor_fault(rig.executor)->other.operation, 101);
@@ -295,8 +296,10 @@ TEST(copies_carry_unwritten_bytes)
     rig.settings.full_checks = true;
     for (uint32_t threads = 9; threads <= 10; threads++) {
         begin_run();
-        executor_note_transfer(rig.executor, 1, 0, "upload", slot_start(1), 0, 39);
-        executor_note_transfer(rig.executor, 1, 0, "copy", slot_start(1) + 1024, slot_start(1), 1024);
+        executor_note_transfer(rig.executor,
+                               &(struct executor_transfer){1, 0, "upload", slot_start(1), 0, 39, false});
+        executor_note_transfer(rig.executor, &(struct executor_transfer){1, 0, "copy", slot_start(1) + 1024,
+                                                                         slot_start(1), 1024, false});
         launch_on(1, threads);
         assert_int_equal(suspicion_count(), threads - 9);
     }

@@ -4,6 +4,7 @@
 
 #include <cufft.h>
 #include <cufftXt.h>
+#include <initializer_list>
 
 enum { SIZE = 8, BINS = SIZE / 2 + 1 };
 
@@ -182,4 +183,43 @@ LF_TARGET(only_gpu_stray_write_is_named)
     cufftHandle plan = plan_for(CUFFT_C2C, 1);
     cufftXtClearCallback(plan, CUFFT_CB_ST_COMPLEX);
     cufftExecC2C(plan, lf_input(float2, "in", SIZE), lf_scratch(float2, "out", SIZE - 1), CUFFT_FORWARD);
+}
+
+static void share_plan(int size)
+{
+    float2 *data = lf_inout(float2, "data", 2 * size);
+    lf_no_reference();
+    cufftHandle plan;
+    cufftPlan1d(&plan, size, CUFFT_C2C, 1);
+    for (float2 *half : {data, data + size}) {
+        cudaStream_t stream;
+        cudaStreamCreate(&stream);
+        cufftSetStream(plan, stream);
+        cufftExecC2C(plan, half, half, CUFFT_FORWARD);
+    }
+    cudaDeviceSynchronize();
+    cufftDestroy(plan);
+}
+
+// verdict: race of "the plan's work area"
+LF_TARGET(only_cpu_long_plan_in_two_streams)
+{
+    share_plan(20011);
+}
+
+// warning: race of "the plan's work area"
+LF_TARGET(only_cpu_short_plan_in_two_streams)
+{
+    share_plan(SIZE);
+}
+
+// verdict: launch-error cufftXtMakePlanMany failed with CUFFT_
+LF_TARGET(half_size_not_power_of_two)
+{
+    cufftHandle plan;
+    long long size = 3 * SIZE;
+    size_t work_bytes;
+    cufftCreate(&plan);
+    cufftXtMakePlanMany(plan, 1, &size, NULL, 1, size, CUDA_C_16F, NULL, 1, size, CUDA_C_16F, 1, &work_bytes,
+                        CUDA_C_16F);
 }

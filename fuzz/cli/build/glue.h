@@ -2,7 +2,7 @@
 #pragma once
 
 // Nothing is included, since a CUDA header would declare the foreign functions with their real types.
-void lf_before_foreign_call(const char *name);
+void *lf_before_foreign_call(const char *name);
 void lf_add_ptx(const char *text);
 void *dlopen(const char *path, int mode);
 void *dlsym(void *library, const char *name);
@@ -17,8 +17,8 @@ void *dlsym(void *library, const char *name);
 #define ANNOUNCED(name, address)                             \
     __attribute__((used)) static void *announce_##name(void) \
     {                                                        \
-        lf_before_foreign_call(#name);                       \
-        return address;                                      \
+        void *refusal = lf_before_foreign_call(#name);       \
+        return refusal ? refusal : (address);                \
     }                                                        \
     __asm__(".pushsection .text\n"                           \
             ".globl lf_foreign_" #name "\n"                  \

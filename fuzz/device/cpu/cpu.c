@@ -1,173 +1,138 @@
-// The cpu back end: the PTX executor behind the runtime's calls.
-#include "device/cpu/cpu.h"
-
+// The cpu back end: the PTX executor behind a device's calls.
 #include "base/text.h"
-#include "device/faults.h"
-#include "device/report.h"
+#include "device/cpu/calls.h"
+#include "device/cpu/host_races.h"
+#include "device/cpu/operations.h"
+#include "device/cpu/timelines.h"
+#include "device/cpu/work.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
-static struct executor *executor;
-static size_t suspicions_reported;
-
-struct executor *cpu_executor(void)
+static void create(struct device *device)
 {
-    return executor;
+    struct cpu *cpu = device->cpu = memory_allocate(1, sizeof *cpu);
+    cpu->executor = executor_create();
+    cpu->host_races = host_races_create();
+    // CUDA's defaults.
+    cpu_set_limit(device, CU_LIMIT_STACK_SIZE, 1024);
+    cpu_set_limit(device, CU_LIMIT_PRINTF_FIFO_SIZE, MEBIBYTE);
+    cpu_set_limit(device, CU_LIMIT_MALLOC_HEAP_SIZE, 8 * MEBIBYTE);
+    cpu_set_limit(device, CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT, 2048);
+    cpu_set_limit(device, CU_LIMIT_MAX_L2_FETCH_GRANULARITY, 64);
 }
 
-void cpu_finish_work(void)
+static bool start(struct device *device, struct platform *platform, struct error *error)
 {
-    if (executor_fault(executor))
-        report_fault(executor_fault(executor), NULL);
-    host_races_watch();
-}
-
-static bool load_program(const struct program *program, struct error *error)
-{
-    ARRAY(const struct ptx_module *) modules = {0};
-    ARRAY(struct numbering) numberings = {0};
-    for (size_t i = 0; i < program->units.count; i++) {
-        const struct unit *unit = &program->units.items[i];
-        if (unit->module) {
-            ARRAY_PUSH(modules, unit->module);
-            ARRAY_PUSH(numberings, unit->numbering);
-        }
-    }
-    const bool ok =
-        modules.count == 0 || executor_load(executor, modules.items, numberings.items, modules.count, error);
-    free(modules.items);
-    free(numberings.items);
-    return ok;
-}
-
-static bool prepare(struct error *error)
-{
-    executor = executor_create();
-    for (size_t i = 0; i < registry()->programs.count; i++)
-        if (!load_program(registry()->programs.items[i], error))
-            return false;
-    return true;
-}
-
-static bool start(struct platform *platform, struct error *error)
-{
-    (void)error;
+    (void)device, (void)error;
     TEXT_SET(platform->device, "the PTX executor");
     return true;
 }
 
-static void begin_run(void)
+static void destroy(struct device *device)
 {
-    const struct device_settings *run = run_settings();
-    executor_begin_run(executor, &(struct executor_settings){
-                                     .budget = run->budget,
-                                     .schedule = run->conditions.schedule,
-                                     .poison = run_poison(),
-                                     .full_checks = run->full_checks,
-                                     .noise = run->noise,
-                                     .feedback = registry()->feedback,
-                                 });
-    suspicions_reported = 0;
-    cpu_streams_begin_run();
+    struct cpu *cpu = device->cpu;
+    for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
+        if (cpu->mappings[slot].memory)
+            munmap(cpu->mappings[slot].memory, cpu->mappings[slot].bytes);
+    executor_destroy(cpu->executor);
+    host_races_destroy(cpu->host_races);
+    free(cpu->operations.items);
+    free(cpu);
 }
 
-static void collect(void)
+// The one failure of work that the device's own checks leave to this back end.
+static const char *status_name(struct device *device, CUresult status)
 {
-    cpu_synchronize();
+    (void)device;
+    return status == CUDA_ERROR_INVALID_HANDLE ? "CUDA_ERROR_INVALID_HANDLE" : "CUDA_ERROR_NOT_SUPPORTED";
+}
+
+static void begin_run(struct device *device)
+{
+    struct cpu *cpu = device->cpu;
+    const struct device_settings *run = &device->settings;
+    executor_begin_run(cpu->executor, &(struct executor_settings){
+                                          .budget = run->budget,
+                                          .schedule = run->conditions.schedule,
+                                          .poison = device_poison(device),
+                                          .full_checks = run->full_checks,
+                                          .feedback = device->modules.feedback,
+                                          .noise = run->noise,
+                                      });
+    cpu->warnings_reported = cpu->operations.count = 0;
+    timelines_begin_run(device);
+}
+
+static void collect(struct device *device)
+{
+    struct cpu *cpu = device->cpu;
+    work_finish_all(device);
     size_t count;
-    const struct fault *suspicions = executor_suspicions(executor, &count);
-    if (count == suspicions_reported)
+    const struct fault *warnings = executor_suspicions(cpu->executor, &count);
+    if (count == cpu->warnings_reported)
         return;
-    suspicions_reported = count;
+    cpu->warnings_reported = count;
     for (size_t i = 0; i < count; i++) {
         struct finding warning;
-        fault_to_finding(&suspicions[i], NULL, &warning);
-        report_warning(&warning);
+        operations_describe(device, &warnings[i], &warning);
+        report_warning(&device->report, &warning);
     }
 }
 
-static uint64_t address_of(const struct variable *variable)
+static bool is_capturing(struct device *device, CUstream stream)
 {
-    for (size_t i = 0; i < variable->program->units.count; i++) {
-        const struct ptx_module *module = variable->program->units.items[i].module;
-        for (size_t k = 0; module && k < module->variable_count; k++)
-            if (module->variables[k]->linkage != PTX_EXTERN &&
-                text_equal(module->variables[k]->name, variable->name))
-                return executor_variable_address(executor, module, module->variables[k]);
-    }
-    report_unsupported(
-        "the cpu back end has no PTX for the variable %s; compile its file with lanefuzz build",
-        variable->name);
+    (void)device, (void)stream;
+    return false;
 }
 
-static void *variable_address(const struct variable *variable)
-{
-    return pointer_to(address_of(variable));
-}
-
-static void *host_view(const struct variable *variable)
-{
-    return executor_resolve(executor, address_of(variable), variable->bytes);
-}
-
-static cudaError_t launch(const struct launch *request)
-{
-    if ((uint64_t)request->cluster[0] * request->cluster[1] * request->cluster[2] > 1)
-        report_unsupported(
-            "the cpu back end cannot launch %s in clusters; run this target on a GPU, with --backend gpu",
-            request->kernel->short_name);
-    struct executor_launch work = {
-        .kernel = request->kernel->function,
-        .shared_bytes = request->geometry.shared_bytes,
-        .arguments = request->arguments,
-        .cooperative = request->cooperative,
-    };
-    memcpy(work.grid, request->geometry.grid, sizeof work.grid);
-    memcpy(work.block, request->geometry.block, sizeof work.block);
-    if (!cpu_stream_enter(request->stream, &work.timeline))
-        return cudaErrorInvalidResourceHandle;
-
-    struct error error;
-    if (!executor_launch(executor, &work, &error))
-        report_unsupported("%s", error.message);
-    cpu_finish_work();
-    return cudaSuccess;
-}
-
-// Work is done when it is issued, so a query always finds it finished, and that orders as a wait does.
 const struct backend_calls cpu_backend = {
-    .prepare = prepare,
+    .create = create,
     .start = start,
+    .destroy = destroy,
+    .status_name = status_name,
     .begin_run = begin_run,
     .write = cpu_write,
     .read = cpu_read,
+    .absorb_fault = host_races_absorb_fault,
     .collect = collect,
-    .allocate = cpu_allocate,
-    .prepare_free = cpu_prepare_free,
-    .release = cpu_release,
-    .variable_address = variable_address,
-    .host_view = host_view,
-    .may_own = cpu_owns,
+    .add_module = cpu_add_module,
+    .remove_module = cpu_remove_module,
     .load_kernel = cpu_load_kernel,
-    .launch = launch,
+    .find_variable = cpu_find_variable,
+    .allocate = cpu_allocate,
+    .release = cpu_release,
+    .order_allocation = cpu_order_allocation,
+    .order_free = cpu_order_free,
+    .map_registered = cpu_map_registered,
+    .unguarded_kind = cpu_unguarded_kind,
+    .create_array = cpu_create_array,
+    .describe_array = cpu_describe_array,
+    .destroy_array = cpu_destroy_array,
+    .create_texture = cpu_create_texture,
+    .destroy_texture = cpu_destroy_texture,
+    .launch = cpu_launch,
+    .launch_host_function = cpu_launch_host_function,
     .transfer = cpu_transfer,
-    .synchronize = cpu_synchronize,
+    .wait = work_finish_all,
     .create_stream = cpu_create_stream,
+    .describe_stream = cpu_describe_stream,
     .destroy_stream = cpu_destroy_stream,
-    .synchronize_stream = cpu_synchronize_stream,
-    .query_stream = cpu_synchronize_stream,
-    .wait_for_event = cpu_wait_for_event,
+    .wait_for_stream = cpu_wait_for_stream,
+    .query_stream = cpu_query_stream,
+    .follow_event = cpu_follow_event,
     .create_event = cpu_create_event,
     .destroy_event = cpu_destroy_event,
     .record_event = cpu_record_event,
-    .synchronize_event = cpu_synchronize_event,
-    .query_event = cpu_synchronize_event,
+    .wait_for_event = cpu_wait_for_event,
+    .query_event = cpu_query_event,
     .time_events = cpu_time_events,
-    .get_properties = cpu_get_properties,
+    .is_capturing = is_capturing,
+    .identify = cpu_identify,
     .get_attribute = cpu_get_attribute,
-    .get_kernel_attributes = cpu_get_kernel_attributes,
+    .get_limit = cpu_get_limit,
+    .set_limit = cpu_set_limit,
+    .get_kernel_attribute = cpu_get_kernel_attribute,
     .set_kernel_attribute = cpu_set_kernel_attribute,
     .count_resident_blocks = cpu_count_resident_blocks,
-    .set_limit = cpu_set_limit,
-    .get_limit = cpu_get_limit,
 };

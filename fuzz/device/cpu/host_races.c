@@ -1,100 +1,191 @@
-// Finds host code that uses pinned or managed memory before it has waited for the work on it.
-//
-// While such work is outstanding, the memory is closed. The host's first read of a page and its first write
-// each fault, which opens the page that far and leaves a note. The next call of the runtime judges the notes.
-#include "base/text.h"
-#include "device/cpu/cpu.h"
-#include "device/faults.h"
-#include "device/report.h"
+#include "device/cpu/host_races.h"
 
-#include <stdatomic.h>
+#include "base/host.h"
+#include "base/text.h"
+#include "device/cpu/operations.h"
+#include "device/cpu/polling.h"
+#include "device/cpu/timelines.h"
+#include "device/faults.h"
+
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { PAGE_BYTES = 4096, MOST_PAGES = 256 };
+enum { MAX_TOUCHED_PAGES = 256, OPEN = PROT_READ | PROT_WRITE };
+
+// Larger allocations hold data, not flags, and are not worth a copy before each launch.
+#define LARGEST_POLLED_ALLOCATION MEBIBYTE
+
+// A part of an allocation, by its host addresses.
+struct host_range {
+    const struct allocation *allocation;
+    char *start;
+    size_t bytes;
+    int protection;
+};
 
 struct touch {
-    uint64_t address; // 0 if there was none
+    char *address; // NULL if there was none
     struct call_stack stack;
 };
 
-static struct touched_page {
-    uint64_t start;
+struct touched_page {
+    struct host_range range;
     struct touch read, write;
-    uint8_t before_write[PAGE_BYTES];
-} pages[MOST_PAGES];
+    bool read_may_poll; // nothing shows that the host read only once
+    char *before_write;
+};
 
-static size_t page_count;
-static ARRAY(const struct allocation *) closed;
-static atomic_flag is_noting = ATOMIC_FLAG_INIT;
+struct host_races {
+    ARRAY(struct host_range) closed;
+    ARRAY(struct touched_page) pages;
+    char *before_kernels[SLOT_COUNT]; // what the host would read in an allocation, had no kernel run yet
+    struct polling polling;
+    const void *retried; // the address of the last fault that met open memory
+};
 
-static void protect(uint64_t start, size_t bytes, int protection)
+struct host_races *host_races_create(void)
 {
-    mprotect(pointer_to(start), bytes, protection);
+    return memory_allocate(1, sizeof(struct host_races));
 }
 
-static void protect_closed(int protection)
+void host_races_destroy(struct host_races *races)
 {
-    for (size_t i = 0; i < closed.count; i++)
-        protect(slot_start(closed.items[i]->slot), closed.items[i]->bytes, protection);
+    free(races->closed.items);
+    free(races->pages.items);
+    free(races);
 }
 
-void host_races_watch(void)
+static uint64_t device_address(const struct allocation *allocation, const char *host)
 {
-    if (!run_settings()->full_checks || run_is_decided())
+    return slot_start(allocation->slot) + (uint64_t)(host - allocation->host);
+}
+
+static bool conflicts(struct device *device, const struct allocation *allocation, const char *start,
+                      size_t bytes, enum access_kind access, struct actor *other)
+{
+    return executor_host_conflicts(device->cpu->executor, device_address(allocation, start), bytes, access,
+                                   other ? other : &(struct actor){0});
+}
+
+static bool is_in_use(struct device *device, const struct allocation *allocation, const char *byte)
+{
+    return (size_t)(byte - allocation->host) < allocation->bytes &&
+           conflicts(device, allocation, byte, 1, ACCESS_WRITE, NULL);
+}
+
+// The allocation's share of the page that holds the address.
+static struct host_range page_around(const struct allocation *allocation, const char *address)
+{
+    char *page = (char *)address - (uintptr_t)address % host_page_bytes();
+    char *start = MAX(page, allocation->host);
+    char *end = MIN(page + host_page_bytes(), allocation->host + allocation->bytes);
+    return (struct host_range){allocation, start, (size_t)(end - start), OPEN};
+}
+
+// A system call fails on a closed page instead of faulting, so a page stays open where the host may rightly
+// use a part of it: where a longer range of work ends, where work only reads some of it, or where registered
+// memory has neighbours. Writes to such a page are found by comparing it.
+static int protection_for(struct device *device, struct host_range page)
+{
+    const struct allocation *allocation = page.allocation;
+    const char *last = page.start + page.bytes - 1;
+    const bool at_start = is_in_use(device, allocation, page.start),
+               at_end = is_in_use(device, allocation, last);
+    if ((allocation->kind == MEMORY_REGISTERED && page.bytes < host_page_bytes()) ||
+        (at_start != at_end && is_in_use(device, allocation, at_start ? page.start - 1 : last + 1)))
+        return OPEN;
+    if (conflicts(device, allocation, page.start, page.bytes, ACCESS_READ, NULL))
+        return PROT_NONE;
+    return at_start && at_end ? PROT_READ : OPEN;
+}
+
+static char *copy_of(const char *start, size_t bytes)
+{
+    return memcpy(memory_allocate(bytes, 1), start, bytes);
+}
+
+static void watch_page(struct device *device, struct host_range page)
+{
+    struct host_races *races = device->cpu->host_races;
+    if (!conflicts(device, page.allocation, page.start, page.bytes, ACCESS_WRITE, NULL))
         return;
-    for (uint32_t slot = 0; slot < SLOT_COUNT; slot++) {
-        const struct allocation *allocation = allocation_at(slot_start(slot));
-        if (allocation->state == ALLOCATION_LIVE && allocation->host_visible &&
-            executor_slot_is_in_use(cpu_executor(), slot))
-            ARRAY_PUSH(closed, allocation);
+    page.protection = protection_for(device, page);
+    struct host_range *last = races->closed.count ? &races->closed.items[races->closed.count - 1] : NULL;
+    if (page.protection == OPEN)
+        ARRAY_PUSH(races->pages,
+                   (struct touched_page){page, .before_write = copy_of(page.start, page.bytes)});
+    else if (last && last->allocation == page.allocation && last->protection == page.protection &&
+             last->start + last->bytes == page.start)
+        last->bytes += page.bytes;
+    else
+        ARRAY_PUSH(races->closed, page);
+}
+
+// Goes through the live allocations that the host reaches, from NULL and up to NULL.
+static const struct allocation *next_visible(const struct device *device, const struct allocation *allocation)
+{
+    const struct allocations *allocations = &device->allocations;
+    if (!allocations->host_visible_count || !device->settings.full_checks ||
+        report_is_decided(&device->report))
+        return NULL;
+    for (uint32_t slot = allocation ? allocation->slot + 1 : 0; slot < SLOT_COUNT; slot++)
+        if (allocations->slots[slot].state == ALLOCATION_LIVE && allocations->slots[slot].host)
+            return &allocations->slots[slot];
+    return NULL;
+}
+
+void host_races_watch(struct device *device)
+{
+    struct host_races *races = device->cpu->host_races;
+    for (const struct allocation *allocation = NULL; (allocation = next_visible(device, allocation));) {
+        if (!executor_slot_is_in_use(device->cpu->executor, allocation->slot))
+            continue;
+        for (const char *at = allocation->host; at < allocation->host + allocation->bytes;) {
+            const struct host_range page = page_around(allocation, at);
+            watch_page(device, page);
+            at += page.bytes;
+        }
     }
-    protect_closed(PROT_NONE);
+    for (size_t i = 0; i < races->closed.count; i++)
+        mprotect(races->closed.items[i].start, races->closed.items[i].bytes,
+                 races->closed.items[i].protection);
+    races->retried = NULL;
 }
 
-static bool is_closed(uint64_t address)
+// Bytes that outstanding work has written keep their older value.
+static void refresh(struct device *device, const struct allocation *allocation, size_t offset, size_t bytes)
 {
-    for (size_t i = 0; i < closed.count; i++)
-        if (address - slot_start(closed.items[i]->slot) < align_up(closed.items[i]->bytes, PAGE_BYTES))
-            return true;
-    return false;
-}
-
-// A write faults twice, so the second fault takes back what looked like a read.
-static void note(const struct touch *touch)
-{
-    const uint64_t start = touch->address - touch->address % PAGE_BYTES;
-    struct touched_page *page = pages;
-    while (page < pages + page_count && page->start != start)
-        page++;
-    if (page == pages + MOST_PAGES) {
-        protect_closed(PROT_READ | PROT_WRITE);
-    } else if (page == pages + page_count) {
-        page_count++;
-        page->start = start;
-        page->read = *touch;
-        page->write.address = 0;
-        protect(start, PAGE_BYTES, PROT_READ);
-    } else if (!page->write.address) {
-        if (page->read.address == touch->address &&
-            page->read.stack.addresses[0] == touch->stack.addresses[0])
-            page->read.address = 0;
-        page->write = *touch;
-        memcpy(page->before_write, pointer_to(start), PAGE_BYTES);
-        protect(start, PAGE_BYTES, PROT_READ | PROT_WRITE);
+    char *old = device->cpu->host_races->before_kernels[allocation->slot] + offset;
+    const char *now = allocation->host + offset;
+    if (memcmp(old, now, bytes) == 0)
+        return;
+    if (!conflicts(device, allocation, now, bytes, ACCESS_READ, NULL)) {
+        memcpy(old, now, bytes);
+    } else if (bytes > sizeof(uint32_t)) {
+        const size_t half = align_up(bytes / 2, sizeof(uint32_t));
+        refresh(device, allocation, offset, half);
+        refresh(device, allocation, offset + half, bytes - half);
     }
 }
 
-bool device_absorb_fault(__attribute__((unused)) struct device *device, const void *address,
-                         const struct call_stack *stack)
+void host_races_before_launch(struct device *device)
 {
-    if (!is_closed((uintptr_t)address) || address == stack->addresses[0])
-        return false;
-    while (atomic_flag_test_and_set(&is_noting))
-        continue;
-    note(&(struct touch){(uintptr_t)address, *stack});
-    atomic_flag_clear(&is_noting);
-    return true;
+    for (const struct allocation *allocation = NULL; (allocation = next_visible(device, allocation));) {
+        char **old = &device->cpu->host_races->before_kernels[allocation->slot];
+        if (allocation->kind == MEMORY_MANAGED || allocation->bytes > LARGEST_POLLED_ALLOCATION)
+            continue;
+        if (!*old)
+            *old = memcpy(memory_allocate(allocation->bytes + POLLED_BYTES, 1), allocation->host,
+                          allocation->bytes);
+        refresh(device, allocation, 0, allocation->bytes);
+    }
+}
+
+void host_races_forget(struct device *device, const struct allocation *allocation)
+{
+    char **old = &device->cpu->host_races->before_kernels[allocation->slot];
+    free(*old);
+    *old = NULL;
 }
 
 // Whether the kernel is written to talk to the host while it runs.
@@ -113,69 +204,168 @@ static bool signals_host(const struct ptx_function *kernel)
     return signals;
 }
 
-static size_t offset_in_allocation(uint64_t address)
+static void open_closed(struct host_races *races)
 {
-    return address - slot_start(slot_of(address));
+    polling_withdraw(&races->polling);
+    for (size_t i = 0; i < races->closed.count; i++)
+        mprotect(races->closed.items[i].start, races->closed.items[i].bytes, OPEN);
+    races->closed.count = 0;
 }
 
-static void describe(const struct fault *fault, const struct touch *touch, struct finding *finding)
+// Leaves the page readable.
+static void note_read(struct device *device, struct touched_page *page, const struct touch *touch)
 {
-    fault_to_finding(fault, NULL, finding);
-    TEXT_SET(finding->headline, "the host %s byte %zu of memory from %s before it has waited for %s",
-             fault->actor.access == ACCESS_READ ? "reads" : "writes", offset_in_allocation(fault->address),
-             allocation_at(fault->address)->maker, fault->other.kernel ? "a kernel" : fault->other.call);
-    run_settings()->locate(&touch->stack, &finding->place);
+    struct host_races *races = device->cpu->host_races;
+    const struct allocation *allocation = page->range.allocation;
+    const char *old = races->before_kernels[allocation->slot];
+    const char *word = touch->address - (uintptr_t)touch->address % POLLED_BYTES;
+    page->read = *touch;
+    page->range.protection = PROT_READ;
+    struct actor writer;
+    if (old && !races->polling.address && touch->address < allocation->host + allocation->bytes &&
+        conflicts(device, allocation, touch->address, 1, ACCESS_READ, &writer) && writer.kernel &&
+        !signals_host(writer.kernel)) {
+        mprotect(page->range.start, page->range.bytes, OPEN);
+        old += word - allocation->host;
+        if (memcmp(old, word, MIN(POLLED_BYTES, (size_t)(allocation->host + allocation->bytes - word))) != 0)
+            polling_show(&races->polling, touch->address, old);
+        page->read_may_poll = !races->polling.address;
+    }
+    if (races->polling.address != touch->address)
+        mprotect(page->range.start, page->range.bytes, PROT_READ);
 }
 
-// The work is over by the time the host looks, so a loop that polls cannot be told from one early read. The
-// host counts as having waited wherever polling is the custom.
-static void verifier(const struct touch *touch, enum access_kind access, uint64_t address, uint64_t bytes)
+// A write to a closed page faults twice, so the second fault takes back what looked like a read.
+static void note_write(struct host_races *races, struct touched_page *page, const struct touch *touch)
 {
-    struct fault fault = {
-        .kind = FAULT_RACE, .actor = {.call = "the host", .access = access}, .address = address};
-    if (run_is_decided() || !executor_host_conflicts(cpu_executor(), address, bytes, access, &fault.other))
+    if (page->read.address == touch->address && page->read.stack.addresses[0] == touch->stack.addresses[0])
+        page->read.address = NULL;
+    if ((size_t)(races->polling.address - page->range.start) < page->range.bytes) {
+        polling_withdraw(&races->polling);
+        page->read_may_poll = true;
+    }
+    page->write = *touch;
+    page->range.protection = OPEN;
+    mprotect(page->range.start, page->range.bytes, OPEN);
+    page->before_write = copy_of(page->range.start, page->range.bytes);
+}
+
+static struct touched_page *touched_page(struct host_races *races, const struct host_range *closed,
+                                         const char *address)
+{
+    struct host_range range = page_around(closed->allocation, address);
+    for (size_t i = 0; i < races->pages.count; i++)
+        if (races->pages.items[i].range.start == range.start)
+            return &races->pages.items[i];
+    range.protection = closed->protection;
+    ARRAY_PUSH(races->pages, (struct touched_page){.range = range});
+    return &races->pages.items[races->pages.count - 1];
+}
+
+static void note(struct device *device, const struct host_range *closed, const struct touch *touch)
+{
+    struct host_races *races = device->cpu->host_races;
+    struct touched_page *page = touched_page(races, closed, touch->address);
+    if (polling_claim_fault(&races->polling, touch->address)) {
+        page->read_may_poll |= touch->address == races->polling.address;
+        if (page->read_may_poll)
+            open_closed(races);
+    } else if (page->range.protection == PROT_NONE) {
+        note_read(device, page, touch);
+    } else if (page->range.protection == PROT_READ) {
+        note_write(races, page, touch);
+    }
+    if (races->pages.count >= MAX_TOUCHED_PAGES && !races->polling.address)
+        open_closed(races);
+}
+
+bool host_races_absorb_fault(struct device *device, const void *address, const struct call_stack *stack)
+{
+    struct host_races *races = device->cpu->host_races;
+    if (address == stack->addresses[0])
+        return false;
+    for (size_t i = 0; i < races->closed.count; i++) {
+        const struct host_range *closed = &races->closed.items[i];
+        if ((size_t)((const char *)address - closed->start) < align_up(closed->bytes, host_page_bytes())) {
+            note(device, closed, &(struct touch){(char *)address, *stack});
+            return true;
+        }
+    }
+    // Another thread may have opened the memory since the fault.
+    const bool is_new = address != races->retried;
+    races->retried = address;
+    return is_new && allocation_on_host(&device->allocations, address, 1);
+}
+
+static void describe(struct device *device, const struct fault *fault, const struct allocation *allocation,
+                     const struct touch *touch, struct finding *finding)
+{
+    operations_describe(device, fault, finding);
+    TEXT_SET(finding->headline, "the host %s byte %zu of %s before it has waited for %s",
+             fault->actor.access == ACCESS_READ ? "reads" : "writes",
+             (size_t)(fault->address - slot_start(allocation->slot)), allocation_phrase(allocation).text,
+             fault->other.kernel ? "a kernel" : fault->other.call);
+    struct call_stack now;
+    call_stack_of_caller(&now, NULL);
+    finding->place = (struct place){0};
+    place_at_stack(device, touch->address ? &touch->stack : &now, &finding->place);
+    if (!touch->address)
+        finding_add_note(finding, "the write came before that line, and after the CUDA call before it");
+}
+
+// A host that may have polled counts as having waited.
+static void check(struct device *device, const struct touched_page *page, enum access_kind access,
+                  const char *start, size_t bytes)
+{
+    const struct allocation *allocation = page->range.allocation;
+    struct fault fault = {.kind = FAULT_RACE,
+                          .actor = {.call = "the host", .access = access},
+                          .address = device_address(allocation, start)};
+    if (report_is_decided(&device->report) ||
+        !conflicts(device, allocation, start, bytes, access, &fault.other))
         return;
     if (fault.other.kernel && signals_host(fault.other.kernel)) {
-        cpu_synchronize();
+        timelines_finish(device);
         return;
     }
     struct finding finding;
-    describe(&fault, touch, &finding);
-    if (fault.other.kernel && access == ACCESS_READ && !allocation_is_managed(allocation_at(address))) {
+    describe(device, &fault, allocation, access == ACCESS_READ ? &page->read : &page->write, &finding);
+    if (fault.other.kernel && access == ACCESS_READ && allocation->kind != MEMORY_MANAGED)
         finding_add_note(&finding, "if the host polls this memory, make the kernel's store volatile");
-        report_warning(&finding);
-        cpu_synchronize();
+    if (access == ACCESS_READ && page->read_may_poll) {
+        report_warning(&device->report, &finding);
+        timelines_finish(device);
     } else {
-        report_finding(&finding);
+        report_finding(&device->report, &finding);
     }
 }
 
 // As on the device, a store of the value that is already there does not count.
-static void judge_changes(const struct touched_page *page, size_t bytes)
+static void check_changes(struct device *device, const struct touched_page *page)
 {
-    const uint8_t *now = pointer_to(page->start);
-    for (size_t first = 0, end; first < bytes; first = end + 1) {
-        for (end = first; end < bytes && now[end] != page->before_write[end];)
+    const char *now = page->range.start;
+    for (size_t first = 0, end; first < page->range.bytes; first = end + 1) {
+        for (end = first; end < page->range.bytes && now[end] != page->before_write[end];)
             end++;
         if (end > first)
-            verifier(&page->write, ACCESS_WRITE, page->start + first, end - first);
+            check(device, page, ACCESS_WRITE, now + first, end - first);
     }
 }
 
-void host_races_settle(void)
+void host_races_settle(struct device *device, bool is_query)
 {
-    if (!closed.count)
-        return;
-    protect_closed(PROT_READ | PROT_WRITE);
-    closed.count = 0;
-    atomic_flag_clear(&is_noting); // the watchdog may have left the handler
-    for (const struct touched_page *page = pages; page < pages + page_count; page++) {
-        const size_t bytes =
-            MIN(allocation_at(page->start)->bytes - offset_in_allocation(page->start), PAGE_BYTES);
-        if (page->read.address - page->start < bytes)
-            verifier(&page->read, ACCESS_READ, page->read.address, 1);
-        if (page->write.address)
-            judge_changes(page, bytes);
+    struct host_races *races = device->cpu->host_races;
+    const char *shown = races->polling.address;
+    device->cpu->call_count++;
+    open_closed(races);
+    for (size_t i = 0; i < races->pages.count; i++) {
+        struct touched_page *page = &races->pages.items[i];
+        page->read_may_poll |= is_query && shown && shown == page->read.address;
+        if (page->read.address && page->read.address < page->range.start + page->range.bytes)
+            check(device, page, ACCESS_READ, page->read.address, 1);
+        if (page->before_write)
+            check_changes(device, page);
+        free(page->before_write);
     }
-    page_count = 0;
+    races->pages.count = 0;
 }

@@ -1,20 +1,14 @@
 // The executor's device memory. It lies elsewhere than its device address, so that host code which follows a
 // device pointer crashes as it would beside a GPU. Only pinned and managed memory is mapped at its address.
-#include "device/cpu/cpu.h"
-#include "device/report.h"
-#include "device/transfer.h"
+#include "device/cpu/calls.h"
+#include "device/cpu/host_races.h"
+#include "device/cpu/work.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
 #define SMALLEST_MAPPING MEBIBYTE
 #define LARGEST_KEPT_MAPPING (64 * MEBIBYTE)
-
-static struct mapping {
-    void *memory;
-    size_t bytes;
-    bool host_visible;
-} mappings[SLOT_COUNT];
 
 static void unmap(struct mapping *mapping)
 {
@@ -23,106 +17,150 @@ static void unmap(struct mapping *mapping)
     *mapping = (struct mapping){0};
 }
 
-static bool map(struct mapping *mapping, const struct allocation *allocation)
+static bool provide(struct mapping *mapping, const struct allocation *allocation)
 {
+    if (mapping->bytes > allocation->bytes && mapping->is_at_slot == (allocation->host != NULL))
+        return true;
     unmap(mapping);
     const size_t bytes = align_up(allocation->bytes + allocation->bytes / 2 + 1, SMALLEST_MAPPING);
-    void *const address = allocation->host_visible ? pointer_to(slot_start(allocation->slot)) : NULL;
-    void *memory =
-        mmap(address, bytes, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0), -1, 0);
-    if (memory == MAP_FAILED)
-        return false;
-    *mapping = (struct mapping){memory, bytes, allocation->host_visible};
-    return true;
+    void *memory = mmap(
+        allocation->host, bytes, PROT_READ | PROT_WRITE,
+        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (allocation->host ? MAP_FIXED_NOREPLACE : 0), -1, 0);
+    if (memory != MAP_FAILED)
+        *mapping = (struct mapping){memory, bytes, allocation->host != NULL};
+    return memory != MAP_FAILED;
 }
 
-bool cpu_allocate(const struct allocation *allocation)
+static void note_host_write(struct device *device, const char *call, const void *to, size_t bytes)
 {
-    struct mapping *mapping = &mappings[allocation->slot];
-    if ((mapping->bytes <= allocation->bytes || mapping->host_visible != allocation->host_visible) &&
-        !map(mapping, allocation))
-        return false;
-    memset(mapping->memory, run_poison(), allocation->bytes);
-    executor_set_slot(cpu_executor(), allocation->slot, mapping->memory, allocation->bytes);
-    // Most of the host's own stores go unseen, so all of it counts as written.
-    if (allocation->host_visible)
-        executor_note_transfer(cpu_executor(), HOST_TIMELINE, 0, "the host", slot_start(allocation->slot), 0,
-                               allocation->bytes);
-    return true;
+    work_access(device, &(struct work){HOST_TIMELINE, 0}, call, ACCESS_WRITE, to, bytes, false);
 }
 
-// The stream may hand the memory to a new owner at once, so the free races with other streams as a write
-// does.
-cudaError_t cpu_prepare_free(const struct allocation *allocation, cudaStream_t stream)
+CUresult cpu_allocate(struct device *device, const struct allocation *allocation)
 {
-    uint32_t timeline;
-    if (!cpu_stream_enter(stream, &timeline))
-        return cudaErrorInvalidResourceHandle;
-    executor_note_transfer(cpu_executor(), timeline, 0, "cudaFreeAsync", slot_start(allocation->slot), 0,
-                           allocation->bytes);
-    cpu_finish_work();
-    return cudaSuccess;
-}
-
-void cpu_release(const struct allocation *allocation)
-{
-    host_races_settle();
-    executor_set_slot(cpu_executor(), allocation->slot, NULL, 0);
-    if (mappings[allocation->slot].bytes > LARGEST_KEPT_MAPPING)
-        unmap(&mappings[allocation->slot]);
-    host_races_watch();
-}
-
-void cpu_write(void *to, const void *from, size_t bytes)
-{
-    cpu_synchronize();
-    memcpy(executor_resolve(cpu_executor(), (uintptr_t)to, bytes), from, bytes);
-    executor_note_transfer(cpu_executor(), HOST_TIMELINE, 0, "the harness", (uintptr_t)to, 0, bytes);
-}
-
-const void *cpu_read(const void *from, size_t bytes)
-{
-    return executor_resolve(cpu_executor(), (uintptr_t)from, bytes);
-}
-
-bool cpu_owns(const void *address)
-{
-    return executor_resolve(cpu_executor(), (uintptr_t)address, 1) != NULL;
-}
-
-// One side of a transfer: where its bytes are, and their device address or 0.
-struct side {
-    void *bytes;
-    uint64_t address;
-};
-
-static struct side side_at(const void *pointer, size_t offset, size_t bytes)
-{
-    const uint64_t address = (uintptr_t)pointer + offset;
-    void *resolved = executor_resolve(cpu_executor(), address, bytes);
-    return resolved ? (struct side){resolved, address} : (struct side){pointer_to(address), 0};
-}
-
-cudaError_t cpu_transfer(const struct transfer *transfer)
-{
-    uint32_t timeline;
-    if (!cpu_stream_enter(transfer->stream, &timeline))
-        return cudaErrorInvalidResourceHandle;
-    for (size_t row = 0; row < transfer->rows; row++) {
-        const struct side to = side_at(transfer->to, row * transfer->to_pitch, transfer->width);
-        struct side from = {0};
-        if (transfer->is_fill) {
-            memset(to.bytes, transfer->fill, transfer->width);
-        } else {
-            from = side_at(transfer->from, row * transfer->from_pitch, transfer->width);
-            memmove(to.bytes, from.bytes, transfer->width);
-        }
-        executor_note_transfer(cpu_executor(), timeline, 0, transfer->call, to.address, from.address,
-                               transfer->width);
+    void *memory = allocation->host;
+    if (allocation->kind != MEMORY_REGISTERED) {
+        struct mapping *mapping = &device->cpu->mappings[allocation->slot];
+        if (!provide(mapping, allocation))
+            return CUDA_ERROR_OUT_OF_MEMORY;
+        memory = memset(mapping->memory, device_poison(device), allocation->bytes);
     }
-    if (transfer_blocks_host(transfer))
-        executor_wait(cpu_executor(), HOST_TIMELINE, timeline);
-    cpu_finish_work();
-    return cudaSuccess;
+    executor_set_slot(device->cpu->executor, allocation->slot, memory, allocation->bytes);
+    // Most of the host's own stores go unseen, so all of it counts as written.
+    if (allocation->host)
+        note_host_write(device, "the host", allocation_start(allocation), allocation->bytes);
+    return CUDA_SUCCESS;
+}
+
+void cpu_release(struct device *device, const struct allocation *allocation)
+{
+    host_races_settle(device, false);
+    host_races_forget(device, allocation);
+    executor_set_slot(device->cpu->executor, allocation->slot, NULL, 0);
+    if (device->cpu->mappings[allocation->slot].bytes > LARGEST_KEPT_MAPPING)
+        unmap(&device->cpu->mappings[allocation->slot]);
+    host_races_watch(device);
+}
+
+// The stream may hand the memory from one owner to the next at once, so both ends race with other streams as
+// a write does. A copy onto itself is such a write, and leaves the bytes unwritten.
+static CUresult order_in_stream(struct device *device, const char *call, const struct allocation *allocation,
+                                CUstream stream)
+{
+    struct work work;
+    if (!work_begin(device, stream, NULL, &work))
+        return CUDA_ERROR_INVALID_HANDLE;
+    const uint64_t start = slot_start(allocation->slot);
+    executor_note_transfer(device->cpu->executor,
+                           &(struct executor_transfer){work.timeline, work.operation, call, .to = start,
+                                                       .from = start, .bytes = allocation->bytes});
+    work_end(device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cpu_order_allocation(struct device *device, const struct allocation *allocation, CUstream stream)
+{
+    return order_in_stream(device, allocation->maker, allocation, stream);
+}
+
+CUresult cpu_order_free(struct device *device, const struct allocation *allocation, CUstream stream)
+{
+    return order_in_stream(device, "cudaFreeAsync", allocation, stream);
+}
+
+CUresult cpu_map_registered(struct device *device, const struct allocation *allocation, void **pointer)
+{
+    (void)device;
+    *pointer = allocation_start(allocation);
+    return CUDA_SUCCESS;
+}
+
+enum memory_kind cpu_unguarded_kind(struct device *device, const void *pointer)
+{
+    return executor_resolve(device->cpu->executor, (uintptr_t)pointer, 1) ? MEMORY_DEVICE : MEMORY_PAGEABLE;
+}
+
+void cpu_write(struct device *device, void *to, const void *from, size_t bytes)
+{
+    work_finish_all(device);
+    memcpy(executor_resolve(device->cpu->executor, (uintptr_t)to, bytes), from, bytes);
+    note_host_write(device, "the harness", to, bytes);
+}
+
+const void *cpu_read(struct device *device, const void *from, size_t bytes)
+{
+    return executor_resolve(device->cpu->executor, (uintptr_t)from, bytes);
+}
+
+// An array is ordinary memory here, row behind row.
+static struct transfer_side as_linear(struct device *device, struct transfer_side side)
+{
+    if (side.array) {
+        CUDA_ARRAY3D_DESCRIPTOR shape;
+        cpu_describe_array(device, &shape, side.array);
+        side.pitch = shape.Width * texel_bytes(shape.Format, shape.NumChannels);
+        side.slice_rows = MAX(shape.Height, 1);
+        side.pointer = (char *)side.array + (side.z * side.slice_rows + side.y) * side.pitch + side.x_bytes;
+    }
+    return side;
+}
+
+// Returns where the row's bytes are, and sets its device address, or 0. Registered memory has its slot's.
+static void *row_of(struct device *device, const struct transfer *transfer, const struct transfer_side *side,
+                    size_t row, uint64_t *address)
+{
+    char *start =
+        side->pointer + (row / transfer->rows * side->slice_rows + row % transfer->rows) * side->pitch;
+    const struct allocation *visible = allocation_on_host(&device->allocations, start, 1);
+    *address = visible ? slot_start(visible->slot) + (uint64_t)(start - visible->host) : (uintptr_t)start;
+    void *resolved = executor_resolve(device->cpu->executor, *address, transfer->width);
+    *address = resolved ? *address : 0;
+    return resolved ? resolved : start;
+}
+
+CUresult cpu_transfer(struct device *device, const struct transfer *transfer, enum transfer_wait wait)
+{
+    struct executor *executor = device->cpu->executor;
+    struct work work;
+    if (!work_begin(device, transfer->stream, NULL, &work))
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (wait == WAITS_FOR_EARLIER_WORK)
+        executor_wait(executor, HOST_TIMELINE, work.timeline);
+
+    // Programs count on a plain cudaMemcpy's having arrived, and on hardware it nearly always has.
+    struct executor_transfer noted = {work.timeline, work.operation, transfer->call, .bytes = transfer->width,
+                                      .only_warns = wait == WAITS_FOR_EARLIER_WORK};
+    const struct transfer_side to = as_linear(device, transfer->to), from = as_linear(device, transfer->from);
+    for (size_t row = 0; row < transfer->rows * transfer->slices; row++) {
+        void *bytes = row_of(device, transfer, &to, row, &noted.to);
+        if (transfer->is_fill)
+            memset(bytes, transfer->fill, transfer->width);
+        else
+            memmove(bytes, row_of(device, transfer, &from, row, &noted.from), transfer->width);
+        executor_note_transfer(executor, &noted);
+    }
+    if (wait == WAITS_FOR_ITSELF)
+        executor_wait(executor, HOST_TIMELINE, work.timeline);
+    work_end(device);
+    return CUDA_SUCCESS;
 }

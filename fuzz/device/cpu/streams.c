@@ -1,195 +1,173 @@
-// Streams and events as the executor's timelines, ordered by CUDA's rules.
-#include "device/cpu/cpu.h"
-#include "device/report.h"
+// Streams and events on the executor.
+#include "device/cpu/calls.h"
+#include "device/cpu/host_races.h"
+#include "device/cpu/timelines.h"
+#include "device/cpu/work.h"
 
-enum role { UNUSED, STREAM, EVENT };
-
-// A handle points at one of these, and its index is the timeline.
-static struct timeline {
-    enum role role;
-    bool follows_legacy; // a stream made without cudaStreamNonBlocking
-    bool is_timed;       // an event made without cudaEventDisableTiming
-    bool is_recorded;
-    bool has_work; // a stream that is among `working`
-} timelines[EXECUTOR_TIMELINES];
-
-enum { LEGACY = HOST_TIMELINE + 1, PER_THREAD, FIRST_CREATED };
-
-// The streams with work that the host has not waited for, destroyed ones too.
-static uint32_t working[EXECUTOR_TIMELINES];
-static size_t working_count;
-static uint32_t created_count, next_timeline;
-
-static uint32_t index_of(const struct timeline *timeline)
+static CUresult create(struct device *device, void **handle, struct timeline fresh)
 {
-    return (uint32_t)(timeline - timelines);
+    host_races_settle(device, false);
+    *handle = timeline_create(device, fresh);
+    host_races_watch(device);
+    return *handle ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-static struct timeline *created(const void *handle, enum role role)
+static CUresult destroy(struct device *device, struct timeline *timeline)
 {
-    const uintptr_t index = ((uintptr_t)handle - (uintptr_t)timelines) / sizeof *timelines;
-    return index >= FIRST_CREATED && index < EXECUTOR_TIMELINES && timelines[index].role == role
-               ? &timelines[index]
-               : NULL;
+    if (!timeline || timeline->role == TIMELINE_UNUSED || timeline->is_per_thread)
+        return CUDA_ERROR_INVALID_HANDLE;
+    timeline_destroy(device, timeline);
+    return CUDA_SUCCESS;
 }
 
-static struct timeline *stream_of(cudaStream_t handle)
-{
-    if (!handle || handle == cudaStreamLegacy)
-        return &timelines[LEGACY];
-    return handle == cudaStreamPerThread ? &timelines[PER_THREAD] : created(handle, STREAM);
-}
-
-static void forget_work(void)
-{
-    while (working_count)
-        timelines[working[--working_count]].has_work = false;
-}
-
-void cpu_streams_begin_run(void)
-{
-    forget_work();
-    timelines[PER_THREAD].follows_legacy = true;
-    next_timeline = FIRST_CREATED;
-}
-
-bool cpu_stream_enter(cudaStream_t handle, uint32_t *timeline)
-{
-    struct timeline *stream = stream_of(handle);
-    if (!stream)
-        return false;
-    host_races_settle();
-    *timeline = index_of(stream);
-    if (stream->follows_legacy && timelines[LEGACY].has_work)
-        executor_wait(cpu_executor(), *timeline, LEGACY);
-    for (size_t i = 0; *timeline == LEGACY && i < working_count; i++)
-        if (timelines[working[i]].follows_legacy)
-            executor_wait(cpu_executor(), LEGACY, working[i]);
-    if (!stream->has_work)
-        working[working_count++] = *timeline;
-    stream->has_work = true;
-    return true;
-}
-
-cudaError_t cpu_synchronize(void)
-{
-    host_races_settle();
-    for (size_t i = 0; i < working_count; i++)
-        executor_wait(cpu_executor(), HOST_TIMELINE, working[i]);
-    forget_work();
-    return cudaSuccess;
-}
-
-// Timelines are handed out in turn: one that is reused at once would follow its former owner's work.
-static void *create(struct timeline fresh)
-{
-    if (created_count == EXECUTOR_TIMELINES - FIRST_CREATED)
-        report_too_large("the run holds more than %d streams and events at once",
-                         EXECUTOR_TIMELINES - FIRST_CREATED);
-    if (++created_count > EXECUTOR_TIMELINES / 2)
-        report_spent();
-    struct timeline *timeline;
-    do {
-        timeline = &timelines[next_timeline];
-        next_timeline = next_timeline + 1 < EXECUTOR_TIMELINES ? next_timeline + 1 : FIRST_CREATED;
-    } while (timeline->role != UNUSED);
-    // The former owner's work would be lost to a later cudaDeviceSynchronize.
-    if (timeline->has_work)
-        cpu_synchronize();
-    *timeline = fresh;
-    return timeline;
-}
-
-static cudaError_t destroy(struct timeline *timeline)
+static CUresult wait_for(struct device *device, struct timeline *timeline)
 {
     if (!timeline)
-        return cudaErrorInvalidResourceHandle;
-    timeline->role = UNUSED;
-    created_count--;
-    return cudaSuccess;
+        return CUDA_ERROR_INVALID_HANDLE;
+    host_races_settle(device, false);
+    if (timeline->role != TIMELINE_EVENT)
+        timeline_enter(device, timeline);
+    if (timeline->role != TIMELINE_EVENT || timeline->is_recorded)
+        executor_wait(device->cpu->executor, HOST_TIMELINE, timeline_index(device, timeline));
+    host_races_watch(device);
+    return CUDA_SUCCESS;
 }
 
-cudaError_t cpu_create_stream(cudaStream_t *handle, unsigned flags, int priority)
+static bool is_outstanding(struct device *device, const struct timeline *timeline)
 {
-    (void)priority;
-    *handle = create((struct timeline){.role = STREAM, .follows_legacy = !(flags & cudaStreamNonBlocking)});
-    return cudaSuccess;
+    return (timeline->role != TIMELINE_EVENT || timeline->is_recorded) &&
+           !executor_has_waited(device->cpu->executor, HOST_TIMELINE, timeline_index(device, timeline));
 }
 
-cudaError_t cpu_destroy_stream(cudaStream_t handle)
+// The first query of outstanding work says "not ready", so code that ignores the answer has not waited. The
+// second says "done", so a loop ends.
+static CUresult query(struct device *device, struct timeline *timeline)
 {
-    return destroy(created(handle, STREAM));
+    if (!timeline)
+        return CUDA_ERROR_INVALID_HANDLE;
+    host_races_settle(device, true);
+    if (timeline->was_queried || !is_outstanding(device, timeline))
+        return wait_for(device, timeline);
+    timeline->was_queried = true;
+    host_races_watch(device);
+    return CUDA_ERROR_NOT_READY;
 }
 
-cudaError_t cpu_synchronize_stream(cudaStream_t handle)
+CUresult cpu_create_stream(struct device *device, CUstream *stream, unsigned flags, int priority)
 {
-    uint32_t timeline;
-    if (!cpu_stream_enter(handle, &timeline))
-        return cudaErrorInvalidResourceHandle;
-    executor_wait(cpu_executor(), HOST_TIMELINE, timeline);
-    cpu_finish_work();
-    return cudaSuccess;
+    return create(device, (void **)stream, (struct timeline){TIMELINE_STREAM, flags, .priority = priority});
 }
 
-cudaError_t cpu_wait_for_event(cudaStream_t stream_handle, cudaEvent_t event_handle, unsigned flags)
+CUresult cpu_describe_stream(struct device *device, CUstream stream, struct stream_facts *facts)
+{
+    const struct timeline *timeline = timeline_of_stream(device, stream);
+    if (!timeline)
+        return CUDA_ERROR_INVALID_HANDLE;
+    *facts = (struct stream_facts){timeline->flags, timeline->priority};
+    return CUDA_SUCCESS;
+}
+
+CUresult cpu_destroy_stream(struct device *device, CUstream stream)
+{
+    return destroy(device, timeline_of_stream(device, stream));
+}
+
+CUresult cpu_wait_for_stream(struct device *device, CUstream stream)
+{
+    return wait_for(device, timeline_of_stream(device, stream));
+}
+
+CUresult cpu_query_stream(struct device *device, CUstream stream)
+{
+    return query(device, timeline_of_stream(device, stream));
+}
+
+CUresult cpu_follow_event(struct device *device, CUstream stream, CUevent event, unsigned flags)
 {
     (void)flags;
-    const struct timeline *event = created(event_handle, EVENT);
-    uint32_t timeline;
-    if (!event || !cpu_stream_enter(stream_handle, &timeline))
-        return cudaErrorInvalidResourceHandle;
-    if (event->is_recorded)
-        executor_wait(cpu_executor(), timeline, index_of(event));
-    cpu_finish_work();
-    return cudaSuccess;
+    const struct timeline *awaited = timeline_of_event(device, event);
+    struct work work;
+    if (!awaited || !work_begin(device, stream, NULL, &work))
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (awaited->is_recorded)
+        executor_wait(device->cpu->executor, work.timeline, timeline_index(device, awaited));
+    work_end(device);
+    return CUDA_SUCCESS;
 }
 
-cudaError_t cpu_create_event(cudaEvent_t *handle, unsigned flags)
+// The function's accesses are checked as the host's own, for a host that has waited for the stream.
+CUresult cpu_launch_host_function(struct device *device, CUstream stream, CUhostFn function, void *data)
 {
-    *handle = create((struct timeline){.role = EVENT, .is_timed = !(flags & cudaEventDisableTiming)});
-    return cudaSuccess;
+    struct executor *executor = device->cpu->executor;
+    struct work work;
+    if (!work_begin(device, stream, NULL, &work))
+        return CUDA_ERROR_INVALID_HANDLE;
+    executor_record(executor, SAVED_HOST_TIMELINE, HOST_TIMELINE);
+    executor_wait(executor, HOST_TIMELINE, work.timeline);
+    work_end(device);
+
+    // It is the user's code, which may never come back.
+    const uint64_t settled = device->cpu->call_count;
+    device_unlock(device);
+    function(data);
+    device_lock(device);
+
+    // Another thread's wait in the meantime must not be taken back.
+    const bool was_alone = device->cpu->call_count == settled;
+    host_races_settle(device, false);
+    if (was_alone)
+        executor_record(executor, HOST_TIMELINE, SAVED_HOST_TIMELINE);
+    host_races_watch(device);
+    return CUDA_SUCCESS;
 }
 
-cudaError_t cpu_destroy_event(cudaEvent_t handle)
+CUresult cpu_create_event(struct device *device, CUevent *event, unsigned flags)
 {
-    return destroy(created(handle, EVENT));
+    return create(device, (void **)event, (struct timeline){TIMELINE_EVENT, .flags = flags});
 }
 
-cudaError_t cpu_record_event(cudaEvent_t event_handle, cudaStream_t stream_handle)
+CUresult cpu_destroy_event(struct device *device, CUevent event)
 {
-    struct timeline *event = created(event_handle, EVENT);
-    uint32_t timeline;
-    if (!event || !cpu_stream_enter(stream_handle, &timeline))
-        return cudaErrorInvalidResourceHandle;
-    executor_record(cpu_executor(), index_of(event), timeline);
-    event->is_recorded = true;
-    cpu_finish_work();
-    return cudaSuccess;
+    return destroy(device, timeline_of_event(device, event));
 }
 
-cudaError_t cpu_synchronize_event(cudaEvent_t handle)
+CUresult cpu_record_event(struct device *device, CUevent event, CUstream stream, unsigned flags)
 {
-    const struct timeline *event = created(handle, EVENT);
-    if (!event)
-        return cudaErrorInvalidResourceHandle;
-    host_races_settle();
-    if (event->is_recorded)
-        executor_wait(cpu_executor(), HOST_TIMELINE, index_of(event));
-    host_races_watch();
-    return cudaSuccess;
+    (void)flags;
+    struct timeline *recorded = timeline_of_event(device, event);
+    struct work work;
+    if (!recorded || !work_begin(device, stream, NULL, &work))
+        return CUDA_ERROR_INVALID_HANDLE;
+    executor_record(device->cpu->executor, timeline_index(device, recorded), work.timeline);
+    recorded->is_recorded = true;
+    recorded->was_queried = false;
+    work_end(device);
+    return CUDA_SUCCESS;
 }
 
-static bool can_be_timed(cudaEvent_t handle)
+CUresult cpu_wait_for_event(struct device *device, CUevent event)
 {
-    const struct timeline *event = created(handle, EVENT);
-    return event && event->is_timed && event->is_recorded;
+    return wait_for(device, timeline_of_event(device, event));
+}
+
+CUresult cpu_query_event(struct device *device, CUevent event)
+{
+    return query(device, timeline_of_event(device, event));
+}
+
+static CUresult check_timed(struct device *device, CUevent event)
+{
+    struct timeline *timeline = timeline_of_event(device, event);
+    return timeline && timeline->is_recorded && !(timeline->flags & CU_EVENT_DISABLE_TIMING)
+               ? query(device, timeline)
+               : CUDA_ERROR_INVALID_HANDLE;
 }
 
 // The executor has no clock, so that runs repeat. The answer is not 0, as launchers divide by it.
-cudaError_t cpu_time_events(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
+CUresult cpu_time_events(struct device *device, float *milliseconds, CUevent start, CUevent end)
 {
-    if (!can_be_timed(start) || !can_be_timed(end))
-        return cudaErrorInvalidResourceHandle;
-    *milliseconds = 1;
-    return cudaSuccess;
+    CUresult status = check_timed(device, end);
+    if (status == CUDA_SUCCESS && (status = check_timed(device, start)) == CUDA_SUCCESS)
+        *milliseconds = 1;
+    return status;
 }

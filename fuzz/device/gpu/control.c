@@ -1,131 +1,124 @@
 #include "device/gpu/control.h"
 
 #include "device/faults.h"
-#include "device/gpu/courier.h"
-#include "device/gpu/driver.h"
-#include "device/gpu/mappings.h"
-#include "device/registry.h"
-#include "device/report.h"
 
 #include <string.h>
 
 enum { SETTINGS_START = offsetof(struct control, budget), RECORD_START = offsetof(struct control, record) };
-
-static struct control wanted;
-static bool settings_changed;
-// The bounds that the device has yet to get are among these slots.
-static uint32_t first_changed = SLOT_COUNT, last_changed;
-
-// Pinned. The record, the comparisons and the edges come back to here.
-static struct {
-    struct fault_record *record;
-    struct operands *compares;
-    uint8_t *edges;
-} fetched;
 
 static uint64_t on_device(size_t offset)
 {
     return slot_start(CONTROL_SLOT) + offset;
 }
 
-static size_t edge_bytes(void)
+static size_t edge_bytes(const struct device *device)
 {
-    return align_up(registry()->feedback.edge_count, 16);
+    return align_up(device->modules.feedback.edge_count, 16);
 }
 
-static size_t compare_bytes(void)
+static size_t compare_bytes(const struct device *device)
 {
-    return registry()->feedback.compare_count * sizeof(struct operands);
+    return device->modules.feedback.compare_count * sizeof(struct operands);
 }
 
-bool control_start(struct error *error)
+bool control_start(struct device *device, struct error *error)
 {
-    if (!mappings_provide(CONTROL_SLOT, CONTROL_BYTES, false))
-        return error_set(error, "the GPU has no memory left; see nvidia-smi");
-    courier_fill(on_device(0), 0, CONTROL_BYTES);
-    courier_send();
-
-    const size_t record_bytes = align_up(sizeof *fetched.record, 16);
-    void *pinned;
-    if (!driver_ok(driver.cuMemHostAlloc(&pinned, record_bytes + compare_bytes() + edge_bytes(),
-                                         CU_MEMHOSTALLOC_DEVICEMAP),
-                   "pin host memory", error))
-        return false;
-    fetched.record = pinned;
-    fetched.compares = (void *)((char *)pinned + record_bytes);
-    fetched.edges = (uint8_t *)pinned + record_bytes + compare_bytes();
-    return true;
+    struct gpu *gpu = device->gpu;
+    const CUresult status = mappings_provide(&gpu->mappings, CONTROL_SLOT, CONTROL_BYTES, false);
+    if (status != CUDA_SUCCESS)
+        return error_set(error, "%s",
+                         status == CUDA_ERROR_OUT_OF_MEMORY ? "the GPU has no memory left; see nvidia-smi"
+                                                            : device->report.error.message);
+    gpu->control.first_changed = SLOT_COUNT;
+    batch_fill(&gpu->batch, on_device(0), 0, CONTROL_BYTES);
+    return batch_finish(&gpu->batch) || error_set(error, "%s", device->report.error.message);
 }
 
-void control_begin_run(void)
+void control_clear_feedback(struct device *device, struct numbering first)
 {
-    wanted.budget = run_settings()->budget;
-    wanted.schedule = run_settings()->conditions.schedule;
-    wanted.poison = run_poison() * UINT32_C(0x01010101);
-    settings_changed = true;
-    courier_fill(on_device(RECORD_START), 0, sizeof wanted.record);
-    courier_fill(on_device(CONTROL_EDGES), 0, edge_bytes());
-    courier_fill(on_device(CONTROL_COMPARES), 0, compare_bytes());
+    const size_t compares = first.first_compare * sizeof(struct operands);
+    batch_fill(&device->gpu->batch, on_device(CONTROL_EDGES + first.first_edge), 0,
+               edge_bytes(device) - first.first_edge);
+    batch_fill(&device->gpu->batch, on_device(CONTROL_COMPARES + compares), 0,
+               compare_bytes(device) - compares);
 }
 
-void control_set_bounds(uint32_t slot, uint64_t bytes)
+void control_begin_run(struct device *device)
 {
-    wanted.slot_bytes[slot] = bytes;
-    first_changed = MIN(first_changed, slot);
-    last_changed = MAX(last_changed, slot);
+    struct control_copy *control = &device->gpu->control;
+    control->wanted.budget = device->settings.budget;
+    control->wanted.schedule = device->settings.conditions.schedule;
+    control->wanted.poison = device_poison(device) * UINT32_C(0x01010101);
+    control->settings_changed = true;
+    batch_fill(&device->gpu->batch, on_device(RECORD_START), 0, sizeof control->wanted.record);
+    control_clear_feedback(device, (struct numbering){0});
 }
 
-void control_trust_unknown(void)
+void control_set_bounds(struct device *device, uint32_t slot, uint64_t bytes)
 {
-    settings_changed |= !wanted.trust_unknown;
-    wanted.trust_unknown = true;
+    struct control_copy *control = &device->gpu->control;
+    control->wanted.slot_bytes[slot] = bytes;
+    control->first_changed = MIN(control->first_changed, slot);
+    control->last_changed = MAX(control->last_changed, slot);
 }
 
-static void queue_part(size_t start, size_t end)
+static void queue_part(struct gpu *gpu, size_t start, size_t end)
 {
-    courier_write(on_device(start), (const char *)&wanted + start, end - start);
+    batch_write(&gpu->batch, on_device(start), (const char *)&gpu->control.wanted + start, end - start);
 }
 
-void control_queue_changes(void)
+void control_queue_changes(struct device *device)
 {
+    struct gpu *gpu = device->gpu;
+    struct control_copy *control = &gpu->control;
     // In aligned pairs, so that a kernel on another stream never reads half of a bound.
-    if (first_changed <= last_changed)
-        queue_part((first_changed & ~1U) * sizeof(uint64_t),
-                   align_up(last_changed + 1, 2) * sizeof(uint64_t));
-    if (settings_changed)
-        queue_part(SETTINGS_START, RECORD_START);
-    first_changed = SLOT_COUNT;
-    last_changed = 0;
-    settings_changed = false;
+    if (control->first_changed <= control->last_changed)
+        queue_part(gpu, (control->first_changed & ~1U) * sizeof(uint64_t),
+                   align_up(control->last_changed + 1, 2) * sizeof(uint64_t));
+    const bool has_unguarded_memory = gpu->has_closed_code || gpu->registered_count;
+    if (control->settings_changed || control->wanted.trust_unknown != has_unguarded_memory) {
+        control->wanted.trust_unknown = has_unguarded_memory;
+        queue_part(gpu, SETTINGS_START, RECORD_START);
+    }
+    control->first_changed = SLOT_COUNT;
+    control->last_changed = 0;
+    control->settings_changed = false;
 }
 
-void control_queue_fetch(void)
+void control_queue_fetch(struct device *device)
 {
-    courier_copy((uintptr_t)fetched.record, on_device(RECORD_START), sizeof *fetched.record);
-    courier_copy((uintptr_t)fetched.compares, on_device(CONTROL_COMPARES), compare_bytes());
-    courier_copy((uintptr_t)fetched.edges, on_device(CONTROL_EDGES), edge_bytes());
+    struct gpu *gpu = device->gpu;
+    gpu->control.record = batch_read(&gpu->batch, on_device(RECORD_START), sizeof *gpu->control.record);
+    gpu->control.compares = batch_read(&gpu->batch, on_device(CONTROL_COMPARES), compare_bytes(device));
+    gpu->control.edges = batch_read(&gpu->batch, on_device(CONTROL_EDGES), edge_bytes(device));
 }
 
 static bool read_device(void *context, void *to, uint64_t address, size_t bytes)
 {
-    (void)context;
-    return driver.cuMemcpyDtoH(to, address, bytes) == CUDA_SUCCESS;
+    const struct driver *driver = context;
+    return driver->cuMemcpyDtoH(to, address, bytes) == CUDA_SUCCESS;
 }
 
-void control_deliver(const struct instrumenter *instrumenter)
+void control_deliver(struct device *device)
 {
-    const struct feedback *feedback = &registry()->feedback;
-    memcpy(feedback->edges, fetched.edges, feedback->edge_count);
-    memcpy(feedback->compares, fetched.compares, compare_bytes());
-    if (!fetched.record->claimed || run_is_decided())
+    struct gpu *gpu = device->gpu;
+    const struct fault_record *record = gpu->control.record;
+    if (!record || !gpu->control.compares || !gpu->control.edges)
+        return;
+    const struct feedback *feedback = &device->modules.feedback;
+    memcpy(feedback->edges, gpu->control.edges, feedback->edge_count);
+    memcpy(feedback->compares, gpu->control.compares, compare_bytes(device));
+    if (!record->claimed || report_is_decided(&device->report))
         return;
 
+    const struct device_reader reader = {read_device, &gpu->driver};
     struct fault fault;
-    instrument_explain(instrumenter, fetched.record, (struct device_reader){read_device, NULL}, &fault);
-    struct geometry launch = {.shared_bytes = fetched.record->shared_bytes};
-    memcpy(launch.grid, fetched.record->grid, sizeof launch.grid);
-    memcpy(launch.block, fetched.record->block, sizeof launch.block);
-    if (instrument_heap_is_littered(instrumenter, (struct device_reader){read_device, NULL}))
-        report_spent();
-    report_fault(&fault, &launch);
+    instrument_explain(gpu->instrumenter, record, reader, &fault);
+    struct geometry launch = {.shared_bytes = record->shared_bytes};
+    memcpy(launch.grid, record->grid, sizeof launch.grid);
+    memcpy(launch.block, record->block, sizeof launch.block);
+    device->report.spent |= instrument_heap_is_littered(gpu->instrumenter, reader);
+    struct finding finding;
+    fault_to_finding(device, &fault, &launch, &finding);
+    report_fault(device, fault.kind, &finding);
 }

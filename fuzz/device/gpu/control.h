@@ -1,18 +1,18 @@
-// The host's side of the control block, through which instrumented kernels get bounds and report back.
+// The control block, through which instrumented kernels get their bounds and report back.
 #pragma once
 
-#include "ptx/instrument.h"
+#include "device/gpu/state.h"
 
-bool control_start(struct error *error);
+bool control_start(struct device *device, struct error *error);
 // Queues the run's settings, and the clearing of its fault and feedback.
-void control_begin_run(void);
-void control_set_bounds(uint32_t slot, uint64_t bytes);
-// From now on, kernels may get memory that lanefuzz did not allocate.
-void control_trust_unknown(void);
+void control_begin_run(struct device *device);
+// Queues the clearing of the feedback from these numbers on.
+void control_clear_feedback(struct device *device, struct numbering first);
+void control_set_bounds(struct device *device, uint32_t slot, uint64_t bytes);
 
 // Queues what has changed.
-void control_queue_changes(void);
+void control_queue_changes(struct device *device);
 // Queues the fetching of the fault and the feedback.
-void control_queue_fetch(void);
+void control_queue_fetch(struct device *device);
 // Once that has arrived, hands both on.
-void control_deliver(const struct instrumenter *instrumenter);
+void control_deliver(struct device *device);

@@ -1,61 +1,54 @@
 // NVIDIA's driver, opened when it is first needed so that a target also starts where there is none.
 #pragma once
 
-#include "base/error.h"
+#include "device/report.h"
 
 #include <cuda.h>
 
-#define DRIVER_FUNCTIONS(X)          \
-    X(cuCtxGetLimit)                 \
-    X(cuCtxSetLimit)                 \
-    X(cuCtxSynchronize)              \
-    X(cuDeviceGet)                   \
-    X(cuDeviceGetAttribute)          \
-    X(cuDeviceGetName)               \
-    X(cuDriverGetVersion)            \
-    X(cuFuncGetAttribute)            \
-    X(cuFuncSetAttribute)            \
-    X(cuGetErrorName)                \
-    X(cuInit)                        \
-    X(cuLaunchKernel)                \
-    X(cuLaunchKernelEx)              \
-    X(cuLinkAddData)                 \
-    X(cuLinkComplete)                \
-    X(cuLinkCreate)                  \
-    X(cuLinkDestroy)                 \
-    X(cuMemAddressReserve)           \
-    X(cuMemCreate)                   \
-    X(cuMemFreeHost)                 \
-    X(cuMemGetAllocationGranularity) \
-    X(cuMemHostAlloc)                \
-    X(cuMemMap)                      \
-    X(cuMemRelease)                  \
-    X(cuMemSetAccess)                \
-    X(cuMemUnmap)                    \
-    X(cuMemcpyDtoH)                  \
-    X(cuModuleGetFunction)           \
-    X(cuModuleGetGlobal)             \
-    X(cuModuleLoadDataEx)            \
-    X(cuPointerGetAttribute)         \
-    X(cuStreamSynchronize)
+// clang-format off
+#define DRIVER_FUNCTIONS(X) \
+    X(cuArray3DCreate) X(cuArray3DGetDescriptor) X(cuArrayDestroy) \
+    X(cuCtxGetLimit) X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize) \
+    X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetName) X(cuDeviceGetUuid) X(cuDeviceTotalMem) \
+    X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain) \
+    X(cuDriverGetVersion) X(cuGetErrorName) X(cuInit) \
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventElapsedTime) X(cuEventQuery) X(cuEventRecordWithFlags) \
+    X(cuEventSynchronize) \
+    X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+    X(cuLaunchHostFunc) X(cuLaunchKernel) X(cuLaunchKernelEx) \
+    X(cuLinkAddData) X(cuLinkComplete) X(cuLinkCreate) X(cuLinkDestroy) \
+    X(cuMemAddressFree) X(cuMemAddressReserve) X(cuMemCreate) X(cuMemGetAllocationGranularity) X(cuMemMap) \
+    X(cuMemRelease) X(cuMemSetAccess) X(cuMemUnmap) \
+    X(cuMemAllocAsync) X(cuMemFree) X(cuMemFreeAsync) \
+    X(cuMemFreeHost) X(cuMemHostAlloc) X(cuMemHostGetDevicePointer) X(cuMemHostRegister) \
+    X(cuMemHostUnregister) \
+    X(cuMemcpy3DAsync) X(cuMemcpyAsync) X(cuMemcpyDtoH) X(cuMemsetD2D8Async) X(cuMemsetD8Async) \
+    X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadDataEx) X(cuModuleUnload) \
+    X(cuPointerGetAttributes) \
+    X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamGetFlags) X(cuStreamGetPriority) \
+    X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
+    X(cuSurfObjectCreate) X(cuSurfObjectDestroy) X(cuTexObjectCreate) X(cuTexObjectDestroy) \
+    X(cuThreadExchangeStreamCaptureMode)
+// clang-format on
 
 struct driver {
 #define X(name) __typeof__(name) *(name);
     DRIVER_FUNCTIONS(X)
 #undef X
     CUdevice device;
+    CUcontext context;
+    struct device_report *report; // which hears of its failures
+    bool is_lost;                 // nothing on the device works again
 };
 
-extern struct driver driver;
+// Makes the first visible GPU's primary context current, which is the one that NVIDIA's libraries use.
+bool driver_open(struct driver *driver, struct device_report *report, struct error *error);
+void driver_close(struct driver *driver);
 
-// Makes the first visible GPU's primary context current, which is the one that NVIDIA's runtime uses.
-bool driver_open(struct error *error);
-
+const char *driver_status_name(const struct driver *driver, CUresult status);
 // For lanefuzz's own use of the driver; `what` completes "cannot ...".
-bool driver_ok(CUresult result, const char *what, struct error *error);
-// The same during a run, which it abandons on failure. A fault of the hardware becomes the run's finding.
-void driver_require(CUresult result, const char *what);
-// Takes note of a status of the driver or the runtime that says the hardware has faulted. Returns it.
-int driver_watch(int status);
-// After such a fault, nothing on the device works again.
-bool driver_is_lost(void);
+bool driver_ok(const struct driver *driver, CUresult status, const char *what, struct error *error);
+// The same during a run, which it stops on failure.
+bool driver_require(struct driver *driver, CUresult status, const char *what);
+// Returns the status. One that says that a kernel has brought the GPU down becomes the run's finding.
+CUresult driver_watch(struct driver *driver, CUresult status);

@@ -1,285 +1,282 @@
 // The gpu back end, for the instrumented kernels and for the unmodified ones.
 //
-// A typical run is three launches and one wait: the courier brings the inputs, the user's kernel runs, and
-// the courier fetches the results.
+// A typical run is three launches and one wait: a batch brings the inputs, the user's kernel runs, and a
+// batch fetches the results.
 #include "base/text.h"
-#include "device/foreign.h"
+#include "device/gpu/calls.h"
 #include "device/gpu/control.h"
-#include "device/gpu/courier.h"
-#include "device/gpu/mappings.h"
-#include "device/gpu/margins.h"
-#include "device/gpu/modules.h"
-#include "device/gpu/staging.h"
-#include "device/report.h"
-#include "device/runtime/interpose.h"
-#include "device/transfer.h"
+#include "device/gpu/order.h"
+#include "device/gpu/redzones.h"
 
-DECLARE_REAL(cudaDeviceGetAttribute);
-DECLARE_REAL(cudaDeviceGetLimit);
-DECLARE_REAL(cudaDeviceSetLimit);
-DECLARE_REAL(cudaEventCreateWithFlags);
-DECLARE_REAL(cudaEventDestroy);
-DECLARE_REAL(cudaEventElapsedTime);
-DECLARE_REAL(cudaEventQuery);
-DECLARE_REAL(cudaEventRecord);
-DECLARE_REAL(cudaEventSynchronize);
-DECLARE_REAL(cudaGetDeviceProperties);
-DECLARE_REAL(cudaMemcpy2DAsync);
-DECLARE_REAL(cudaMemcpyAsync);
-DECLARE_REAL(cudaMemset2DAsync);
-DECLARE_REAL(cudaMemsetAsync);
-DECLARE_REAL(cudaStreamCreateWithPriority);
-DECLARE_REAL(cudaStreamDestroy);
-DECLARE_REAL(cudaStreamQuery);
-DECLARE_REAL(cudaStreamWaitEvent);
+#include <stdlib.h>
 
-// The courier works on the legacy stream, which a non-blocking stream neither waits for nor holds up.
-static bool other_streams_in_use;
-
-static bool is_legacy(cudaStream_t stream)
+static void create(struct device *device)
 {
-    return !stream || stream == cudaStreamLegacy;
+    device->gpu = memory_allocate(1, sizeof *device->gpu);
+    device->gpu->instrumenter = instrumenter_create();
 }
 
-static cudaError_t synchronize_stream(cudaStream_t stream)
+static void identify(struct device *device, struct device_identity *identity)
 {
-    courier_send();
-    return driver_watch(WHILE_BUSY(driver.cuStreamSynchronize(stream)));
+    const struct driver *driver = &device->gpu->driver;
+    driver->cuDeviceGetName(identity->name, sizeof identity->name, driver->device);
+    driver->cuDeviceGetUuid(&identity->uuid, driver->device);
+    driver->cuDeviceTotalMem(&identity->memory_bytes, driver->device);
+    driver->cuDriverGetVersion(&identity->driver_version);
 }
 
-static cudaError_t synchronize(void)
+static CUresult get_limit(struct device *device, size_t *value, CUlimit limit)
 {
-    courier_send();
-    other_streams_in_use = false;
-    return driver_watch(WHILE_BUSY(driver.cuCtxSynchronize()));
+    *value = device->gpu->heap_bytes;
+    return limit == CU_LIMIT_MALLOC_HEAP_SIZE ? CUDA_SUCCESS : DRIVER(device, cuCtxGetLimit, value, limit);
 }
 
-// Puts all that is queued ahead of new work on the stream.
-static void make_ready(cudaStream_t stream)
+static CUresult set_limit(struct device *device, CUlimit limit, size_t value)
 {
-    control_queue_changes();
-    courier_send();
-    if (is_legacy(stream))
-        return;
-    other_streams_in_use = true;
-    if (courier_claim_sent())
-        synchronize_stream(NULL);
+    if (limit != CU_LIMIT_MALLOC_HEAP_SIZE)
+        return DRIVER(device, cuCtxSetLimit, limit, value);
+    // The instrumented malloc puts a header before each block, which must not make a program's heap run out.
+    const size_t headers = device->backend == BACKEND_GPU ? MIN(value, 1024 * MEBIBYTE) : 0;
+    const CUresult status = DRIVER(device, cuCtxSetLimit, limit, value + headers);
+    if (status == CUDA_SUCCESS)
+        device->gpu->heap_bytes = value;
+    return status;
 }
 
-static void admit_closed_code(void)
+static bool start(struct device *device, struct platform *platform, struct error *error)
 {
-    control_trust_unknown();
-    margins_raise();
-    make_ready(cudaStreamPerThread);
-}
-
-// The user's own libraries may reach the device at any time, so nothing can wait in the queue.
-static void after_queueing(void)
-{
-    if (lf_has_foreign_libraries)
-        admit_closed_code();
-}
-
-static void wait_for_other_streams(void)
-{
-    if (other_streams_in_use || lf_has_foreign_libraries)
-        synchronize();
-}
-
-static bool start(struct platform *platform, struct error *error)
-{
-    if (!driver_open(error) || !mappings_start(error) || !courier_start(error) || !control_start(error) ||
-        !modules_start(error))
+    struct gpu *gpu = device->gpu;
+    if (!driver_open(&gpu->driver, &device->report, error) ||
+        !batch_start(&gpu->batch, &gpu->driver, error) ||
+        !mappings_start(&gpu->mappings, &gpu->batch, device->backend == BACKEND_UNMODIFIED, error) ||
+        !control_start(device, error))
         return false;
-    int version = 0;
-    driver.cuDriverGetVersion(&version);
-    driver.cuDeviceGetName(platform->device, sizeof platform->device, driver.device);
-    TEXT_SET(platform->driver, "%d.%d", version / 1000, version % 1000 / 10);
-    return true;
+    gpu->driver.cuCtxGetLimit(&gpu->heap_bytes, CU_LIMIT_MALLOC_HEAP_SIZE);
+    if (device->backend == BACKEND_GPU)
+        set_limit(device, CU_LIMIT_MALLOC_HEAP_SIZE, gpu->heap_bytes);
+
+    struct device_identity identity = {0};
+    identify(device, &identity);
+    TEXT_SET(platform->device, "%s", identity.name);
+    TEXT_SET(platform->driver, "%d.%d", identity.driver_version / 1000, identity.driver_version % 1000 / 10);
+    return gpu_load_early(device, error);
 }
 
-static void begin_run(void)
+static void destroy(struct device *device)
 {
-    control_begin_run();
-    margins_begin_run();
+    struct gpu *gpu = device->gpu;
+    mappings_release(&gpu->mappings);
+    batch_release(&gpu->batch);
+    driver_close(&gpu->driver);
+    instrumenter_destroy(gpu->instrumenter);
+    free(gpu->redzones.items);
+    free(gpu->graph_allocations.items);
+    free(gpu);
 }
 
-static void write_buffer(void *to, const void *from, size_t bytes)
+static void attach_thread(struct device *device)
 {
-    wait_for_other_streams();
-    courier_write((uintptr_t)to, from, bytes);
-    after_queueing();
+    device->gpu->driver.cuCtxSetCurrent(device->gpu->driver.context);
 }
 
-static const void *read_buffer(const void *from, size_t bytes)
+static const char *status_name(struct device *device, CUresult status)
 {
-    wait_for_other_streams();
-    return courier_read((uintptr_t)from, bytes);
+    return driver_status_name(&device->gpu->driver, status);
 }
 
-static void collect(void)
+static void begin_run(struct device *device)
 {
-    if (driver_is_lost())
+    control_begin_run(device);
+    redzones_begin_run(device);
+}
+
+static void collect(struct device *device)
+{
+    struct gpu *gpu = device->gpu;
+    if (gpu->driver.is_lost)
         return;
-    wait_for_other_streams();
-    control_queue_fetch();
-    margins_queue_fetch();
-    driver_require((CUresult)synchronize_stream(NULL), "wait for the GPU");
-    if (driver_is_lost())
+    order_before_batch(device);
+    control_queue_fetch(device);
+    redzones_queue_fetch(device);
+    if (!batch_finish(&gpu->batch))
         return;
-    control_deliver(modules_instrumenter());
-    margins_check();
-    staging_recycle();
+    control_deliver(device);
+    redzones_check(device);
+    staging_recycle(&gpu->batch.staging);
 }
 
-static bool allocate(const struct allocation *allocation)
+// The rest is the driver's own, in order with the batches where it is work.
+
+static CUresult create_array(struct device *device, CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape)
 {
-    if (!mappings_provide(allocation->slot, allocation->bytes, allocation->host_visible))
-        return false;
-    // The host may use such memory at once, before the courier has been.
-    if (allocation->host_visible) {
-        synchronize_stream(NULL);
-        memset(pointer_to(slot_start(allocation->slot)), run_poison(), allocation->bytes);
-    } else {
-        courier_fill(slot_start(allocation->slot), run_poison(), allocation->bytes);
-    }
-    control_set_bounds(allocation->slot, allocation->bytes);
-    margins_add(allocation);
-    after_queueing();
-    return true;
+    const CUresult status = DRIVER(device, cuArray3DCreate, array, shape);
+    if (status == CUDA_ERROR_OUT_OF_MEMORY)
+        report_stop(&device->report, STOP_TOO_LARGE, "the device has no room for a CUDA array");
+    return status;
 }
 
-// The slot's bounds change at once, so its stream has to be through with it.
-static cudaError_t prepare_free(const struct allocation *allocation, cudaStream_t stream)
+static CUresult describe_array(struct device *device, CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array)
 {
-    (void)allocation;
-    return synchronize_stream(stream);
+    return DRIVER(device, cuArray3DGetDescriptor, shape, array);
 }
 
-static void release(const struct allocation *allocation)
+static CUresult destroy_array(struct device *device, CUarray array)
 {
-    // The harness's own buffers last until the run has been collected.
-    if (allocation->maker)
-        margins_check_now(allocation);
-    control_set_bounds(allocation->slot, 0);
-    margins_remove(allocation);
-    mappings_retire(allocation->slot);
+    return DRIVER_WAIT(device, cuArrayDestroy, array);
 }
 
-static bool may_own(const void *address)
+static CUresult create_texture(struct device *device, CUtexObject *object, const CUDA_RESOURCE_DESC *resource,
+                               const CUDA_TEXTURE_DESC *sampling, const CUDA_RESOURCE_VIEW_DESC *view)
 {
-    unsigned type;
-    return driver.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, (uintptr_t)address) ==
-           CUDA_SUCCESS;
+    return sampling ? DRIVER(device, cuTexObjectCreate, object, resource, sampling, view)
+                    : DRIVER(device, cuSurfObjectCreate, object, resource);
 }
 
-static CUresult launch_with_attributes(const struct launch *request)
+static CUresult destroy_texture(struct device *device, CUtexObject object, bool is_surface)
 {
-    const uint32_t *grid = request->geometry.grid, *block = request->geometry.block,
-                   *cluster = request->cluster;
-    CUlaunchAttribute attributes[] = {
-        {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = request->cooperative},
-        {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
-         .value.clusterDim = {cluster[0], cluster[1], cluster[2]}},
-    };
-    const CUlaunchConfig config = {grid[0],
-                                   grid[1],
-                                   grid[2],
-                                   block[0],
-                                   block[1],
-                                   block[2],
-                                   request->geometry.shared_bytes,
-                                   request->stream,
-                                   attributes,
-                                   cluster[0] ? 2 : 1};
-    return driver.cuLaunchKernelEx(&config, modules_function(request->kernel), request->arguments, NULL);
+    return is_surface ? DRIVER(device, cuSurfObjectDestroy, object)
+                      : DRIVER(device, cuTexObjectDestroy, object);
 }
 
-static cudaError_t launch(const struct launch *request)
+static CUresult launch_host_function(struct device *device, CUstream stream, CUhostFn function, void *data)
 {
-    if (!request->kernel->function)
-        admit_closed_code();
-    make_ready(request->stream);
-    if (request->cooperative || request->cluster[0])
-        return driver_watch(launch_with_attributes(request));
-    const uint32_t *grid = request->geometry.grid, *block = request->geometry.block;
-    return driver_watch(driver.cuLaunchKernel(modules_function(request->kernel), grid[0], grid[1], grid[2],
-                                              block[0], block[1], block[2], request->geometry.shared_bytes,
-                                              request->stream, request->arguments, NULL));
+    order_before_work(device, stream);
+    return DRIVER(device, cuLaunchHostFunc, stream, function, data);
 }
 
-static cudaError_t issue(const struct transfer *work)
+static CUresult create_stream(struct device *device, CUstream *stream, unsigned flags, int priority)
 {
-    if (work->is_fill && work->rows == 1)
-        return REAL(cudaMemsetAsync)(work->to, work->fill, work->width, work->stream);
-    if (work->is_fill)
-        return REAL(cudaMemset2DAsync)(work->to, work->to_pitch, work->fill, work->width, work->rows,
-                                       work->stream);
-    if (work->rows == 1)
-        return REAL(cudaMemcpyAsync)(work->to, work->from, work->width, cudaMemcpyDefault, work->stream);
-    return REAL(cudaMemcpy2DAsync)(work->to, work->to_pitch, work->from, work->from_pitch, work->width,
-                                   work->rows, cudaMemcpyDefault, work->stream);
+    return DRIVER(device, cuStreamCreateWithPriority, stream, flags, priority);
 }
 
-static cudaError_t transfer(const struct transfer *work)
+static CUresult describe_stream(struct device *device, CUstream stream, struct stream_facts *facts)
 {
-    const struct allocation *target = allocation_at((uintptr_t)work->to);
-    if (work->is_fill && work->rows == 1 && !work->asynchronous && is_legacy(work->stream) && target &&
-        !target->host_visible) {
-        courier_fill((uintptr_t)work->to, work->fill, work->width);
-        after_queueing();
-        return cudaSuccess;
-    }
-    make_ready(work->stream);
-    const cudaError_t status = driver_watch(issue(work));
-    return status == cudaSuccess && transfer_blocks_host(work) ? synchronize_stream(work->stream) : status;
+    const CUresult status = DRIVER(device, cuStreamGetFlags, stream, &facts->flags);
+    return status == CUDA_SUCCESS ? DRIVER(device, cuStreamGetPriority, stream, &facts->priority) : status;
 }
 
-static cudaError_t record_event(cudaEvent_t event, cudaStream_t stream)
+static CUresult destroy_stream(struct device *device, CUstream stream)
 {
-    make_ready(stream);
-    return driver_watch(REAL(cudaEventRecord)(event, stream));
+    return DRIVER(device, cuStreamDestroy, stream);
 }
 
-static cudaError_t synchronize_event(cudaEvent_t event)
+static CUresult query_stream(struct device *device, CUstream stream)
 {
-    return driver_watch(WHILE_BUSY(REAL(cudaEventSynchronize)(event)));
+    return DRIVER(device, cuStreamQuery, stream);
+}
+
+static CUresult follow_event(struct device *device, CUstream stream, CUevent event, unsigned flags)
+{
+    return DRIVER(device, cuStreamWaitEvent, stream, event, flags);
+}
+
+static CUresult create_event(struct device *device, CUevent *event, unsigned flags)
+{
+    return DRIVER(device, cuEventCreate, event, flags);
+}
+
+static CUresult destroy_event(struct device *device, CUevent event)
+{
+    return DRIVER(device, cuEventDestroy, event);
+}
+
+static CUresult record_event(struct device *device, CUevent event, CUstream stream, unsigned flags)
+{
+    order_before_work(device, stream);
+    return DRIVER(device, cuEventRecordWithFlags, event, stream, flags);
+}
+
+static CUresult wait_for_event(struct device *device, CUevent event)
+{
+    return DRIVER_WAIT(device, cuEventSynchronize, event);
+}
+
+static CUresult query_event(struct device *device, CUevent event)
+{
+    return DRIVER(device, cuEventQuery, event);
+}
+
+static CUresult time_events(struct device *device, float *milliseconds, CUevent first, CUevent last)
+{
+    return DRIVER(device, cuEventElapsedTime, milliseconds, first, last);
+}
+
+static CUresult get_attribute(struct device *device, int *value, CUdevice_attribute attribute)
+{
+    return DRIVER(device, cuDeviceGetAttribute, value, attribute, device->gpu->driver.device);
+}
+
+static CUresult get_kernel_attribute(struct device *device, int *value, CUfunction_attribute attribute,
+                                     struct kernel *kernel)
+{
+    return DRIVER(device, cuFuncGetAttribute, value, attribute, kernel->unmodified_handle);
+}
+
+static CUresult set_kernel_attribute(struct device *device, struct kernel *kernel,
+                                     CUfunction_attribute attribute, int value)
+{
+    const CUresult status = DRIVER(device, cuFuncSetAttribute, kernel->unmodified_handle, attribute, value);
+    return status == CUDA_SUCCESS ? DRIVER(device, cuFuncSetAttribute, kernel->handle, attribute, value)
+                                  : status;
+}
+
+static CUresult count_resident_blocks(struct device *device, int *blocks, struct kernel *kernel, int threads,
+                                      size_t shared_bytes)
+{
+    return DRIVER(device, cuOccupancyMaxActiveBlocksPerMultiprocessor, blocks, kernel->unmodified_handle,
+                  threads, shared_bytes);
 }
 
 const struct backend_calls gpu_backend = {
-    .prepare = modules_prepare,
+    .create = create,
     .start = start,
+    .destroy = destroy,
+    .attach_thread = attach_thread,
+    .status_name = status_name,
     .begin_run = begin_run,
-    .write = write_buffer,
-    .read = read_buffer,
+    .write = gpu_write,
+    .read = gpu_read,
     .collect = collect,
-    .admit_closed_code = admit_closed_code,
-    .allocate = allocate,
-    .prepare_free = prepare_free,
-    .release = release,
-    .variable_address = modules_variable_address,
-    .host_view = modules_variable_address,
-    .may_own = may_own,
-    .load_kernel = modules_load_kernel,
-    .launch = launch,
-    .transfer = transfer,
-    .synchronize = synchronize,
-    .create_stream = REAL(cudaStreamCreateWithPriority),
-    .destroy_stream = REAL(cudaStreamDestroy),
-    .synchronize_stream = synchronize_stream,
-    .query_stream = REAL(cudaStreamQuery),
-    .wait_for_event = REAL(cudaStreamWaitEvent),
-    .create_event = REAL(cudaEventCreateWithFlags),
-    .destroy_event = REAL(cudaEventDestroy),
+    .admit_closed_code = order_admit_closed_code,
+    .add_module = gpu_add_module,
+    .remove_module = gpu_remove_module,
+    .load_kernel = gpu_load_kernel,
+    .find_variable = gpu_find_variable,
+    .allocate = gpu_allocate,
+    .release = gpu_release,
+    .order_allocation = gpu_order_allocation,
+    .order_free = gpu_order_free,
+    .map_registered = gpu_map_registered,
+    .unguarded_kind = gpu_unguarded_kind,
+    .allocate_in_graph = gpu_allocate_in_graph,
+    .free_unguarded = gpu_free_unguarded,
+    .create_array = create_array,
+    .describe_array = describe_array,
+    .destroy_array = destroy_array,
+    .create_texture = create_texture,
+    .destroy_texture = destroy_texture,
+    .launch = gpu_launch,
+    .launch_host_function = launch_host_function,
+    .transfer = gpu_transfer,
+    .wait = order_wait,
+    .create_stream = create_stream,
+    .describe_stream = describe_stream,
+    .destroy_stream = destroy_stream,
+    .wait_for_stream = order_wait_for_stream,
+    .query_stream = query_stream,
+    .follow_event = follow_event,
+    .create_event = create_event,
+    .destroy_event = destroy_event,
     .record_event = record_event,
-    .synchronize_event = synchronize_event,
-    .query_event = REAL(cudaEventQuery),
-    .time_events = REAL(cudaEventElapsedTime),
-    .get_properties = REAL(cudaGetDeviceProperties),
-    .get_attribute = REAL(cudaDeviceGetAttribute),
-    .get_kernel_attributes = modules_get_kernel_attributes,
-    .set_kernel_attribute = modules_set_kernel_attribute,
-    .count_resident_blocks = modules_count_resident_blocks,
-    .set_limit = REAL(cudaDeviceSetLimit),
-    .get_limit = REAL(cudaDeviceGetLimit),
+    .wait_for_event = wait_for_event,
+    .query_event = query_event,
+    .time_events = time_events,
+    .is_capturing = order_is_capturing,
+    .identify = identify,
+    .get_attribute = get_attribute,
+    .get_limit = get_limit,
+    .set_limit = set_limit,
+    .get_kernel_attribute = get_kernel_attribute,
+    .set_kernel_attribute = set_kernel_attribute,
+    .count_resident_blocks = count_resident_blocks,
 };

@@ -1,18 +1,32 @@
 // The memory behind the slots. A slot keeps its mapping between owners, since mapping costs more than a run.
 #pragma once
 
-#include "base/error.h"
+#include "device/gpu/batch.h"
+#include "ptx/slots.h"
 
-#include <stddef.h>
-#include <stdint.h>
+// Bytes behind an allocation that are always mapped, and before it if asked for.
+enum { REDZONE_BYTES = 64 * 1024 };
 
-// Bytes behind an allocation that are always mapped, and before it in the unmodified build.
-enum { MARGIN_BYTES = 64 * 1024 };
+struct gpu_mapping {
+    CUdeviceptr start;
+    size_t bytes;
+    bool is_on_host;
+};
 
-// Reserves the address space.
-bool mappings_start(struct error *error);
+struct mappings {
+    struct batch *batch;
+    size_t granule;
+    bool has_room_before;
+    bool is_reserved; // the address space as a whole, and not mapping by mapping
+    struct gpu_mapping slots[SLOT_COUNT];
+};
 
-// Makes `bytes` at the slot's start usable. Nothing may be using the slot. False if there is no room.
-bool mappings_provide(uint32_t slot, size_t bytes, bool host_visible);
+bool mappings_start(struct mappings *mappings, struct batch *batch, bool has_room_before,
+                    struct error *error);
+void mappings_release(struct mappings *mappings);
+
+// Makes `bytes` at the slot's start usable. Nothing may be using the slot. A failure other than
+// CUDA_ERROR_OUT_OF_MEMORY has stopped the run.
+CUresult mappings_provide(struct mappings *mappings, uint32_t slot, size_t bytes, bool is_on_host);
 // The slot's owner has gone; a large mapping is given back.
-void mappings_retire(uint32_t slot);
+void mappings_retire(struct mappings *mappings, uint32_t slot);

@@ -1,58 +1,55 @@
 #include "device/gpu/staging.h"
 
-#include "base/memory.h"
-#include "device/allocations.h"
-#include "device/gpu/driver.h"
-#include "device/report.h"
+#include <stdlib.h>
 
-enum { ALIGNMENT = 128 };
+enum { ALIGNMENT = 128, FIRST_CHUNK_BYTES = 2 << 20 };
 
-#define FIRST_CHUNK_BYTES (2 * MEBIBYTE)
-
-// Only the newest chunk is taken from. Older ones may be in use until the next recycling.
-static ARRAY(char *) chunks;
-static size_t capacity, used;
-static bool is_recycled;
-
-static void drop_older_chunks(void)
+static void keep_newest(struct staging *staging, struct driver *driver, size_t count)
 {
-    for (; chunks.count > 1; chunks.count--) {
-        driver.cuMemFreeHost(chunks.items[chunks.count - 2]);
-        chunks.items[chunks.count - 2] = chunks.items[chunks.count - 1];
+    for (char **chunks = staging->chunks.items; staging->chunks.count > count;) {
+        driver->cuMemFreeHost(chunks[0]);
+        for (size_t i = 1; i < staging->chunks.count; i++)
+            chunks[i - 1] = chunks[i];
+        staging->chunks.count--;
     }
 }
 
-static void add_chunk(size_t least_bytes)
+static bool add_chunk(struct staging *staging, struct driver *driver, size_t least_bytes)
 {
-    const size_t bytes = align_up(2 * MAX(least_bytes, capacity) + 1, FIRST_CHUNK_BYTES);
+    const size_t bytes = align_up(2 * MAX(least_bytes, staging->capacity) + 1, FIRST_CHUNK_BYTES);
     void *chunk;
-    if (driver_watch(WHILE_BUSY(driver.cuMemHostAlloc(&chunk, bytes, CU_MEMHOSTALLOC_DEVICEMAP))) !=
-        CUDA_SUCCESS) {
-        // A lost device reads nothing, but the caller still needs somewhere to point.
-        if (!driver_is_lost())
-            report_too_large("there is no pinned host memory for %zu bytes", bytes);
-        chunk = memory_allocate(bytes, 1);
-    }
-    ARRAY_PUSH(chunks, chunk);
-    capacity = bytes;
-    used = 0;
+    if (driver_watch(driver, driver->cuMemHostAlloc(&chunk, bytes, CU_MEMHOSTALLOC_DEVICEMAP)) !=
+        CUDA_SUCCESS)
+        return report_stop(driver->report, STOP_TOO_LARGE, "there is no pinned host memory for %zu bytes",
+                           bytes);
+    ARRAY_PUSH(staging->chunks, chunk);
+    staging->capacity = bytes;
+    staging->used = 0;
+    return true;
 }
 
-void *staging_take(size_t bytes)
+void *staging_take(struct staging *staging, struct driver *driver, size_t bytes)
 {
-    if (is_recycled) {
-        drop_older_chunks();
-        used = 0;
-        is_recycled = false;
+    if (staging->is_recycled) {
+        keep_newest(staging, driver, 1);
+        staging->used = 0;
+        staging->is_recycled = false;
     }
     bytes = align_up(bytes, ALIGNMENT);
-    if (chunks.count == 0 || bytes > capacity - used)
-        add_chunk(bytes);
-    used += bytes;
-    return chunks.items[chunks.count - 1] + used - bytes;
+    if ((staging->chunks.count == 0 || bytes > staging->capacity - staging->used) &&
+        !add_chunk(staging, driver, bytes))
+        return NULL;
+    staging->used += bytes;
+    return staging->chunks.items[staging->chunks.count - 1] + staging->used - bytes;
 }
 
-void staging_recycle(void)
+void staging_recycle(struct staging *staging)
 {
-    is_recycled = true;
+    staging->is_recycled = true;
+}
+
+void staging_release(struct staging *staging, struct driver *driver)
+{
+    keep_newest(staging, driver, 0);
+    free(staging->chunks.items);
 }

@@ -61,20 +61,22 @@ void checkers_fresh_object(struct checkers *checkers, struct object *object)
     object->shadow.written.map_is_stale = true;
 }
 
-void checkers_transfer(struct checkers *checkers, uint32_t timeline, uint32_t operation, const char *call,
-                       uint64_t to, uint64_t from, uint64_t bytes)
+void checkers_transfer(struct checkers *checkers, const struct executor_transfer *made)
 {
-    const struct work work = timelines_begin_work(checkers, timeline);
-    const struct transfer sides[] = {{work, from, bytes, call, ACCESS_READ, operation},
-                                     {work, to, bytes, call, ACCESS_WRITE, operation}};
-    for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        if (!executor_resolve(checkers->executor, sides[i].address, bytes))
+    const struct work work = timelines_begin_work(checkers, made->timeline);
+    const struct transfer sides[] = {
+        {work, made->from, made->bytes, made->call, ACCESS_READ, made->operation, made->only_warns},
+        {work, made->to, made->bytes, made->call, ACCESS_WRITE, made->operation, made->only_warns}};
+    // A copy onto itself is a mere write.
+    for (size_t i = made->to == made->from; i < COUNT_OF(sides); i++) {
+        if (!executor_resolve(checkers->executor, sides[i].address, made->bytes))
             continue;
         races_check_transfer(checkers, &sides[i]);
-        if (timeline != HOST_TIMELINE)
+        if (made->timeline != HOST_TIMELINE)
             ARRAY_PUSH(checkers->transfers, sides[i]);
     }
-    written_note_transfer(checkers, to, from, bytes);
+    if (made->to != made->from)
+        written_note_transfer(checkers, made->to, made->from, made->bytes);
 }
 
 bool checkers_is_in_use(struct checkers *checkers, const struct object *object)

@@ -344,8 +344,12 @@ static void check_against_transfer(const struct access *access, uint32_t writing
         if (overlaps(transfer, access_address(access, lane), access->width) &&
             !has_faulted(access->warp->executor)) {
             struct fault *fault =
-                describe(raise_fault(access->warp, access->step, lane, FAULT_RACE), access, lane);
-            fault->other = transfer_actor(transfer);
+                transfer->only_warns
+                    ? raise_suspicion(access->warp, access->step, lane, FAULT_RACE, PTX_GLOBAL)
+                    : raise_fault(access->warp, access->step, lane, FAULT_RACE);
+            if (!fault)
+                return;
+            describe(fault, access, lane)->other = transfer_actor(transfer);
             TEXT_SET(fault->detail, "unordered with %s on another stream", transfer->call);
         }
 }
@@ -381,16 +385,24 @@ static bool find_rival_in_cell(const struct checkers *checkers, const struct tra
     return false;
 }
 
-bool races_find_rival(const struct checkers *checkers, const struct transfer *transfer, struct actor *rival)
+static bool find_rival_transfer(const struct checkers *checkers, const struct transfer *transfer,
+                                bool only_warns, struct actor *rival)
 {
     for (size_t i = 0; i < checkers->concurrent_transfers.count; i++) {
         const struct transfer *other = &checkers->concurrent_transfers.items[i];
         if ((transfer->access == ACCESS_WRITE || other->access == ACCESS_WRITE) &&
-            overlaps(other, transfer->address, transfer->bytes)) {
+            other->only_warns == only_warns && overlaps(other, transfer->address, transfer->bytes)) {
             *rival = transfer_actor(other);
             return true;
         }
     }
+    return false;
+}
+
+bool races_find_rival(const struct checkers *checkers, const struct transfer *transfer, struct actor *rival)
+{
+    if (find_rival_transfer(checkers, transfer, false, rival))
+        return true;
     const struct object *object = global_object(checkers->executor, transfer->address);
     const struct history *history = &object->shadow.history;
     const uint32_t low = MAX(checkers->horizon, history->first_thread);
@@ -405,15 +417,26 @@ bool races_find_rival(const struct checkers *checkers, const struct transfer *tr
     return false;
 }
 
+// Room for a warning, or NULL if the call has one.
+static struct fault *suspicion_of_call(struct executor *executor, const char *call)
+{
+    for (size_t i = 0; i < executor->suspicions.count; i++)
+        if (executor->suspicions.items[i].actor.call == call)
+            return NULL;
+    ARRAY_PUSH(executor->suspicions, (struct fault){0});
+    return &executor->suspicions.items[executor->suspicions.count - 1];
+}
+
 void races_check_transfer(struct checkers *checkers, const struct transfer *transfer)
 {
     struct executor *executor = checkers->executor;
     struct actor rival;
-    if (has_faulted(executor) || !races_find_rival(checkers, transfer, &rival))
+    struct fault *fault = &executor->fault;
+    if (has_faulted(executor) || (!races_find_rival(checkers, transfer, &rival) &&
+                                  !(find_rival_transfer(checkers, transfer, true, &rival) &&
+                                    (fault = suspicion_of_call(executor, transfer->call)))))
         return;
-    executor->fault = (struct fault){.kind = FAULT_RACE, .actor = transfer_actor(transfer), .other = rival};
-    report_place(&executor->fault, global_object(executor, transfer->address), transfer->address,
-                 transfer->bytes);
-    TEXT_SET(executor->fault.detail, "unordered with %s on another stream",
-             rival.kernel ? "a kernel" : rival.call);
+    *fault = (struct fault){.kind = FAULT_RACE, .actor = transfer_actor(transfer), .other = rival};
+    report_place(fault, global_object(executor, transfer->address), transfer->address, transfer->bytes);
+    TEXT_SET(fault->detail, "unordered with %s on another stream", rival.kernel ? "a kernel" : rival.call);
 }

@@ -26,6 +26,7 @@ struct transfer {
     const char *call;
     enum access_kind access;
     uint32_t operation;
+    bool only_warns;
 };
 
 struct checkers {

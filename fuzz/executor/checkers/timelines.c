@@ -26,6 +26,15 @@ void checkers_record(struct checkers *checkers, uint32_t event, uint32_t stream)
     checkers_wait(checkers, event, stream);
 }
 
+// The host's own tick grows with each of its accesses, and everything follows those.
+bool checkers_has_waited(const struct checkers *checkers, uint32_t waiter, uint32_t signaller)
+{
+    for (uint32_t i = HOST_TIMELINE + 1; i < checkers->timeline_count; i++)
+        if (checkers->clocks[waiter][i] < checkers->clocks[signaller][i])
+            return false;
+    return true;
+}
+
 bool timelines_follow(const struct checkers *checkers, struct work earlier)
 {
     return earlier.tick <= checkers->clocks[checkers->timeline][earlier.timeline];

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "harness/api/blame.h"
 #include "harness/api/buffers.h"
+#include "harness/sandbox/host_heap.h"
 #include "harness/sandbox/sandbox.h"
 #include "intercept/intercept.h"
 
@@ -99,12 +100,12 @@ static const struct ending *call_target(const struct plan *plan)
         .conditions = plan->request->input.conditions,
         .budget = plan->full_budget ? budget : MAX(budget / DEVICE_SHARES, MIN(budget, LEAST_SHARE)),
         .full_checks = plan->full_checks,
-        .locate_caller = host_place_find_caller,
         .locate = host_place_find,
     };
     settings.conditions.poison = plan->poison;
     const struct allowance allowance = {budget, .is_quick = !plan->full_budget, buffers_measure_work};
-    static const struct intercept_hooks hooks = {before_launch, attempt_leave_if_stopped};
+    static const struct intercept_hooks hooks = {before_launch, attempt_leave_if_stopped,
+                                                 host_heap_find_extent};
     intercept_begin_run(&settings, &hooks);
     return sandbox_call(plan->target->function, &allowance);
 }

@@ -100,10 +100,3 @@ void host_place_find(const struct call_stack *stack, struct place *place)
     find_locked(stack, place);
     pthread_mutex_unlock(&lock);
 }
-
-void host_place_find_caller(struct place *place)
-{
-    struct call_stack stack;
-    call_stack_take(&stack, __builtin_return_address(0), false);
-    host_place_find(&stack, place);
-}

@@ -10,5 +10,3 @@ void call_stack_take(struct call_stack *stack, const char *innermost, bool was_i
 // Sets the function, file and line, unless binutils or the debugging information is missing. Each address is
 // looked up once in a process.
 void host_place_find(const struct call_stack *stack, struct place *place);
-// The same for the running code.
-void host_place_find_caller(struct place *place);

@@ -173,7 +173,7 @@ static void on_error_exit(const char *message, bool is_out_of_memory)
 
 static bool is_absorbed(int number, const siginfo_t *info, const char *instruction)
 {
-    if (number != SIGSEGV || info->si_code != SEGV_ACCERR || !address_is_in_slot((uintptr_t)info->si_addr))
+    if (number != SIGSEGV || info->si_code != SEGV_ACCERR)
         return false;
     struct call_stack stack;
     call_stack_take(&stack, instruction, true);

@@ -1,0 +1,55 @@
+// The cpu back end's entries of struct backend_calls, by the file that has them.
+#pragma once
+
+#include "device/cpu/state.h"
+
+#define CPU_CALL(name) __typeof__(*cpu_backend.name) cpu_##name
+
+// kernels.c
+CPU_CALL(add_module);
+CPU_CALL(remove_module);
+CPU_CALL(find_variable);
+CPU_CALL(launch);
+
+// memory.c
+CPU_CALL(allocate);
+CPU_CALL(release);
+CPU_CALL(order_allocation);
+CPU_CALL(order_free);
+CPU_CALL(map_registered);
+CPU_CALL(unguarded_kind);
+CPU_CALL(write);
+CPU_CALL(read);
+CPU_CALL(transfer);
+
+// model.c
+CPU_CALL(identify);
+CPU_CALL(get_attribute);
+CPU_CALL(get_limit);
+CPU_CALL(set_limit);
+CPU_CALL(load_kernel);
+CPU_CALL(get_kernel_attribute);
+CPU_CALL(set_kernel_attribute);
+CPU_CALL(count_resident_blocks);
+
+// streams.c
+CPU_CALL(create_stream);
+CPU_CALL(describe_stream);
+CPU_CALL(destroy_stream);
+CPU_CALL(wait_for_stream);
+CPU_CALL(query_stream);
+CPU_CALL(follow_event);
+CPU_CALL(launch_host_function);
+CPU_CALL(create_event);
+CPU_CALL(destroy_event);
+CPU_CALL(record_event);
+CPU_CALL(wait_for_event);
+CPU_CALL(query_event);
+CPU_CALL(time_events);
+
+// textures.c
+CPU_CALL(create_array);
+CPU_CALL(describe_array);
+CPU_CALL(destroy_array);
+CPU_CALL(create_texture);
+CPU_CALL(destroy_texture);

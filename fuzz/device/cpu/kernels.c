@@ -1,0 +1,119 @@
+// Modules and launches on the executor.
+#include "base/text.h"
+#include "device/cpu/calls.h"
+#include "device/cpu/host_races.h"
+#include "device/cpu/work.h"
+#include "device/names.h"
+#include "device/slots.h"
+
+#include <stdlib.h>
+
+struct placing {
+    struct device *device;
+    struct module *module;
+};
+
+// The host and the kernels know a __managed__ variable by one address, which only a slot can give it.
+static void *place_managed(void *context, const struct ptx_variable *variable)
+{
+    const struct placing *placing = context;
+    struct allocation wanted = {.kind = MEMORY_MANAGED, .bytes = variable->bytes};
+    name_as_written(wanted.name, sizeof wanted.name, variable->name);
+    const struct allocation *allocation;
+    if (slot_allocate(placing->device, &wanted, &allocation) != CUDA_SUCCESS)
+        return NULL;
+    ARRAY_PUSH(placing->module->parts, (void *)allocation);
+    return allocation->host;
+}
+
+bool cpu_add_module(struct device *device, struct module *module, struct error *error)
+{
+    ARRAY(const struct ptx_module *) units = {0};
+    ARRAY(struct numbering) numberings = {0};
+    for (size_t i = 0; i < module->units.count; i++) {
+        if (module->units.items[i].ptx) {
+            ARRAY_PUSH(units, module->units.items[i].ptx);
+            ARRAY_PUSH(numberings, module->units.items[i].numbering);
+        }
+    }
+    executor_set_placer(device->cpu->executor,
+                        (struct placer){place_managed, &(struct placing){device, module}});
+    const bool ok = units.count == 0 ||
+                    executor_load(device->cpu->executor, units.items, numberings.items, units.count, error);
+    free(units.items);
+    free(numberings.items);
+    return ok;
+}
+
+void cpu_remove_module(struct device *device, struct module *module)
+{
+    for (size_t i = 0; i < module->units.count; i++)
+        if (module->units.items[i].ptx)
+            executor_unload(device->cpu->executor, module->units.items[i].ptx);
+    for (size_t i = 0; i < module->parts.count; i++)
+        slot_release(device, module->parts.items[i], ALLOCATION_FREED);
+    device->cpu->warnings_reported = 0;
+}
+
+CUresult cpu_find_variable(struct device *device, struct module *module, struct variable *variable)
+{
+    for (size_t i = 0; i < module->units.count; i++) {
+        const struct ptx_module *ptx = module->units.items[i].ptx;
+        for (size_t k = 0; ptx && k < ptx->variable_count; k++) {
+            if (ptx->variables[k]->linkage == PTX_EXTERN ||
+                !text_equal(ptx->variables[k]->name, variable->name))
+                continue;
+            variable->address =
+                pointer_to(executor_variable_address(device->cpu->executor, ptx, ptx->variables[k]));
+            variable->bytes = ptx->variables[k]->bytes;
+            return CUDA_SUCCESS;
+        }
+    }
+    if (module_why_closed(module))
+        report_stop(&device->report, STOP_UNSUPPORTED, "the cpu back end lacks the variable %s: %s",
+                    variable->name, module_why_closed(module));
+    return CUDA_ERROR_NOT_FOUND;
+}
+
+// Some GPUs reach registered memory at its host address, and the executor does not. That is no fault of the
+// kernel's.
+static void excuse_host_address(struct device *device)
+{
+    const struct fault *fault = executor_fault(device->cpu->executor);
+    if (fault && fault->kind == FAULT_OUT_OF_BOUNDS && !address_is_in_slot(fault->address) &&
+        allocation_on_host(&device->allocations, pointer_to(fault->address), 1))
+        report_stop(&device->report, STOP_UNSUPPORTED,
+                    "on the cpu back end, a kernel reaches registered memory only by the pointer from "
+                    "cudaHostGetDevicePointer");
+}
+
+CUresult cpu_launch(struct device *device, const struct launch *request)
+{
+    if ((uint64_t)request->cluster[0] * request->cluster[1] * request->cluster[2] > 1) {
+        report_stop(
+            &device->report, STOP_UNSUPPORTED,
+            "the cpu back end cannot launch %s in clusters; run this target on a GPU, with --backend gpu",
+            request->kernel->short_name);
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
+    struct work work;
+    if (!work_begin(device, request->stream, request->caller, &work))
+        return CUDA_ERROR_INVALID_HANDLE;
+    host_races_before_launch(device);
+    struct executor_launch launch = {
+        .kernel = request->kernel->function,
+        .shared_bytes = request->geometry.shared_bytes,
+        .arguments = request->arguments,
+        .timeline = work.timeline,
+        .operation = work.operation,
+        .cooperative = request->cooperative,
+    };
+    memcpy(launch.grid, request->geometry.grid, sizeof launch.grid);
+    memcpy(launch.block, request->geometry.block, sizeof launch.block);
+    struct error error;
+    const bool ran = executor_launch(device->cpu->executor, &launch, &error) ||
+                     report_stop(&device->report, STOP_UNSUPPORTED, "%s", error.message);
+    excuse_host_address(device);
+    work_end(device);
+    return ran ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
+}

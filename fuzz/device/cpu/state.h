@@ -1,0 +1,52 @@
+// The inside of the cpu back end.
+#pragma once
+
+#include "device/state.h"
+#include "executor/executor.h"
+
+enum timeline_role { TIMELINE_UNUSED, TIMELINE_STREAM, TIMELINE_EVENT };
+
+// A stream's or an event's handle points at one of these, and its index is the executor's timeline.
+struct timeline {
+    enum timeline_role role;
+    unsigned flags;
+    int priority;
+    uint32_t number;    // of a stream among those that the run has made; 0 for a default stream
+    bool is_per_thread; // a host thread's default stream
+    pthread_t thread;
+    bool is_recorded;
+    bool was_queried; // since its last work
+    bool has_work;    // a stream that is among `working`
+};
+
+struct timelines {
+    struct timeline all[EXECUTOR_TIMELINES];
+    // The streams with work that the host has not waited for, destroyed ones too.
+    uint32_t working[EXECUTOR_TIMELINES];
+    size_t working_count;
+    uint32_t created_count, stream_count, next;
+};
+
+// A launch or a copy, as a race report speaks of it.
+struct host_call {
+    struct call_stack stack;
+    char stream[32];
+};
+
+struct mapping {
+    void *memory;
+    size_t bytes;
+    bool is_at_slot; // the host reaches it at its device address
+};
+
+struct cpu {
+    struct executor *executor;
+    struct mapping mappings[SLOT_COUNT];
+    struct timelines timelines;
+    ARRAY(struct host_call) operations; // of a run with full checks, numbered from 1
+    struct host_races *host_races;
+    uint64_t call_count; // of those that issue work or wait for it
+    size_t warnings_reported;
+    CUDA_ARRAY3D_DESCRIPTOR array_shapes[SLOT_COUNT]; // by slot; a CUarray is its memory's address
+    size_t limits[CU_LIMIT_MAX];
+};

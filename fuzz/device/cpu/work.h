@@ -1,0 +1,20 @@
+// The frame around each piece of work in a stream. Work runs to its end when it is issued.
+#pragma once
+
+#include "device/cpu/state.h"
+
+struct work {
+    uint32_t timeline, operation;
+};
+
+// False if there is no such stream. `caller` is as in struct launch.
+bool work_begin(struct device *device, CUstream stream, const char *caller, struct work *work);
+// The executor's fault, if any, becomes the run's finding.
+void work_end(struct device *device);
+// The host waits for all of it.
+CUresult work_finish_all(struct device *device);
+
+// A piece of work that the caller carries out itself, in place of a library, touches device memory. Returns
+// where those bytes are. A race with it is a mere warning if `only_warns`.
+void *work_access(struct device *device, const struct work *work, const char *call, enum access_kind access,
+                  const void *start, size_t bytes, bool only_warns);

@@ -1,0 +1,300 @@
+// Loads device code on the GPU, instrumented or as it is, and launches it.
+#include "base/text.h"
+#include "device/fatbin.h"
+#include "device/gpu/calls.h"
+#include "device/gpu/control.h"
+#include "device/gpu/order.h"
+#include "device/names.h"
+
+#include <stdlib.h>
+
+bool gpu_add_module(struct device *device, struct module *module, struct error *error)
+{
+    for (size_t i = 0; device->backend == BACKEND_GPU && i < module->units.count; i++) {
+        struct module_unit *unit = &module->units.items[i];
+        if (unit->ptx && !(unit->instrumented = instrument_module(device->gpu->instrumenter, unit->ptx,
+                                                                  unit->numbering, module->is_linked, error)))
+            return false;
+    }
+    // A module that has been unloaded may have had these numbers.
+    if (device->is_started && module->units.count)
+        control_clear_feedback(device, module->units.items[0].numbering);
+    return true;
+}
+
+void gpu_remove_module(struct device *device, struct module *module)
+{
+    struct gpu *gpu = device->gpu;
+    for (size_t i = 0; i < module->parts.count; i++)
+        gpu->driver.cuModuleUnload(module->parts.items[i]);
+    for (size_t i = 0; i < module->units.count; i++) {
+        if (!module->units.items[i].ptx)
+            continue;
+        const struct device_range listed = instrument_forget(gpu->instrumenter, module->units.items[i].ptx);
+        if (device->is_started && listed.bytes) {
+            batch_fill(&gpu->batch, listed.address, 0, listed.bytes);
+            batch_finish(&gpu->batch);
+        }
+    }
+}
+
+// Asks the driver's compiler for its complaints. The last option is only for linking.
+struct compiler_log {
+    char text[768];
+    CUjit_option options[3];
+    void *values[3];
+};
+
+static void open_log(struct compiler_log *log)
+{
+    *log = (struct compiler_log){
+        .options = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_MAX_REGISTERS},
+        .values = {log->text, pointer_to(sizeof log->text), pointer_to(INSTRUMENTED_REGISTERS)},
+    };
+}
+
+static CUresult add_to_link(const struct driver *driver, CUlinkState link, const struct module_unit *unit)
+{
+    if (unit->instrumented)
+        return driver->cuLinkAddData(link, CU_JIT_INPUT_PTX, (void *)unit->instrumented,
+                                     strlen(unit->instrumented) + 1, "instrumented PTX", 0, NULL, NULL);
+    return driver->cuLinkAddData(link, CU_JIT_INPUT_FATBINARY, (void *)unit->fatbin,
+                                 fatbin_bytes(unit->fatbin), "closed code", 0, NULL, NULL);
+}
+
+static CUresult link_and_load(const struct driver *driver, const struct module *module,
+                              struct compiler_log *log, CUmodule *loaded)
+{
+    CUlinkState link;
+    CUresult status = driver->cuLinkCreate(COUNT_OF(log->options), log->options, log->values, &link);
+    if (status != CUDA_SUCCESS)
+        return status;
+    for (size_t i = 0; status == CUDA_SUCCESS && i < module->units.count; i++)
+        status = add_to_link(driver, link, &module->units.items[i]);
+    void *image;
+    size_t bytes;
+    if (status == CUDA_SUCCESS)
+        status = driver->cuLinkComplete(link, &image, &bytes);
+    if (status == CUDA_SUCCESS)
+        status = driver->cuModuleLoadDataEx(loaded, image, 0, NULL, NULL);
+    driver->cuLinkDestroy(link);
+    return status;
+}
+
+// Loads an image or, without one, links the module's instrumented units. NULL once it has stopped the run.
+static CUmodule load(struct device *device, struct module *module, const void *image)
+{
+    struct driver *driver = &device->gpu->driver;
+    struct compiler_log log;
+    open_log(&log);
+    CUmodule loaded = NULL;
+    const CUresult status =
+        driver_watch(driver, image ? driver->cuModuleLoadDataEx(&loaded, image, COUNT_OF(log.options) - 1,
+                                                                log.options, log.values)
+                                   : link_and_load(driver, module, &log, &loaded));
+    if (status == CUDA_SUCCESS)
+        ARRAY_PUSH(module->parts, loaded);
+    else if (status == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        report_stop(
+            &device->report, STOP_FAILED,
+            "the NVIDIA driver is older than the toolkit that built the target; update the driver, or "
+            "build with an older toolkit");
+    else if (status == CUDA_ERROR_CDP_NOT_SUPPORTED)
+        report_stop(&device->report, STOP_FAILED,
+                    "the target launches kernels from the device, which MPS does not allow");
+    else
+        report_stop(&device->report, STOP_FAILED,
+                    "cannot load the target's kernels on this GPU: %s; check the target's -arch, or use "
+                    "--backend cpu\n%s",
+                    driver_status_name(driver, status), log.text);
+    return status == CUDA_SUCCESS ? loaded : NULL;
+}
+
+// The checks learn where the variables are from a kernel in each instrumented unit. It has a stream of its
+// own, as the program may be capturing a graph.
+static void register_variables(struct gpu *gpu, const struct module_unit *unit, CUmodule loaded)
+{
+    struct driver *driver = &gpu->driver;
+    const char *name = instrument_registrar(gpu->instrumenter, unit->ptx);
+    CUstream stream;
+    CUfunction registrar;
+    if (!name ||
+        !driver_require(driver, driver->cuStreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, 0),
+                        "make a stream"))
+        return;
+    CUresult status = driver->cuModuleGetFunction(&registrar, loaded, name);
+    if (status == CUDA_SUCCESS)
+        status = driver->cuLaunchKernel(registrar, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
+    driver_require(driver, status == CUDA_SUCCESS ? driver->cuStreamSynchronize(stream) : status,
+                   "register the device variables");
+    driver->cuStreamDestroy(stream);
+}
+
+static void deepen_stack(struct driver *driver, const struct module_unit *unit)
+{
+    size_t bytes = 0;
+    if (instrument_may_recurse(unit->ptx) &&
+        driver_require(driver, driver->cuCtxGetLimit(&bytes, CU_LIMIT_STACK_SIZE),
+                       "read the size of the stack") &&
+        bytes < INSTRUMENTED_STACK_BYTES)
+        driver_require(driver, driver->cuCtxSetLimit(CU_LIMIT_STACK_SIZE, INSTRUMENTED_STACK_BYTES),
+                       "deepen the stack");
+}
+
+static CUmodule unmodified_part(struct device *device, struct module *module)
+{
+    if (!module->unmodified_handle)
+        module->unmodified_handle = load(device, module, module->image);
+    return module->unmodified_handle;
+}
+
+// It has the module's variables, and each kernel that has no part of its own.
+static CUmodule common_part(struct device *device, struct module *module)
+{
+    struct gpu *gpu = device->gpu;
+    if (module->handle)
+        return module->handle;
+    if (device->backend == BACKEND_UNMODIFIED || (!module->is_linked && !module->units.items[0].instrumented))
+        return unmodified_part(device, module);
+    char *text =
+        module->is_linked ? NULL : instrument_common_part(gpu->instrumenter, module->units.items[0].ptx);
+    module->handle = load(device, module, text);
+    free(text);
+    for (size_t i = 0; module->handle && i < module->units.count; i++) {
+        if (module->units.items[i].instrumented) {
+            register_variables(gpu, &module->units.items[i], module->handle);
+            deepen_stack(&gpu->driver, &module->units.items[i]);
+        }
+    }
+    return module->handle;
+}
+
+static CUmodule part_with(struct device *device, const struct kernel *kernel)
+{
+    char *text = kernel->function ? instrument_lone_part(device->gpu->instrumenter, kernel->function) : NULL;
+    if (!text)
+        return common_part(device, kernel->module);
+    CUmodule loaded = load(device, kernel->module, text);
+    free(text);
+    deepen_stack(&device->gpu->driver, &kernel->module->units.items[0]);
+    return loaded;
+}
+
+static bool launches_from_device(const struct module *module)
+{
+    for (size_t i = 0; i < module->units.count; i++) {
+        const struct ptx_module *ptx = module->units.items[i].ptx;
+        for (size_t f = 0; ptx && f < ptx->function_count; f++)
+            if (text_starts_with(ptx->functions[f]->name, "__cudaCDP"))
+                return true;
+    }
+    return false;
+}
+
+bool gpu_load_early(struct device *device, struct error *error)
+{
+    for (size_t i = 0; i < device->modules.loaded.count; i++) {
+        struct module *module = device->modules.loaded.items[i];
+        if (launches_from_device(module) && !common_part(device, module))
+            return error_set(error, "%s", device->report.error.message);
+    }
+    return true;
+}
+
+// NULL if every access is checked.
+static char *describe_unchecked(const struct device *device, const struct kernel *kernel)
+{
+    if (device->backend == BACKEND_UNMODIFIED)
+        return NULL;
+    if (!kernel->function)
+        return text_format("it runs without checks: %s", module_why_closed(kernel->module));
+    const struct ptx_instruction *instruction =
+        instrument_unchecked(device->gpu->instrumenter, kernel->function);
+    if (!instruction)
+        return NULL;
+    struct place place = {0};
+    place_at_instruction(&place, instruction);
+    return text_format("%s at %s:%u runs without a bounds check", instruction->spelling, basename(place.file),
+                       place.line);
+}
+
+static bool find_function(struct driver *driver, CUmodule loaded, const char *name, void **handle)
+{
+    return loaded && driver_require(driver, driver->cuModuleGetFunction((CUfunction *)handle, loaded, name),
+                                    "find a kernel in its module");
+}
+
+static bool read_limit(struct driver *driver, void *handle, CUfunction_attribute attribute, uint32_t *limit)
+{
+    return driver_require(driver, driver->cuFuncGetAttribute((int *)limit, attribute, handle),
+                          "read a kernel's limits");
+}
+
+// A launch is held to the limits of the unmodified kernel, which the instrumented one meets too.
+static bool load_both_forms(struct device *device, struct kernel *kernel)
+{
+    struct driver *driver = &device->gpu->driver;
+    if (!find_function(driver, part_with(device, kernel), kernel->name, &kernel->handle) ||
+        !find_function(driver, unmodified_part(device, kernel->module), kernel->name,
+                       &kernel->unmodified_handle))
+        return false;
+    void *own = kernel->unmodified_handle;
+    return read_limit(driver, own, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &kernel->max_threads) &&
+           read_limit(driver, own, CU_FUNC_ATTRIBUTE_NUM_REGS, &kernel->registers) &&
+           read_limit(driver, own, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &kernel->static_shared_bytes) &&
+           read_limit(driver, own, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                      &kernel->max_dynamic_shared_bytes);
+}
+
+bool gpu_load_kernel(struct device *device, struct kernel *kernel)
+{
+    // Loading is no part of a graph that the program may be capturing.
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    device->gpu->driver.cuThreadExchangeStreamCaptureMode(&mode);
+    const bool ok = load_both_forms(device, kernel);
+    device->gpu->driver.cuThreadExchangeStreamCaptureMode(&mode);
+    if (ok)
+        kernel->unchecked = describe_unchecked(device, kernel);
+    return ok;
+}
+
+CUresult gpu_find_variable(struct device *device, struct module *module, struct variable *variable)
+{
+    CUmodule loaded = common_part(device, module);
+    CUdeviceptr address = 0;
+    const CUresult status =
+        loaded ? DRIVER(device, cuModuleGetGlobal, &address, &variable->bytes, loaded, variable->name)
+               : CUDA_ERROR_INVALID_IMAGE;
+    variable->address = pointer_to(address);
+    return status;
+}
+
+CUresult gpu_launch(struct device *device, const struct launch *request)
+{
+    if (!request->kernel->function)
+        order_admit_closed_code(device);
+    order_before_work(device, request->stream);
+    const uint32_t *grid = request->geometry.grid, *block = request->geometry.block,
+                   *cluster = request->cluster;
+    const uint32_t shared_bytes = request->geometry.shared_bytes;
+    if (!request->cooperative && !cluster[0])
+        return DRIVER(device, cuLaunchKernel, request->kernel->handle, grid[0], grid[1], grid[2], block[0],
+                      block[1], block[2], shared_bytes, request->stream, request->arguments, NULL);
+
+    CUlaunchAttribute attributes[] = {
+        {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = request->cooperative},
+        {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+         .value.clusterDim = {cluster[0], cluster[1], cluster[2]}},
+    };
+    const CUlaunchConfig config = {grid[0],
+                                   grid[1],
+                                   grid[2],
+                                   block[0],
+                                   block[1],
+                                   block[2],
+                                   shared_bytes,
+                                   request->stream,
+                                   .attrs = attributes,
+                                   .numAttrs = cluster[0] ? 2 : 1};
+    return DRIVER(device, cuLaunchKernelEx, &config, request->kernel->handle, request->arguments, NULL);
+}

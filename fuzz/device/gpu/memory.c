@@ -1,0 +1,179 @@
+// Allocations, copies and memsets on the GPU.
+#include "device/gpu/calls.h"
+#include "device/gpu/control.h"
+#include "device/gpu/order.h"
+#include "device/gpu/redzones.h"
+
+#include <string.h>
+
+CUresult gpu_allocate(struct device *device, const struct allocation *allocation)
+{
+    struct gpu *gpu = device->gpu;
+    if (allocation->kind == MEMORY_REGISTERED) {
+        const CUresult status = DRIVER(device, cuMemHostRegister, allocation->host, allocation->bytes,
+                                       CU_MEMHOSTREGISTER_DEVICEMAP);
+        gpu->registered_count += status == CUDA_SUCCESS;
+        return status;
+    }
+    const CUresult status =
+        mappings_provide(&gpu->mappings, allocation->slot, allocation->bytes, allocation->host);
+    if (status != CUDA_SUCCESS)
+        return status;
+    // The host may use its own memory at once, before the next batch.
+    if (!allocation->host)
+        batch_fill(&gpu->batch, slot_start(allocation->slot), device_poison(device), allocation->bytes);
+    else if (batch_finish(&gpu->batch))
+        memset(allocation->host, device_poison(device), allocation->bytes);
+    control_set_bounds(device, allocation->slot, allocation->bytes);
+    redzones_add(device, allocation);
+    order_after_batch(device);
+    return CUDA_SUCCESS;
+}
+
+void gpu_release(struct device *device, const struct allocation *allocation)
+{
+    if (allocation->kind == MEMORY_REGISTERED) {
+        DRIVER(device, cuMemHostUnregister, allocation->host);
+        device->gpu->registered_count--;
+        return;
+    }
+    // The harness's own buffers last until the run has been collected.
+    redzones_remove(device, allocation, allocation->maker);
+    control_set_bounds(device, allocation->slot, 0);
+    mappings_retire(&device->gpu->mappings, allocation->slot);
+}
+
+// The memory is there at once. Using it too early is for the executor to find.
+CUresult gpu_order_allocation(struct device *device, const struct allocation *allocation, CUstream stream)
+{
+    (void)device, (void)allocation, (void)stream;
+    return CUDA_SUCCESS;
+}
+
+// The slot's bounds change at once, so its stream has to be through with it.
+CUresult gpu_order_free(struct device *device, const struct allocation *allocation, CUstream stream)
+{
+    (void)allocation;
+    return order_wait_for_stream(device, stream);
+}
+
+CUresult gpu_map_registered(struct device *device, const struct allocation *allocation, void **pointer)
+{
+    report_unchecked(&device->report, allocation->maker,
+                     "on a GPU, kernels reach memory from %s without bounds checks", allocation->maker);
+    CUdeviceptr address = 0;
+    const CUresult status = DRIVER(device, cuMemHostGetDevicePointer, &address, allocation->host, 0);
+    *pointer = pointer_to(address);
+    return status;
+}
+
+enum memory_kind gpu_unguarded_kind(struct device *device, const void *pointer)
+{
+    unsigned type = 0, is_managed = 0;
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    device->gpu->driver.cuPointerGetAttributes(COUNT_OF(asked), asked, (void *[]){&type, &is_managed},
+                                               (uintptr_t)pointer);
+    if (is_managed)
+        return MEMORY_MANAGED;
+    if (type)
+        return type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED : MEMORY_DEVICE;
+    // The driver knows a graph's allocation only while the graph has it mapped.
+    for (size_t i = 0; i < device->gpu->graph_allocations.count; i++) {
+        const struct device_range *range = &device->gpu->graph_allocations.items[i];
+        if ((uintptr_t)pointer - range->address < range->bytes)
+            return MEMORY_DEVICE;
+    }
+    return MEMORY_PAGEABLE;
+}
+
+CUresult gpu_allocate_in_graph(struct device *device, void **pointer, size_t bytes, CUstream stream)
+{
+    CUdeviceptr address = 0;
+    const CUresult status = DRIVER(device, cuMemAllocAsync, &address, bytes, stream);
+    if (status == CUDA_SUCCESS)
+        ARRAY_PUSH(device->gpu->graph_allocations, (struct device_range){address, bytes});
+    *pointer = pointer_to(address);
+    return status;
+}
+
+CUresult gpu_free_unguarded(struct device *device, void *pointer, CUstream stream)
+{
+    struct gpu *gpu = device->gpu;
+    const enum memory_kind kind = gpu_unguarded_kind(device, pointer);
+    for (size_t i = gpu->graph_allocations.count; i-- > 0;)
+        if (gpu->graph_allocations.items[i].address == (uintptr_t)pointer)
+            gpu->graph_allocations.items[i] = gpu->graph_allocations.items[--gpu->graph_allocations.count];
+    if (stream)
+        return DRIVER(device, cuMemFreeAsync, (uintptr_t)pointer, stream);
+    return kind == MEMORY_PINNED ? DRIVER(device, cuMemFreeHost, pointer)
+                                 : DRIVER(device, cuMemFree, (uintptr_t)pointer);
+}
+
+void gpu_write(struct device *device, void *to, const void *from, size_t bytes)
+{
+    order_before_batch(device);
+    batch_write(&device->gpu->batch, (uintptr_t)to, from, bytes);
+    order_after_batch(device);
+}
+
+const void *gpu_read(struct device *device, const void *from, size_t bytes)
+{
+    order_before_batch(device);
+    return batch_read(&device->gpu->batch, (uintptr_t)from, bytes);
+}
+
+static CUresult fill(struct device *device, const struct transfer *work)
+{
+    CUresult status = CUDA_SUCCESS;
+    for (size_t slice = 0; status == CUDA_SUCCESS && slice < work->slices; slice++) {
+        const CUdeviceptr to = (uintptr_t)work->to.pointer + slice * work->to.slice_rows * work->to.pitch;
+        status = work->rows == 1 ? DRIVER(device, cuMemsetD8Async, to, work->fill, work->width, work->stream)
+                                 : DRIVER(device, cuMemsetD2D8Async, to, work->to.pitch, work->fill,
+                                          work->width, work->rows, work->stream);
+    }
+    return status;
+}
+
+static CUmemorytype type_of(struct device *device, const struct transfer_side *side)
+{
+    if (side->array)
+        return CU_MEMORYTYPE_ARRAY;
+    return allocation_at(&device->allocations, side->pointer) ||
+                   gpu_unguarded_kind(device, side->pointer) != MEMORY_PAGEABLE
+               ? CU_MEMORYTYPE_UNIFIED
+               : CU_MEMORYTYPE_HOST;
+}
+
+// A copy to pageable memory waits inside the driver, even in its asynchronous form.
+static CUresult copy(struct device *device, const struct transfer *work)
+{
+    const struct transfer_side *to = &work->to, *from = &work->from;
+    if (work->rows == 1 && work->slices == 1 && !to->array && !from->array)
+        return DRIVER_WAIT(device, cuMemcpyAsync, (uintptr_t)to->pointer, (uintptr_t)from->pointer,
+                           work->width, work->stream);
+#define SIDE(prefix, side)                                                               \
+    .prefix##MemoryType = type_of(device, side), .prefix##Host = (side)->pointer,        \
+    .prefix##Device = (uintptr_t)(side)->pointer, .prefix##Array = (side)->array,        \
+    .prefix##XInBytes = (side)->x_bytes, .prefix##Y = (side)->y, .prefix##Z = (side)->z, \
+    .prefix##Pitch = MAX((side)->pitch, work->width), .prefix##Height = MAX((side)->slice_rows, work->rows)
+    const CUDA_MEMCPY3D description = {SIDE(src, from), SIDE(dst, to), .WidthInBytes = work->width,
+                                       .Height = work->rows, .Depth = work->slices};
+#undef SIDE
+    return DRIVER_WAIT(device, cuMemcpy3DAsync, &description, work->stream);
+}
+
+CUresult gpu_transfer(struct device *device, const struct transfer *work, enum transfer_wait wait)
+{
+    if (work->is_fill && work->rows == 1 && work->slices == 1 && !work->asynchronous &&
+        is_legacy(work->stream) && wait == WAITS_FOR_NOTHING &&
+        allocation_at(&device->allocations, work->to.pointer)) {
+        batch_fill(&device->gpu->batch, (uintptr_t)work->to.pointer, work->fill, work->width);
+        order_after_batch(device);
+        return CUDA_SUCCESS;
+    }
+    order_before_work(device, work->stream);
+    const CUresult status = work->is_fill ? fill(device, work) : copy(device, work);
+    return status == CUDA_SUCCESS && wait != WAITS_FOR_NOTHING && !order_is_capturing(device, work->stream)
+               ? order_wait_for_stream(device, work->stream)
+               : status;
+}

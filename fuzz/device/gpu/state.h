@@ -1,0 +1,41 @@
+// The inside of the gpu back end.
+#pragma once
+
+#include "device/gpu/mappings.h"
+#include "device/state.h"
+#include "ptx/instrument.h"
+
+// The host's side of the control block.
+struct control_copy {
+    struct control wanted;
+    bool settings_changed;
+    uint32_t first_changed, last_changed; // the bounds that the device has yet to get are among these slots
+
+    // Where the record, the comparisons and the edges come back to.
+    const struct fault_record *record;
+    const void *compares, *edges;
+};
+
+struct redzone {
+    const struct allocation *allocation;
+    uint64_t watched;
+    const uint8_t *fetched;
+};
+
+struct gpu {
+    struct driver driver;
+    struct batch batch;
+    struct mappings mappings;
+    struct control_copy control;
+    struct instrumenter *instrumenter;
+
+    ARRAY(struct redzone) redzones;
+    bool has_redzones;
+
+    // Batches use the legacy stream, which a non-blocking stream neither waits for nor holds up.
+    bool other_streams_in_use;
+    bool has_closed_code; // which may have allocated memory, or begun to capture a graph
+    size_t registered_count;
+    ARRAY(struct device_range) graph_allocations;
+    size_t heap_bytes; // the limit that the program knows of
+};

@@ -1,0 +1,219 @@
+#include "device/modules.h"
+
+#include "base/text.h"
+#include "device/fatbin.h"
+#include "device/names.h"
+
+#include <stdlib.h>
+
+// Room that is never touched costs nothing.
+enum { MAX_EDGES = 1 << 22, MAX_COMPARES = 1 << 20 };
+
+void modules_create(struct modules *modules)
+{
+    *modules =
+        (struct modules){.feedback = {.edges = memory_allocate(MAX_EDGES, sizeof(uint8_t)),
+                                      .compares = memory_allocate(MAX_COMPARES, sizeof(struct operands))}};
+}
+
+static struct kernel *find_kernel(const struct module *module, const char *name)
+{
+    for (size_t i = 0; i < module->kernels.count; i++)
+        if (text_equal(module->kernels.items[i]->name, name))
+            return module->kernels.items[i];
+    return NULL;
+}
+
+static struct kernel *add_kernel(struct module *module, const char *name, const struct ptx_function *function)
+{
+    struct kernel *kernel = memory_allocate(1, sizeof *kernel);
+    *kernel = (struct kernel){.module = module, .name = text_format("%s", name), .function = function};
+    name_as_written(kernel->short_name, sizeof kernel->short_name, name);
+    ARRAY_PUSH(module->kernels, kernel);
+    return kernel;
+}
+
+static void add_unit(struct module *module, struct module_unit unit, struct feedback *feedback)
+{
+    unit.numbering = (struct numbering){feedback->edge_count, feedback->compare_count};
+    ARRAY_PUSH(module->units, unit);
+    if (!unit.ptx)
+        return;
+    feedback->edge_count += unit.ptx->edge_count;
+    feedback->compare_count += unit.ptx->compare_count;
+    for (size_t i = 0; i < unit.ptx->function_count; i++) {
+        const struct ptx_function *function = unit.ptx->functions[i];
+        if (function->is_kernel && function->has_body && !find_kernel(module, function->name))
+            add_kernel(module, function->name, function);
+    }
+}
+
+// A file that cannot be read stops only the launches of its own kernels.
+static struct module_unit read_fatbin(const void *fatbin)
+{
+    struct module_unit unit = {.fatbin = fatbin};
+    struct error error;
+    size_t length;
+    const char *text = fatbin_ptx(fatbin, &length);
+    if (!text)
+        unit.why_closed = text_format("its file has no PTX; compile it with lanefuzz build");
+    else if (!(unit.ptx = ptx_parse(text, length, &error)))
+        unit.why_closed = text_format("its file's PTX cannot be read: %s", error.message);
+    return unit;
+}
+
+static bool read_image(struct module *module, const void *const *parts, struct feedback *feedback,
+                       struct error *error)
+{
+    if (parts) {
+        for (; *parts; parts++)
+            add_unit(module, read_fatbin(*parts), feedback);
+    } else if (is_fatbin(module->image)) {
+        add_unit(module, read_fatbin(module->image), feedback);
+    } else {
+        struct ptx_module *ptx = ptx_parse(module->image, strlen(module->image), error);
+        if (!ptx)
+            return error_prefix(error, "cannot read the target's PTX");
+        add_unit(module, (struct module_unit){.ptx = ptx}, feedback);
+    }
+    return (feedback->edge_count <= MAX_EDGES && feedback->compare_count <= MAX_COMPARES) ||
+           error_set(error, "the kernels have over %d branches or %d comparisons; build fewer files together",
+                     MAX_EDGES, MAX_COMPARES);
+}
+
+struct module *modules_add(struct modules *modules, const void *image, const void *const *parts,
+                           struct error *error)
+{
+    struct module *module = memory_allocate(1, sizeof *module);
+    *module = (struct module){.image = image, .is_linked = parts != NULL};
+    ARRAY_PUSH(modules->loaded, module);
+    if (read_image(module, parts, &modules->feedback, error))
+        return module;
+    modules_remove(modules, module);
+    return NULL;
+}
+
+static void destroy_module(struct module *module)
+{
+    for (size_t i = 0; i < module->units.count; i++) {
+        ptx_module_destroy(module->units.items[i].ptx);
+        free(module->units.items[i].why_closed);
+    }
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        free(module->kernels.items[i]->name);
+        free(module->kernels.items[i]->unchecked);
+        free(module->kernels.items[i]);
+    }
+    for (size_t i = 0; i < module->variables.count; i++) {
+        free(module->variables.items[i]->name);
+        free(module->variables.items[i]);
+    }
+    free(module->units.items);
+    free(module->kernels.items);
+    free(module->variables.items);
+    free(module->parts.items);
+    free(module);
+}
+
+// The numbers behind the last module that stays are free again.
+static void recount_feedback(struct modules *modules)
+{
+    struct numbering end = {0};
+    for (size_t i = 0; i < modules->loaded.count; i++) {
+        const struct module *module = modules->loaded.items[i];
+        for (size_t k = 0; k < module->units.count; k++) {
+            const struct module_unit *unit = &module->units.items[k];
+            if (unit->ptx)
+                end = (struct numbering){unit->numbering.first_edge + unit->ptx->edge_count,
+                                         unit->numbering.first_compare + unit->ptx->compare_count};
+        }
+    }
+    modules->feedback.edge_count = end.first_edge;
+    modules->feedback.compare_count = end.first_compare;
+}
+
+void modules_remove(struct modules *modules, struct module *module)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < modules->loaded.count; i++)
+        if (modules->loaded.items[i] != module)
+            modules->loaded.items[kept++] = modules->loaded.items[i];
+    modules->loaded.count = kept;
+    destroy_module(module);
+    recount_feedback(modules);
+}
+
+void modules_release(struct modules *modules)
+{
+    for (size_t i = 0; i < modules->loaded.count; i++)
+        destroy_module(modules->loaded.items[i]);
+    free(modules->loaded.items);
+    free(modules->feedback.edges);
+    free(modules->feedback.compares);
+}
+
+const char *module_why_closed(const struct module *module)
+{
+    for (size_t i = 0; i < module->units.count; i++)
+        if (module->units.items[i].why_closed)
+            return module->units.items[i].why_closed;
+    return NULL;
+}
+
+struct kernel *module_kernel(struct module *module, const char *name)
+{
+    struct kernel *kernel = find_kernel(module, name);
+    return !kernel && module_why_closed(module) ? add_kernel(module, name, NULL) : kernel;
+}
+
+#define EACH_KERNEL(modules, kernel)                                                           \
+    for (size_t m_ = 0; m_ < (modules)->loaded.count; m_++)                                    \
+        for (size_t k_ = 0; k_ < (modules)->loaded.items[m_]->kernels.count &&                 \
+                            ((kernel) = (modules)->loaded.items[m_]->kernels.items[k_], true); \
+             k_++)
+
+const struct kernel *modules_kernel_of(const struct modules *modules, const struct ptx_function *function)
+{
+    const struct kernel *kernel;
+    EACH_KERNEL (modules, kernel)
+        if (function && kernel->function == function)
+            return kernel;
+    return NULL;
+}
+
+struct kernel *modules_kernel_named(const struct modules *modules, const char *name, struct error *error)
+{
+    struct kernel *kernel, *match = NULL;
+    size_t count = 0, match_count = 0;
+    EACH_KERNEL (modules, kernel) {
+        if (text_equal(kernel->name, name))
+            return kernel;
+        count++;
+        if (text_equal(kernel->short_name, name)) {
+            match = kernel;
+            match_count++;
+        }
+    }
+    if (match_count == 1)
+        return match;
+    if (match_count == 0)
+        error_set(error, "no kernel is named \"%s\"; the target has:%s", name, count ? "" : " none");
+    else
+        error_set(error, "several kernels are named \"%s\"; use one of:", name);
+    EACH_KERNEL (modules, kernel)
+        if (match_count == 0 || text_equal(kernel->short_name, name))
+            TEXT_APPEND(error->message, " %s", match_count ? kernel->name : kernel->short_name);
+    return NULL;
+}
+
+const struct variable *modules_variable_at(const struct modules *modules, const void *address)
+{
+    for (size_t i = 0; i < modules->loaded.count; i++) {
+        const struct module *module = modules->loaded.items[i];
+        for (size_t k = 0; k < module->variables.count; k++)
+            if ((uintptr_t)address - (uintptr_t)module->variables.items[k]->address <
+                module->variables.items[k]->bytes)
+                return module->variables.items[k];
+    }
+    return NULL;
+}

@@ -1,0 +1,22 @@
+// What the user of a device chooses for one run.
+#pragma once
+
+#include "case/verdict.h"
+
+// Of host code, innermost first. Each address lies within an instruction.
+struct call_stack {
+    int depth;
+    const char *addresses[32];
+};
+
+struct device_settings {
+    struct conditions conditions;
+    uint64_t budget; // loop turns of one thread
+    bool full_checks;
+    struct noise *noise;  // perturbs the executor's rounding, unless it is NULL; borrowed for the run
+    bool has_unseen_code; // libraries of the user's may use the GPU without a word to the device
+    // Sets the place to the innermost line of the user's own code in the stack. May be NULL.
+    void (*locate)(const struct call_stack *stack, struct place *place);
+    // Finds the block of the host's heap around an address, if it is known. May be NULL.
+    bool (*host_block)(const void *address, uintptr_t *begin, size_t *bytes);
+};

@@ -1,0 +1,69 @@
+// The inside of a device, and the lock that lets several host threads use it.
+#pragma once
+
+#include "device/backend.h"
+#include "device/report.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct device {
+    enum backend backend;
+    const struct backend_calls *calls;
+    struct cpu *cpu; // one of these two
+    struct gpu *gpu;
+    bool is_started;
+
+    pthread_mutex_t mutex; // recursive
+    atomic_int caller_count;
+
+    struct device_settings settings;
+    struct device_report report;
+    struct allocations allocations;
+    struct modules modules;
+};
+
+static inline void device_lock(struct device *device)
+{
+    device->caller_count++;
+    pthread_mutex_lock(&device->mutex);
+    if (device->is_started && device->calls->attach_thread)
+        device->calls->attach_thread(device);
+}
+
+static inline void device_unlock(struct device *device)
+{
+    pthread_mutex_unlock(&device->mutex);
+    device->caller_count--;
+}
+
+#define LOCKED(device, work)          \
+    __extension__({                   \
+        device_lock(device);          \
+        __auto_type locked_ = (work); \
+        device_unlock(device);        \
+        locked_;                      \
+    })
+
+// For a wait: the work that it waits for may need another host thread to go on.
+#define UNLOCKED(device, wait)                  \
+    __extension__({                             \
+        pthread_mutex_unlock(&(device)->mutex); \
+        __auto_type unlocked_ = (wait);         \
+        pthread_mutex_lock(&(device)->mutex);   \
+        unlocked_;                              \
+    })
+
+// The byte that fresh memory holds in this run.
+static inline uint8_t device_poison(const struct device *device)
+{
+    return poison_byte(device->settings.conditions.poison);
+}
+
+// The stream that work for `stream` goes to under the run's conditions.
+static inline CUstream stream_in_use(struct device *device, CUstream stream)
+{
+    return device->settings.conditions.serial_streams && !device->calls->is_capturing(device, stream)
+               ? NULL
+               : stream;
+}

@@ -1,6 +1,0 @@
-#include "intercept/intercept.h"
-
-bool intercept_is_busy(void)
-{
-    return device_is_busy();
-}

@@ -1,0 +1,18 @@
+// The process's one device, and the frame around each intercepted call.
+#pragma once
+
+#include "device/device.h"
+#include "intercept/hooks.h"
+
+void intercept_set_device(struct device *device);
+// Ends the process if there is none yet, which is so when a global constructor uses CUDA.
+struct device *intercept_device(void);
+// Whether any thread is inside the device. Safe in a signal handler.
+bool intercept_is_busy(void);
+
+// At the start of each run.
+void intercept_set_hooks(const struct intercept_hooks *hooks);
+// Counts the runs, so that a thread can tell what it remembers from an earlier one.
+unsigned intercept_run_number(void);
+void intercept_before_launch(void);
+void intercept_after_call(void);

@@ -1,0 +1,107 @@
+// The runtime's calls that allocate and free.
+#include "device/memory.h"
+#include "intercept/runtime/call.h"
+
+enum { PITCH_ALIGNMENT = 512 };
+
+RUNTIME_CALL(cudaMalloc, (void **pointer, size_t bytes),
+             device_allocate(device, call, pointer, bytes, MEMORY_DEVICE))
+
+RUNTIME_CALL(cudaMallocManaged, (void **pointer, size_t bytes),
+             device_allocate(device, call, pointer, bytes, MEMORY_MANAGED))
+
+RUNTIME_CALL(cudaMallocHost, (void **pointer, size_t bytes),
+             device_allocate(device, call, pointer, bytes, MEMORY_PINNED))
+
+RUNTIME_CALL(cudaHostAlloc, (void **pointer, size_t bytes),
+             device_allocate(device, call, pointer, bytes, MEMORY_PINNED))
+
+STREAM_CALL(cudaMallocAsync, _ptsz, (void **pointer, size_t bytes, cudaStream_t stream),
+            device_allocate_async(device, call, pointer, bytes, STREAM(stream)))
+
+static cuda_status allocate_pitched(struct device *device, const char *call, void **pointer, size_t *pitch,
+                                    struct cudaExtent extent)
+{
+    if (!pitch)
+        return cudaErrorInvalidValue;
+    // A negative width must not round up to 0.
+    *pitch = MAX(align_up(extent.width, PITCH_ALIGNMENT), extent.width);
+    size_t bytes;
+    if (__builtin_mul_overflow(*pitch, extent.height, &bytes) ||
+        __builtin_mul_overflow(bytes, extent.depth, &bytes))
+        bytes = SIZE_MAX;
+    return device_allocate(device, call, pointer, bytes, MEMORY_DEVICE);
+}
+
+RUNTIME_CALL(cudaMallocPitch, (void **pointer, size_t *pitch, size_t width, size_t rows),
+             allocate_pitched(device, call, pointer, pitch, (struct cudaExtent){width, rows, 1}))
+
+static cuda_status allocate_volume(struct device *device, const char *call, struct cudaPitchedPtr *volume,
+                                   struct cudaExtent extent)
+{
+    if (!volume)
+        return cudaErrorInvalidValue;
+    *volume = (struct cudaPitchedPtr){.xsize = extent.width, .ysize = extent.height};
+    return allocate_pitched(device, call, &volume->ptr, &volume->pitch, extent);
+}
+
+RUNTIME_CALL(cudaMalloc3D, (struct cudaPitchedPtr * volume, struct cudaExtent extent),
+             allocate_volume(device, call, volume, extent))
+
+RUNTIME_CALL(cudaFree, (void *pointer), device_free(device, call, pointer, false))
+
+RUNTIME_CALL(cudaFreeHost, (void *pointer), device_free(device, call, pointer, true))
+
+STREAM_CALL(cudaFreeAsync, _ptsz, (void *pointer, cudaStream_t stream),
+            device_free_async(device, call, pointer, STREAM(stream)))
+
+RUNTIME_CALL(cudaHostRegister, (void *host, size_t bytes), device_register(device, call, host, bytes))
+
+RUNTIME_CALL(cudaHostUnregister, (void *host), device_unregister(device, host))
+
+RUNTIME_CALL(cudaHostGetDevicePointer, (void **on_device, void *host, unsigned flags),
+             flags ? CUDA_ERROR_INVALID_VALUE : device_map_host(device, on_device, host))
+
+static cuda_status describe_pointer(struct device *device, struct cudaPointerAttributes *attributes,
+                                    void *pointer)
+{
+    static const enum cudaMemoryType types[] = {
+        [MEMORY_DEVICE] = cudaMemoryTypeDevice,         [MEMORY_MANAGED] = cudaMemoryTypeManaged,
+        [MEMORY_PINNED] = cudaMemoryTypeHost,           [MEMORY_REGISTERED] = cudaMemoryTypeHost,
+        [MEMORY_PAGEABLE] = cudaMemoryTypeUnregistered,
+    };
+    if (!attributes)
+        return cudaErrorInvalidValue;
+    const enum memory_kind kind = device_live_memory_kind(device, pointer);
+    *attributes = (struct cudaPointerAttributes){
+        .type = types[kind],
+        .device = kind == MEMORY_PAGEABLE ? cudaInvalidDeviceId : 0,
+        .devicePointer = kind == MEMORY_PAGEABLE ? NULL : pointer,
+        .hostPointer = kind == MEMORY_DEVICE ? NULL : pointer,
+    };
+    return kind == MEMORY_REGISTERED ? device_map_host(device, &attributes->devicePointer, pointer)
+                                     : CUDA_SUCCESS;
+}
+
+RUNTIME_CALL(cudaPointerGetAttributes, (struct cudaPointerAttributes * attributes, void *pointer),
+             describe_pointer(device, attributes, pointer))
+
+// The same on every device, so that a launcher which sizes its work by them replays anywhere.
+static cuda_status tell_memory(struct device *device, size_t *free_bytes, size_t *total_bytes)
+{
+    if (free_bytes)
+        *free_bytes = device_spare_bytes(device);
+    if (total_bytes)
+        *total_bytes = LIVE_BYTES_LIMIT;
+    return cudaSuccess;
+}
+
+RUNTIME_CALL(cudaMemGetInfo, (size_t * free_bytes, size_t *total_bytes),
+             tell_memory(device, free_bytes, total_bytes))
+
+// Managed memory never moves here.
+HINT(cudaMemAdvise)
+
+STREAM_CALL(cudaMemPrefetchAsync, _ptsz, (void), cudaSuccess)
+
+STREAM_CALL(cudaStreamAttachMemAsync, _ptsz, (void), cudaSuccess)
