@@ -2,8 +2,8 @@
 lanefuzz_layer(harness
     SOURCES
         sandbox/code_owner.c sandbox/ending.c sandbox/exits.c sandbox/host_heap.c sandbox/host_copies.c
-        sandbox/host_place.c sandbox/malloc.c sandbox/sandbox.c sandbox/sanitizers.c sandbox/threads.c
-        sandbox/watchdog.c
+        sandbox/host_place.c sandbox/malloc.c sandbox/new.c sandbox/sandbox.c sandbox/sanitizers.c
+        sandbox/threads.c sandbox/watchdog.c
 
         api/attempt.c api/blame.c api/buffers.c api/results.c api/targets.c api/values.c
 

@@ -188,6 +188,14 @@ LF_TARGET(overruns_vector_far)
         opaque<volatile int *>(table.data())[i] = 0;
 }
 
+// The block is freed by a tail call, so only its allocation has a line.
+LF_TARGET(overruns_array)
+{
+    int *table = new int[opaque(3)];
+    opaque<volatile int *>(table)[3] = 0;
+    delete[] table;
+}
+
 LF_TARGET(underruns_aligned_block)
 {
     char *bytes = static_cast<char *>(aligned_alloc(256, 512));

@@ -50,6 +50,7 @@ fi
 check_table <<'TABLE'
 overruns_leaked_block       assert        0 bytes past the end of a heap block of 13 bytes.*endings.cu
 overruns_vector_far         assert        0 bytes past the end of a heap block of 40 bytes.*endings.cu
+overruns_array              assert        0 bytes past the end of a heap block of 12 bytes.*endings.cu
 underruns_aligned_block     assert        2 bytes before the start of a heap block of 512 bytes.*endings.cu
 frees_twice                 assert        freed a heap block twice.*endings.cu
 asks_for_absurd_memory      assert        uncaught std::bad_alloc

@@ -46,8 +46,9 @@ struct ending ending_of_overrun(const struct heap_block *block)
     TEXT_SET(ending.deed, "wrote %zu byte%s %s of a heap block of %zu byte%s", distance,
              text_plural(distance), is_before ? "before the start" : "past the end", block->bytes,
              text_plural(block->bytes));
-    TEXT_SET(ending.notes, "the block was allocated or freed here; to see the line that wrote, build the "
-                           "target with `-- -Xcompiler -fsanitize=address`");
+    TEXT_SET(ending.notes,
+             "this is where the block was allocated or freed\nto see the line that wrote, build the "
+             "target with `-- -Xcompiler -fsanitize=address`");
     return ending;
 }
 

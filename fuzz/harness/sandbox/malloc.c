@@ -1,5 +1,7 @@
 // The process's malloc and its kin. They give the target blocks of the sandbox's heap, and pass anyone else's
 // request on to the allocator that the process would have had.
+#include "harness/sandbox/malloc.h"
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "harness/sandbox/sandbox.h"
@@ -10,6 +12,13 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/sysinfo.h>
+
+static _Thread_local const char *announced_caller;
+
+void malloc_announce(const char *caller)
+{
+    announced_caller = caller;
+}
 
 // A sanitized lanefuzz could not run before AddressSanitizer has started, which allocates.
 #ifndef __SANITIZE_ADDRESS__
@@ -69,7 +78,9 @@ static void *noting_failure(void *block, size_t bytes)
 // While the last ending is reported, the C library's heap may be damaged or locked.
 static void *divert(size_t bytes, size_t alignment, const char *caller)
 {
-    return is_targets_call(caller) || sandbox_is_reporting() ? host_heap_allocate(bytes, alignment, caller)
+    const char *allocator = announced_caller ? announced_caller : caller;
+    announced_caller = NULL;
+    return is_targets_call(caller) || sandbox_is_reporting() ? host_heap_allocate(bytes, alignment, allocator)
                                                              : NULL;
 }
 
