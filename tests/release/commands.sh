@@ -61,7 +61,7 @@ lanefuzz 0 minimize target campaign/first-seen/out-of-bounds-*.case -o small.cas
 holds small.case '^n = 5$'
 lanefuzz 2 minimize target passing.case -o small.case
 
-lanefuzz 0 fuzz target --target values -o clean --time 1s --seed 1 -j 1 --unguided --node here
+lanefuzz 0 fuzz target --target poison -o clean --time 2s --seed 1 -j 1 --unguided --node here
 run 0 "$LANEFUZZ" status clean
 lanefuzz 1 fuzz target --target bugs -o failing --stop-on-finding --time 2m
 lanefuzz 2 fuzz target --target absent -o absent
