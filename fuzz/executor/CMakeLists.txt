@@ -2,9 +2,9 @@ add_subdirectory(arithmetic)
 
 lanefuzz_layer(executor
     SOURCES executor.c gather.c grid.c heap.c interpreter.c link.c report.c shadow.c table.c warp.c
-            checkers/checkers.c checkers/knowledge.c checkers/order.c checkers/races.c checkers/timelines.c
-            checkers/written.c
-            decode/decode.c decode/optimize.c decode/order.c decode/unset.c
+            checkers/checkers.c checkers/conflicts.c checkers/divergence.c checkers/knowledge.c checkers/order.c
+            checkers/races.c checkers/timelines.c checkers/written.c
+            decode/decode.c decode/optimize.c decode/order.c decode/unset.c decode/uses.c
             instructions/atomic.c instructions/avx512.c instructions/barrier.c instructions/bounds.c
             instructions/branch.c instructions/builtins.c instructions/call.c instructions/collective.c
             instructions/compute.c instructions/copy.c instructions/matrix.c instructions/mbarrier.c

@@ -15,13 +15,28 @@ typedef const struct step *step_function(struct warp *warp, const struct step *s
 // When `compute` may overwrite all lanes, in place of `run`. A warp's own level says which it can allow.
 enum directness { NEVER_DIRECT, DIRECT_IF_CONVERGED, ALWAYS_DIRECT };
 
-// How far an access is atomic, or a fence reaches.
+// How far an access is atomic, or a fence reaches. Each block is a cluster of its own, and the device is the
+// only one in its system.
 enum scope { SCOPE_NONE, SCOPE_BLOCK, SCOPE_DEVICE };
+
+// Of an access. From VOLATILE on they are what the PTX manual calls strong.
+enum semantics {
+    WEAK,
+    WEAK_BEFORE_SWAP, // a load whose value a compare-and-swap may check
+    CACHE_HINTED,     // weak, but it bypasses L1
+    VOLATILE,
+    STRONG,
+    ATOMIC,
+    SWAP,
+};
+
+// What becomes of a step's results.
+enum { USE_ANY = 1, USE_DECIDES = 2 /* a branch */, USE_STORED = 4 };
 
 // In every register file, this one holds true.
 enum { TRUE_REGISTER = 0 };
 
-enum { STEP_MAX_OPERANDS = 32 };
+enum { STEP_MAX_OPERANDS = 32, STEP_INDEX_BITS = 20 };
 
 struct step {
     operation_function *compute; // if the step is pure
@@ -34,12 +49,13 @@ struct step {
     uint8_t destination_count, operand_count;
 
     // Of an access.
-    uint8_t space, scope; // enum ptx_space, enum scope
+    uint8_t space, scope, semantics; // enums of these names
+    uint8_t uses;
     uint8_t element_bytes;
     uint8_t used_bytes; // of a load of one element, a bit for each; 0 for all
-    bool is_signed, is_volatile, releases;
-    bool is_guess;     // a plain load whose value an atomic will check, as before a compare-and-swap loop
-    bool checks_guess; // such an atomic
+    bool is_signed : 1, acquires : 1, releases : 1;
+    bool checks_guess : 1; // a compare-and-swap, or a call that leads to one
+    bool is_library : 1;   // it comes from CUB, Thrust or the like
 
     bool may_park;  // other lanes of the warp may run before and after it
     bool ends_path; // the next step does not follow it
@@ -101,6 +117,7 @@ struct program {
 
     enum reach reach;
     bool syncs_warps, has_calls;
+    bool looks_back;         // library code in it polls memory, as a single-pass scan does
     bool needs_whole_blocks; // if not, the threads of small blocks are packed together into warps
 };
 

@@ -187,6 +187,16 @@ static bool is_toolkit_header(const char *file)
            text_starts_with(file, "/usr/include/");
 }
 
+// The intrinsics are in headers such as sm_32_intrinsics.hpp and device_atomic_functions.hpp.
+bool ptx_is_library_code(const struct ptx_instruction *instruction)
+{
+    for (const struct ptx_location *at = instruction->location; at && is_toolkit_header(at->file);
+         at = at->inlined_at)
+        if (!text_starts_with(basename(at->file), "sm_") && !text_starts_with(basename(at->file), "device_"))
+            return true;
+    return false;
+}
+
 const struct ptx_location *ptx_own_location(const struct ptx_instruction *instruction)
 {
     const struct ptx_location *own = instruction->location;

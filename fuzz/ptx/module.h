@@ -148,6 +148,8 @@ void ptx_module_destroy(struct ptx_module *module);
 bool ptx_has(const struct ptx_instruction *instruction, const char *modifier);
 // The innermost of its lines that lies outside the toolkit's headers; NULL if there is none.
 const struct ptx_location *ptx_own_location(const struct ptx_instruction *instruction);
+// Whether it comes from one of the toolkit's libraries, such as CUB, and is no mere intrinsic.
+bool ptx_is_library_code(const struct ptx_instruction *instruction);
 // NULL if there is none.
 const struct ptx_function *ptx_find_function(const struct ptx_module *module, const char *name);
 // Static shared memory of the kernel and all that it calls, as a launch counts it.

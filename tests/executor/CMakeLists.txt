@@ -1,8 +1,12 @@
 lanefuzz_unit_test(executor SOURCES interface.c USES lanefuzz_executor)
+lanefuzz_unit_test(litmus SOURCES litmus.c USES lanefuzz_executor)
 lanefuzz_unit_test(knowledge SOURCES knowledge.c USES lanefuzz_executor)
 
 lanefuzz_test_target(executor SOURCES kernels.cu FLAGS -arch=sm_90)
 lanefuzz_shell_test(executor_kernels SCRIPT kernels.sh ARGS executor EACH_BACKEND)
+
+lanefuzz_test_target(memory_model SOURCES memory_model.cu)
+lanefuzz_shell_test(memory_model SCRIPT memory_model.sh ARGS memory_model)
 
 # Under the sanitizers this takes a minute; the other -G builds run there.
 if(NOT LANEFUZZ_SANITIZE)

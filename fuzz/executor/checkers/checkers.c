@@ -1,5 +1,6 @@
 // Hands each event to the checkers that it concerns.
-#include "executor/checkers/state.h"
+#include "executor/checkers/order.h"
+#include "executor/report.h"
 
 #include <stdlib.h>
 
@@ -20,15 +21,9 @@ struct checkers *checkers_create(struct executor *executor)
     return checkers;
 }
 
-static void forget_knowledge(struct checkers *checkers)
-{
-    arena_release(&checkers->knowledge);
-    table_release(&checkers->published);
-}
-
 void checkers_destroy(struct checkers *checkers)
 {
-    forget_knowledge(checkers);
+    order_forget(checkers);
     free(checkers->launches.items);
     free(checkers->transfers.items);
     free(checkers->concurrent_transfers.items);
@@ -111,8 +106,10 @@ void checkers_begin_launch(struct checkers *checkers, const struct launch *launc
     checkers->first_thread = checkers->next_thread;
     checkers->next_thread += (uint32_t)MIN(launch->thread_count, UINT32_MAX - checkers->next_thread);
     checkers->launch_interval = checkers->next_interval++;
+    checkers->observations = 0;
+    checkers->warned = checkers->examined[0] = NULL;
     if (checkers->horizon == checkers->first_thread)
-        forget_knowledge(checkers);
+        order_forget(checkers);
     ARRAY_PUSH(checkers->launches, (struct past_launch){work, checkers->first_thread, *launch});
 }
 
@@ -126,6 +123,11 @@ void checkers_access(const struct access *access)
     const uint32_t writing = access->kind == ACCESS_READ ? 0 : access->changed | written_note_write(access);
     if (space == PTX_LOCAL)
         return;
+    struct warp *warp = access->warp;
+    if (access->kind != ACCESS_READ)
+        warp->order->last_store =
+            (struct last_store){blamed_step(warp, access->step, first_lane(access->lanes)), access->lanes,
+                                warp->block->order->interval};
     if (access->step->scope != SCOPE_NONE)
         order_synchronize(access);
     races_check_access(access, writing);

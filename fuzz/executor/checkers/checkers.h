@@ -40,9 +40,19 @@ void checkers_access(const struct access *access);
 // A lane has taken a value from `source`, which took no part.
 void checkers_stray_shuffle(struct warp *warp, const struct step *step, uint32_t lane, uint32_t source);
 
-void checkers_fence(struct warp *warp, uint32_t lanes, enum scope scope);
-// A shuffle or a vote waits for earlier reads; only a warp sync also makes writes visible.
-void checkers_warp_meeting(struct warp *warp, uint32_t lanes, bool orders_writes);
+// Each kind orders all that the one before it does.
+enum warp_meeting {
+    MEETING_EXCHANGE, // a shuffle or a vote; in practice it waits for earlier reads
+    MEETING_MATRIX,   // ldmatrix or stmatrix; in practice also for writes
+    MEETING_SYNCWARP, // the only one that the memory model knows
+    MEETING_COUNT
+};
+
+void checkers_fence(struct warp *warp, const struct step *fence, uint32_t lanes);
+void checkers_warp_meeting(struct warp *warp, uint32_t lanes, enum warp_meeting meeting);
+void checkers_exit(struct warp *warp, uint32_t lanes);
+// Before the block meets at a barrier that all its threads should reach. The lane is one that waits there.
+void checkers_syncthreads(struct warp *warp, const struct step *barrier, uint32_t lane);
 // For a barrier that names its number of threads.
 void checkers_barrier_arrival(struct warp *warp, uint32_t barrier);
 void checkers_barrier_release(struct block *block, uint32_t barrier, uint32_t waiting_warps);

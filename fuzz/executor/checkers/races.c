@@ -4,33 +4,19 @@
 // A store of the value that is already there changes nothing that a reader could see, so it is kept as a
 // read. Cells are never cleared: the serial numbers in their stamps say whether they still matter.
 #include "base/text.h"
-#include "executor/checkers/state.h"
+#include "executor/checkers/conflicts.h"
+#include "executor/checkers/order.h"
 #include "executor/gather.h"
 #include "executor/report.h"
 
-enum trait {
-    STORES = 1 << 0,
-    ATOMIC = 1 << 1,
-    STRONG = 1 << 2,
-    BLOCK_SCOPE = 1 << 3,
-    VOLATILE = 1 << 4,
-    GUESS = 1 << 5,
-    CHECKS_GUESS = 1 << 6,
-    REPEATED = 1 << 7, // another thread has stored the same value, so a reader may owe it to either
-    OBSERVED = 1 << 8, // a strong read has seen this strong write, which its reader therefore follows
-    TRAIT_BITS = 9,
-};
-
 struct stamp {
     uint32_t thread, time;
-    uint32_t site; // the step, above the traits
+    struct site site;
 };
 
 struct cell {
     struct stamp write, latest, earlier;
 };
-
-enum distance { SAME_WARP, SAME_BLOCK, FAR };
 
 // What holds for all lanes of an access.
 struct view {
@@ -40,7 +26,9 @@ struct view {
     uint32_t low, span; // only these threads can be unordered with it
     uint32_t warp_first, block_first, block_threads, barrier_time;
     uint32_t intervals[2]; // of the block, and of the launch
-    uint32_t time, site;
+    uint32_t time;
+    struct site site;
+    bool is_shared, observes;
     enum distance beyond_reach; // readers this far apart can never be ordered within the launch
     enum distance beyond_warp;  // nor these before the next barrier
 };
@@ -100,10 +88,18 @@ INLINE bool is_behind_barrier(const struct view *view, struct stamp stamp)
     return stamp.thread - view->block_first < view->block_threads && stamp.time < view->barrier_time;
 }
 
-INLINE bool is_ordered(const struct view *view, uint32_t lane, struct stamp stamp, bool wrote)
+// Most accesses are ordered in one of these ways.
+INLINE bool is_plainly_ordered(const struct view *view, uint32_t lane, struct stamp stamp)
 {
     return stamp.thread - view->low >= view->span || stamp.thread == view->warp_first + lane ||
-           is_behind_barrier(view, stamp) || lane_follows(view->warp, lane, stamp.thread, stamp.time, wrote);
+           is_behind_barrier(view, stamp);
+}
+
+INLINE enum order order_of_read(const struct view *view, uint32_t lane, struct stamp stamp)
+{
+    return is_plainly_ordered(view, lane, stamp)
+               ? FORMAL
+               : order_of(view->warp, lane, stamp.thread, stamp.time, false, 0);
 }
 
 INLINE enum distance packed_distance(const struct view *view, struct stamp stamp)
@@ -123,28 +119,14 @@ static enum distance true_distance(const struct view *view, uint32_t lane, struc
     return own % threads / WARP_LANES == other % threads / WARP_LANES ? SAME_WARP : SAME_BLOCK;
 }
 
-// Whether two accesses need no order.
-static bool are_compatible(const struct view *view, uint32_t lane, struct stamp other)
-{
-    const uint32_t either = view->site | other.site;
-    if (!(view->site & other.site & STRONG))
-        return other.site & OBSERVED || (either & GUESS && either & CHECKS_GUESS);
-    if (view->access->object->space == PTX_SHARED)
-        return !(either & VOLATILE) || packed_distance(view, other) != SAME_WARP;
-    return !(either & BLOCK_SCOPE) || true_distance(view, lane, other) != FAR;
-}
-
-INLINE bool conflicts(const struct view *view, uint32_t lane, struct stamp other, bool wrote)
-{
-    return !is_ordered(view, lane, other, wrote) && !are_compatible(view, lane, other);
-}
-
 static struct actor actor_of(const struct checkers *checkers, struct stamp stamp)
 {
     const struct past_launch *past = launch_of(checkers, stamp.thread);
-    const struct step *step = &past->launch.program->steps.items[stamp.site >> TRAIT_BITS];
+    const struct step *step = &past->launch.program->steps.items[stamp.site.step];
     struct actor actor = thread_actor(&past->launch, stamp.thread - past->first_thread, step);
-    actor.access = stamp.site & ATOMIC ? ACCESS_ATOMIC : stamp.site & STORES ? ACCESS_WRITE : ACCESS_READ;
+    actor.access = stamp.site.semantics >= ATOMIC ? ACCESS_ATOMIC
+                   : stamp.site.stores            ? ACCESS_WRITE
+                                                  : ACCESS_READ;
     return actor;
 }
 
@@ -155,44 +137,105 @@ static struct fault *describe(struct fault *fault, const struct access *access, 
     return fault;
 }
 
-static void report_race(const struct view *view, uint32_t lane, struct stamp other, bool is_harmless)
+static void report_race(const struct view *view, uint32_t lane, struct stamp other, struct ruling ruling)
 {
     static const char *const others[] = {"another lane of its warp", "another warp of its block",
                                          "another block"};
     const struct access *access = view->access;
-    // Only the toolkit's own code uses reserved shared memory, so a warning about it would help nobody.
-    const bool is_reserved = access->object->start == cell_start(SHARED_REGION, SHARED_RESERVED);
-    if (has_faulted(access->warp->executor) || (is_harmless && is_reserved))
+    struct checkers *checkers = access->warp->executor->checkers;
+    const struct step *step = access->warp->steps + view->site.step;
+    const bool is_warning = ruling.severity == SEVERITY_WARNING;
+    if (!ruling.severity || has_faulted(access->warp->executor) || (is_warning && checkers->warned == step))
         return;
+    checkers->warned = step;
     struct fault *fault =
-        is_harmless ? raise_suspicion(access->warp, access->step, lane, FAULT_RACE, access->object->space)
-                    : raise_fault(access->warp, access->step, lane, FAULT_RACE);
+        is_warning ? raise_suspicion(access->warp, access->step, lane, FAULT_RACE, access->object->space)
+                   : raise_fault(access->warp, access->step, lane, FAULT_RACE);
     if (!fault)
         return;
-    describe(fault, access, lane)->other = actor_of(view->checkers, other);
+    describe(fault, access, lane)->other = actor_of(checkers, other);
     TEXT_SET(fault->detail, "unordered with %s%s",
-             other.thread < view->checkers->first_thread ? "a kernel on another stream"
-                                                         : others[true_distance(view, lane, other)],
-             is_harmless ? " that stores the same value" : "");
+             other.thread < checkers->first_thread ? "a kernel on another stream"
+                                                   : others[true_distance(view, lane, other)],
+             ruling.remark);
+}
+
+// Where the element begins that a write has left in the cell.
+static uint64_t location_of(const struct view *view, const struct cell *cell)
+{
+    const struct object *object = view->access->object;
+    const struct history *history = &object->shadow.history;
+    const uint64_t offset = (uint64_t)(cell - (const struct cell *)history->cells.memory)
+                            << history->cell_bits;
+    return object->start + (offset >> cell->write.site.size_bits << cell->write.site.size_bits);
+}
+
+// `other` is one of the cell's stamps. `changes` says whether the lane's access has changed the cell.
+static struct ruling rule_on(const struct view *view, uint32_t lane, const struct cell *cell,
+                             const struct stamp *other, bool changes)
+{
+    const bool wrote = other == &cell->write;
+    const uint64_t location = wrote && other->site.semantics >= CACHE_HINTED ? location_of(view, cell) : 0;
+    const enum order order = other->site.is_observed
+                                 ? FORMAL
+                                 : order_of(view->warp, lane, other->thread, other->time, wrote, location);
+    if (order == FORMAL)
+        return (struct ruling){SEVERITY_NONE};
+    const struct conflict conflict = {.earlier = other->site,
+                                      .later = view->site,
+                                      .earlier_changed = wrote,
+                                      .later_changed = changes,
+                                      .later_reads = view->observes,
+                                      .is_shared = view->is_shared,
+                                      .looks_back = view->warp->launch->program->looks_back &&
+                                                    other->thread >= view->checkers->first_thread,
+                                      .distance = true_distance(view, lane, *other)};
+    return conflict_ruling(&conflict, order);
+}
+
+INLINE bool may_conflict(const struct view *view, uint32_t lane, struct stamp other)
+{
+    return !is_plainly_ordered(view, lane, other) &&
+           !are_plainly_atomic(view->site, other.site, view->is_shared);
 }
 
 INLINE void check_write(const struct view *view, uint32_t lane, struct cell *cell)
 {
-    if (conflicts(view, lane, cell->write, true))
-        report_race(view, lane, cell->write, false);
-    else if (conflicts(view, lane, cell->latest, false))
-        report_race(view, lane, cell->latest, false);
-    else if (conflicts(view, lane, cell->earlier, false))
-        report_race(view, lane, cell->earlier, false);
+    const struct stamp *const others[] = {&cell->write, &cell->latest, &cell->earlier};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (may_conflict(view, lane, *others[i]))
+            report_race(view, lane, *others[i], rule_on(view, lane, cell, others[i], true));
     cell->write = (struct stamp){view->warp_first + lane, view->time, view->site};
 }
 
-static void read_races_with(const struct view *view, uint32_t lane, struct stamp *write)
+// For two accesses of which a store leaves the value as it is. Returns whether the two race.
+static bool check_repetition(const struct view *view, uint32_t lane, const struct cell *cell,
+                             const struct stamp *other)
 {
-    const bool repeats = (view->site & (STORES | ATOMIC)) == STORES;
-    if (repeats || !(write->site & REPEATED))
-        report_race(view, lane, *write, repeats);
-    write->site |= REPEATED;
+    const bool races = rule_on(view, lane, cell, other, false).severity;
+    const bool is_library = view->site.is_library && other->site.is_library;
+    const char *remark = view->site.stores && other->site.stores
+                             ? " that stores the same value"
+                             : "; this time the store leaves the value as it is";
+    if (races && !is_library)
+        report_race(view, lane, *other, (struct ruling){SEVERITY_WARNING, remark});
+    return races;
+}
+
+static void check_against_write(const struct view *view, uint32_t lane, struct cell *cell)
+{
+    struct stamp *write = &cell->write;
+    if (!are_plainly_atomic(view->site, write->site, view->is_shared)) {
+        if (view->access->kind == ACCESS_WRITE)
+            write->site.is_repeated |= check_repetition(view, lane, cell, write);
+        else if (!write->site.is_repeated)
+            report_race(view, lane, *write, rule_on(view, lane, cell, write, false));
+    }
+    if (!view->observes || write->site.semantics < CACHE_HINTED || write->site.is_observed)
+        return;
+    const enum order order = is_strong(view->site) && is_strong(write->site) ? FORMAL : IN_PRACTICE;
+    write->site.is_observed =
+        !order_observe(view->warp, lane, write->thread, write->time, location_of(view, cell), order);
 }
 
 // Two plain reads that no later access can both follow will catch any write. Returns the interval for which
@@ -202,7 +245,7 @@ INLINE uint32_t settled_interval(const struct view *view, const struct cell *cel
     const enum distance distance = packed_distance(view, cell->earlier);
     const bool was_written =
         cell->write.thread - view->low < view->span && cell->write.thread >= view->checkers->first_thread;
-    if ((view->site | cell->earlier.site) & (STRONG | GUESS))
+    if (view->site.semantics != WEAK || cell->earlier.site.semantics != WEAK)
         return 0;
     if (!was_written && distance >= view->beyond_reach)
         return view->intervals[1];
@@ -211,33 +254,40 @@ INLINE uint32_t settled_interval(const struct view *view, const struct cell *cel
                : 0;
 }
 
+// Of two earlier reads, the cell keeps the one that a later write is less likely to follow.
 INLINE void check_read(const struct view *view, uint32_t lane, struct cell *cell, uint32_t *settled)
 {
-    if (conflicts(view, lane, cell->write, true))
-        read_races_with(view, lane, &cell->write);
-    else if (view->site & cell->write.site & STRONG && cell->write.thread != view->warp_first + lane)
-        cell->write.site |= OBSERVED;
+    if (!is_plainly_ordered(view, lane, cell->write))
+        check_against_write(view, lane, cell);
     const struct stamp latest = cell->latest;
+    if ((view->site.stores || latest.site.stores) && !(is_strong(view->site) && is_strong(latest.site)) &&
+        !is_plainly_ordered(view, lane, latest))
+        check_repetition(view, lane, cell, &cell->latest);
     cell->latest = (struct stamp){view->warp_first + lane, view->time, view->site};
-    if (is_ordered(view, lane, latest, false))
+    const enum order order = order_of_read(view, lane, latest);
+    if (order == FORMAL)
         return;
-    if (view->site & latest.site & STORES && !are_compatible(view, lane, latest))
-        report_race(view, lane, latest, true);
-    if (is_ordered(view, lane, cell->earlier, false) ||
-        packed_distance(view, latest) > packed_distance(view, cell->earlier))
+    const enum order earlier_order = order_of_read(view, lane, cell->earlier);
+    if (order > earlier_order ||
+        (order == earlier_order && packed_distance(view, latest) > packed_distance(view, cell->earlier)))
         cell->earlier = latest;
     *settled = settled_interval(view, cell);
 }
 
-static uint32_t site_of(const struct access *access)
+// Only the toolkit's own code uses reserved shared memory.
+static struct site site_of(const struct access *access)
 {
     const struct step *step = access->step;
-    return (uint32_t)(blamed_step(access->warp, step, first_lane(access->lanes)) - access->warp->steps)
-               << TRAIT_BITS |
-           (access->kind != ACCESS_READ ? STORES : 0) | (access->kind == ACCESS_ATOMIC ? ATOMIC : 0) |
-           (step->scope != SCOPE_NONE ? STRONG : 0) | (step->scope == SCOPE_BLOCK ? BLOCK_SCOPE : 0) |
-           (step->is_volatile ? VOLATILE : 0) | (step->is_guess ? GUESS : 0) |
-           (step->checks_guess ? CHECKS_GUESS : 0);
+    return (struct site){
+        .step = (uint32_t)(blamed_step(access->warp, step, first_lane(access->lanes)) - access->warp->steps),
+        .semantics = step->semantics,
+        .stores = access->kind != ACCESS_READ,
+        .has_block_scope = step->scope == SCOPE_BLOCK,
+        .size_bits = (uint32_t)__builtin_ctz(step->element_bytes | 8),
+        .decides = (step->uses & USE_DECIDES) != 0,
+        .is_stored = (step->uses & USE_STORED) != 0,
+        .is_library =
+            step->is_library || access->object->start == cell_start(SHARED_REGION, SHARED_RESERVED)};
 }
 
 static struct view view_of(const struct access *access, const struct history *history)
@@ -263,6 +313,8 @@ static struct view view_of(const struct access *access, const struct history *hi
         .intervals = {block->interval, is_shared ? block->interval : checkers->launch_interval},
         .time = block->now,
         .site = site_of(access),
+        .is_shared = is_shared,
+        .observes = access->step->scope != SCOPE_NONE && order_reads(access),
         .beyond_reach = beyond[program->reach],
         .beyond_warp = beyond[program->reach == REACH_GRID ? REACH_GRID : program->syncs_warps]};
 }
@@ -270,12 +322,6 @@ static struct view view_of(const struct access *access, const struct history *hi
 INLINE bool is_settled(const struct view *view, uint32_t settled)
 {
     return (settled == view->intervals[0]) | (settled == view->intervals[1]);
-}
-
-// Whether lanes of the warp may differ in what they follow.
-static bool is_uneven(const struct warp_order *order)
-{
-    return order->has_holdings || order->clocks[0].has_pairs || order->clocks[1].has_pairs;
 }
 
 // The lanes of a read, one cell wide, that could teach something. Of neighbours that read the same cell, only
@@ -293,7 +339,7 @@ VECTOR_FUNCTION(uint32_t, telling_lanes, (const struct access *access, const str
             found.narrow[lane] = settled[offsets[lane] >> history->cell_bits];
     const uint32_t lanes =
         access->lanes & ~lanes_equal_to_either(&found, block->interval, block->checkers->launch_interval);
-    if (!lanes || access->is_contiguous || is_uneven(access->warp->order))
+    if (!lanes || access->is_contiguous || access->step->scope != SCOPE_NONE || order_is_uneven(access->warp))
         return lanes;
     uint32_t repeats = 0;
     for (uint32_t lane = 1; lane < WARP_LANES; lane++)

@@ -29,6 +29,26 @@ struct transfer {
     bool only_warns;
 };
 
+// How one access comes before another, from the firmest to none.
+enum order {
+    FORMAL,          // by the memory model
+    IN_PRACTICE,     // also through shuffles, votes, lanes that run a fence together, and cache hints
+    WITHOUT_ACQUIRE, // also through a release that a strong read has seen, though nothing acquires it
+    UNORDERED,
+};
+
+// What the strong writes to one address have released.
+struct message {
+    const struct knowledge *sets[UNORDERED];
+};
+
+enum { KNOWLEDGE_CACHE_ROWS = 64 };
+
+struct cached_knowledge {
+    uint64_t a, b;
+    const struct knowledge *result;
+};
+
 struct checkers {
     struct executor *executor;
     uint64_t era;       // ends with each run that is not thorough, since its writes go unseen
@@ -48,9 +68,14 @@ struct checkers {
     uint32_t horizon; // all threads below this have ended before it
     uint32_t first_thread, launch_interval;
     ARRAY(struct transfer) concurrent_transfers;
+    uint32_t observations;
+    const struct step *warned;      // the latest with a warning of a race
+    const struct step *examined[2]; // the latest barrier and store that divergence.c has looked at
 
     struct arena knowledge;
-    // Knowledge, by the address that carries it and the block that may receive it, or 0 for any.
+    bool has_knowledge;
+    struct cached_knowledge joins[KNOWLEDGE_CACHE_ROWS], facts[KNOWLEDGE_CACHE_ROWS];
+    // Messages, by the address that carries it and the block that may receive it, or 0 for any.
     struct table published;
 };
 
@@ -61,22 +86,41 @@ struct lane_clock {
     uint32_t pairs[WARP_LANES][WARP_LANES];
 };
 
-// What each lane knows, and what its next strong write will pass on to its block and to the device.
-enum { KNOWN, RELEASED_TO_BLOCK, RELEASED_TO_DEVICE, HOLDING_COUNT };
+// What each lane knows, what its next fence will acquire, and what its next strong write will pass on.
+enum { KNOWN, SEEN_IN_BLOCK, SEEN_IN_DEVICE, RELEASED_TO_BLOCK, RELEASED_TO_DEVICE, HOLDING_COUNT };
+
+struct holding {
+    bool is_uneven; // if not, the first lane stands for all
+    const struct knowledge *lanes[WARP_LANES];
+};
+
+// What warps have brought to a barrier.
+struct pooled {
+    const struct knowledge *sets[UNORDERED][HOLDING_COUNT];
+};
+
+struct last_store {
+    const struct step *step;
+    uint32_t lanes, interval;
+};
 
 struct warp_order {
     uint32_t first_thread;
     bool has_holdings;
-    const struct knowledge *holdings[HOLDING_COUNT][WARP_LANES];
-    struct lane_clock clocks[2]; // for earlier reads, and for earlier writes
+    struct last_store last_store;
+    uint32_t fence_times[SCOPE_DEVICE + 1]; // of the whole warp's latest fence, until its lanes meet
+    struct lane_clock clocks[MEETING_COUNT];
+    struct holding holdings[UNORDERED][HOLDING_COUNT];
 };
 
 struct block_order {
     struct checkers *checkers;
     uint32_t first_thread, now;
     uint32_t barrier_time, interval; // of the last barrier for which all waited
-    bool has_holdings;
-    const struct knowledge *at_barrier[BARRIERS_A_BLOCK];
+    const struct step *exited_store; // the last of a thread that has exited since then
+    uint64_t exited_thread;
+    bool has_holdings, has_arrivals;
+    struct pooled at_barrier[BARRIERS_A_BLOCK];
 };
 
 // timelines.c
@@ -86,12 +130,6 @@ struct work timelines_begin_work(struct checkers *checkers, uint32_t timeline);
 bool timelines_follow(const struct checkers *checkers, struct work earlier);
 // The launch of a thread that is not below the horizon.
 const struct past_launch *launch_of(const struct checkers *checkers, uint32_t thread);
-
-// order.c
-// Whether what `thread` did at `time` has happened before the lane's next access.
-bool lane_follows(const struct warp *warp, uint32_t lane, uint32_t thread, uint32_t time, bool wrote);
-// Passes knowledge through a strong access.
-void order_synchronize(const struct access *access);
 
 // races.c
 // `writing` are the lanes that changed memory, or wrote it for the first time.

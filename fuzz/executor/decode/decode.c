@@ -103,7 +103,7 @@ static bool explain_refusal(const struct decoder *decoder, struct error *error)
                      decoder->refusal, instruction->function->name);
 }
 
-// A plain load is a guess if an atomic that could check it follows before the next barrier.
+// A plain load is a guess if a compare-and-swap, which could check it, follows before the next barrier.
 static void mark_guesses(struct program *program, struct routine *routine)
 {
     bool checked = false;
@@ -111,7 +111,8 @@ static void mark_guesses(struct program *program, struct routine *routine)
         struct step *step = &program->steps.items[i];
         const enum ptx_opcode opcode = step->instruction->opcode;
         checked = step->checks_guess || (checked && opcode != PTX_OP_BAR && opcode != PTX_OP_BARRIER);
-        step->is_guess = checked && opcode == PTX_OP_LD;
+        if (checked && opcode == PTX_OP_LD && step->semantics == WEAK)
+            step->semantics = WEAK_BEFORE_SWAP;
         routine->checks_guess |= checked;
     }
 }
@@ -165,6 +166,8 @@ static bool decode_routine(struct decoder *decoder, struct routine *routine, str
         decode_instruction(decoder, order[i], i + 1 < count ? order[i + 1] : UINT32_MAX);
         if (routine->frame_bytes > MAX_FRAME_BYTES)
             refuse_instruction(decoder, "a frame of over 1 MiB");
+        if (program->steps.count >> STEP_INDEX_BITS)
+            refuse_instruction(decoder, "a kernel of over a million instructions");
     }
     routine->end = (uint32_t)program->steps.count;
     for (uint32_t i = routine->entry; i < routine->end; i++)
@@ -214,6 +217,7 @@ struct program *program_decode(const struct link *link, const struct ptx_functio
         return NULL;
     }
     program->needs_whole_blocks |= program->reach > REACH_THREAD;
+    find_uses(program);
     optimize_program(program);
     for (size_t i = 0; i < program->routines.count; i++)
         find_unset_registers(program, &program->routines.items[i]);

@@ -57,13 +57,12 @@ static const struct step *run_atomic(struct warp *warp, const struct step *step,
 
 void decode_atomic(struct decoder *decoder)
 {
-    static const char *const counting[] = {"add", "inc", "dec"};
     const struct ptx_instruction *instruction = decoder->instruction;
     const enum ptx_type type = instruction->types[0];
     const size_t address = instruction->opcode == PTX_OP_ATOM;
-    struct step step = decode_access(decoder, run_atomic, SCOPE_DEVICE);
+    struct step step = decode_access(decoder, run_atomic);
     step.may_park = true;
-    step.checks_guess = !has_any_modifier(decoder, counting, COUNT_OF(counting));
+    step.checks_guess = step.semantics == SWAP;
     step.update = atomic_decode(instruction);
     if (!step.update)
         refuse_form(decoder);
@@ -83,16 +82,19 @@ static const struct step *run_fence(struct warp *warp, const struct step *step, 
 {
     warp_polled(warp, 0);
     if (is_checking(warp->executor))
-        checkers_fence(warp, lanes, step->scope);
+        checkers_fence(warp, step, lanes);
     return step + 1;
 }
 
 // There is one view of memory here, so a fence between proxies has nothing to do.
 void decode_fence(struct decoder *decoder)
 {
-    if (has_modifier(decoder, "proxy") || has_modifier(decoder, "acquire"))
+    if (has_modifier(decoder, "proxy"))
         return;
-    decoder->program->reach = REACH_GRID;
-    emit_step(decoder, (struct step){.run = run_fence,
-                                     .scope = has_modifier(decoder, "cta") ? SCOPE_BLOCK : SCOPE_DEVICE});
+    struct step step = {.run = run_fence,
+                        .scope = SCOPE_DEVICE,
+                        .acquires = !has_modifier(decoder, "release"),
+                        .releases = !has_modifier(decoder, "acquire")};
+    decode_ordering(decoder, &step);
+    emit_step(decoder, step);
 }

@@ -15,8 +15,10 @@ static const struct step *run_barrier(struct warp *warp, const struct step *step
     const bool is_alone = lanes == warp->live && warp->block->live_warps == 1U << warp->index;
     if (!is_alone || step->number != BARRIER_SYNC || !step->value)
         return warp_divert(warp, step, lanes, step, GROUP_AT_BARRIER);
-    if (is_checking(warp->executor))
+    if (is_checking(warp->executor)) {
+        checkers_syncthreads(warp, step, first_lane(lanes));
         checkers_block_meeting(warp->block);
+    }
     return step + 1;
 }
 
@@ -50,6 +52,19 @@ static bool is_complete(const struct block *block, const struct barrier *barrier
            barrier->arrived_warps + exited_warps >= barrier->expected_warps;
 }
 
+static void announce_release(struct block *block, uint32_t number)
+{
+    const uint32_t waiting = block->barriers[number].waiting;
+    struct warp *warp = block->warps[first_lane(waiting)];
+    if (!is_checking(warp->executor))
+        return;
+    if (warp->groups->step->value)
+        checkers_syncthreads(warp, warp->groups->step, first_lane(warp->groups->lanes));
+    checkers_barrier_release(block, number, waiting);
+    if (waiting == block->live_warps)
+        checkers_block_meeting(block);
+}
+
 void release_complete_barriers(struct block *block)
 {
     FOR_LANES (number, block->barriers_in_use) {
@@ -57,11 +72,8 @@ void release_complete_barriers(struct block *block)
         if (!is_complete(block, barrier))
             continue;
         block->barriers_in_use &= ~(1U << number);
-        if (barrier->waiting && is_checking(block->warps[first_lane(barrier->waiting)]->executor)) {
-            if (barrier->waiting == block->live_warps)
-                checkers_block_meeting(block);
-            checkers_barrier_release(block, number, barrier->waiting);
-        }
+        if (barrier->waiting)
+            announce_release(block, number);
         FOR_LANES (index, barrier->waiting)
             pass(block->warps[index], barrier);
     }

@@ -1,5 +1,6 @@
 // Branches, loops, sleeps, exit and trap.
 #include "base/text.h"
+#include "executor/checkers/checkers.h"
 #include "executor/instructions/instructions.h"
 #include "executor/report.h"
 
@@ -8,6 +9,8 @@ enum { POLLING_SLICE = 4096 };
 
 const struct step *run_exit(struct warp *warp, const struct step *step, uint32_t lanes)
 {
+    if (lanes && is_checking(warp->executor))
+        checkers_exit(warp, lanes);
     warp->live &= ~lanes;
     warp->active &= ~lanes;
     return warp->active ? step + 1 : NULL;

@@ -26,6 +26,7 @@ enum collective {
     REDUCE_XOR,
     ELECT,
     CONVERGE,
+    CONVERGE_FOR_MEMORY,
     SYNCHRONIZE,
 };
 
@@ -162,7 +163,10 @@ VECTOR_FUNCTION(void, meet, (const struct meeting *meeting), (meeting))
     else if (kind == ELECT)
         deliver_to_all(meeting, first_lane(meeting->team), 1U << first_lane(meeting->team));
     if (is_checking(meeting->warp->executor))
-        checkers_warp_meeting(meeting->warp, meeting->team, kind == SYNCHRONIZE);
+        checkers_warp_meeting(meeting->warp, meeting->team,
+                              kind == SYNCHRONIZE           ? MEETING_SYNCWARP
+                              : kind == CONVERGE_FOR_MEMORY ? MEETING_MATRIX
+                                                            : MEETING_EXCHANGE);
 }
 
 static uint32_t mask_of(const struct warp *warp, const struct step *step, uint32_t lanes)
@@ -360,10 +364,10 @@ void decode_warp_sync(struct decoder *decoder)
     emit_wait(decoder, operand_at(decoder, 0), SYNCHRONIZE);
 }
 
-void emit_convergence(struct decoder *decoder, bool orders_writes)
+void emit_convergence(struct decoder *decoder, bool accesses_memory)
 {
     static const struct ptx_operand everyone = {.kind = PTX_OPERAND_INTEGER, .value = ALL_LANES};
-    emit_wait(decoder, &everyone, orders_writes ? SYNCHRONIZE : CONVERGE);
+    emit_wait(decoder, &everyone, accesses_memory ? CONVERGE_FOR_MEMORY : CONVERGE);
 }
 
 static const struct step *run_activemask(struct warp *warp, const struct step *step, uint32_t lanes)

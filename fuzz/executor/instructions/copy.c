@@ -129,6 +129,8 @@ static const struct step *run_bulk_completion(struct warp *warp, const struct st
 static void emit_signal(struct decoder *decoder, struct step step)
 {
     step.scope = SCOPE_BLOCK;
+    step.semantics = ATOMIC;
+    step.element_bytes = sizeof(uint64_t);
     step.releases = true;
     decoder->program->reach = REACH_GRID;
     emit_step(decoder, step);

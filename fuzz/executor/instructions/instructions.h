@@ -36,7 +36,9 @@ instruction_decoder decode_load, decode_store, decode_atomic, decode_fence, deco
     decode_texture;
 step_function run_load, run_store;
 // A step with the space, the scope and the ordering that the instruction's modifiers give.
-struct step decode_access(struct decoder *decoder, step_function *run, enum scope default_scope);
+struct step decode_access(struct decoder *decoder, step_function *run);
+// Adds what the modifiers say of scope, acquire and release to the step's defaults.
+void decode_ordering(struct decoder *decoder, struct step *step);
 
 // copy.c, mbarrier.c
 instruction_decoder decode_copy, decode_mbarrier;
@@ -54,7 +56,7 @@ uint64_t change_mbarrier(struct warp *warp, const struct step *step, uint32_t la
 instruction_decoder decode_shuffle, decode_vote, decode_match, decode_redux, decode_elect, decode_warp_sync,
     decode_activemask;
 // Emits a wait for all live lanes.
-void emit_convergence(struct decoder *decoder, bool orders_writes);
+void emit_convergence(struct decoder *decoder, bool accesses_memory);
 // Completes one collective for which all lanes have arrived; false if there is none.
 bool complete_collective(struct warp *warp);
 void report_stuck_collective(struct warp *warp);

@@ -37,7 +37,7 @@ static const struct step *run_matrix_access(struct warp *warp, const struct step
     return next_step(warp, step);
 }
 
-// The warp acts as one, so it counts as synchronized on both sides.
+// The warp acts as one, so its lanes meet on both sides.
 void decode_matrix_access(struct decoder *decoder)
 {
     const bool loads = decoder->instruction->opcode == PTX_OP_LDMATRIX;

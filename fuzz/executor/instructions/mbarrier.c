@@ -1,4 +1,5 @@
-// Barriers that live in shared memory. To the checkers each change is an atomic that releases.
+// Barriers that live in shared memory. To the checkers each change is an atomic; an arrival releases, and a
+// wait acquires.
 #include "executor/instructions/bounds.h"
 #include "executor/instructions/instructions.h"
 
@@ -109,7 +110,12 @@ void decode_mbarrier(struct decoder *decoder)
     struct step step = {.run = run_mbarrier,
                         .space = decoder->instruction->space,
                         .scope = operation >= INIT ? SCOPE_NONE : SCOPE_BLOCK,
-                        .releases = operation <= COMPLETE_TX,
+                        .semantics = operation >= INIT ? WEAK
+                                     : waits           ? STRONG
+                                                       : ATOMIC,
+                        .element_bytes = sizeof(union mbarrier),
+                        .acquires = waits && !has_modifier(decoder, "relaxed"),
+                        .releases = operation <= ARRIVE_DROP && !has_modifier(decoder, "relaxed"),
                         .number = operation | (has_modifier(decoder, "expect_tx") ? EXPECTS_BYTES : 0) |
                                   (by_parity ? BY_PARITY : 0)};
     add_destination(decoder, address ? operand_at(decoder, 0) : &SINK_OPERAND, waits ? PTX_PRED : PTX_B64);

@@ -142,24 +142,45 @@ const struct step *run_store(struct warp *warp, const struct step *step, uint32_
     return store(warp, step, lanes);
 }
 
-struct step decode_access(struct decoder *decoder, step_function *run, enum scope default_scope)
+void decode_ordering(struct decoder *decoder, struct step *step)
 {
-    // Code from before the memory model uses the cache operators that bypass L1 as relaxed accesses.
-    static const char *const strong[] = {"volatile", "relaxed", "acquire", "release", "acq_rel",
-                                         "mmio",     "cg",      "cv",      "wt"};
+    if (has_modifier(decoder, "cta") || has_modifier(decoder, "cluster"))
+        step->scope = SCOPE_BLOCK;
+    step->acquires |= has_modifier(decoder, "acquire") || has_modifier(decoder, "acq_rel");
+    step->releases |= has_modifier(decoder, "release") || has_modifier(decoder, "acq_rel");
+    if (step->acquires || step->releases)
+        decoder->program->reach = REACH_GRID;
+}
+
+// Libraries use volatile and cache hints as relaxed accesses, for devices from before the memory model.
+static enum semantics semantics_of(const struct decoder *decoder)
+{
+    static const char *const strong[] = {"relaxed", "acquire", "release", "mmio"};
+    static const char *const hints[] = {"cg", "cv", "wt"};
+    const enum ptx_opcode opcode = decoder->instruction->opcode;
+    if (opcode == PTX_OP_ATOM || opcode == PTX_OP_RED)
+        return has_modifier(decoder, "cas") ? SWAP : ATOMIC;
+    if (has_any_modifier(decoder, strong, COUNT_OF(strong)))
+        return STRONG;
+    const bool is_volatile = has_modifier(decoder, "volatile");
+    if (!is_volatile && !has_any_modifier(decoder, hints, COUNT_OF(hints)))
+        return WEAK;
+    return ptx_is_library_code(decoder->instruction) ? STRONG : is_volatile ? VOLATILE : CACHE_HINTED;
+}
+
+struct step decode_access(struct decoder *decoder, step_function *run)
+{
     const struct ptx_instruction *instruction = decoder->instruction;
     struct step step = {.run = run,
                         .space = instruction->space,
-                        .scope = has_any_modifier(decoder, strong, COUNT_OF(strong)) ? SCOPE_DEVICE
-                                                                                     : default_scope,
+                        .semantics = semantics_of(decoder),
                         .element_bytes = (uint8_t)ptx_type_bytes(instruction->types[0]),
                         .is_signed = ptx_type_class(instruction->types[0]) == PTX_SIGNED,
-                        .is_volatile = has_modifier(decoder, "volatile"),
-                        .releases = has_modifier(decoder, "release") || has_modifier(decoder, "acq_rel")};
-    if (step.scope != SCOPE_NONE && has_modifier(decoder, "cta"))
-        step.scope = SCOPE_BLOCK;
-    if (step.releases)
-        decoder->program->reach = REACH_GRID;
+                        .is_library = ptx_is_library_code(instruction)};
+    if (step.semantics != WEAK) {
+        step.scope = SCOPE_DEVICE;
+        decode_ordering(decoder, &step);
+    }
     if (!step.element_bytes || step.element_bytes > 8 || instruction->types[0] == PTX_PRED ||
         instruction->vector & (instruction->vector - 1) || has_modifier(decoder, "async") ||
         has_modifier(decoder, "bulk"))
@@ -227,7 +248,8 @@ static void emit_used_elements(struct decoder *decoder, struct step step)
 void decode_load(struct decoder *decoder)
 {
     const struct ptx_instruction *instruction = decoder->instruction;
-    struct step step = decode_access(decoder, run_load, SCOPE_NONE);
+    struct step step = decode_access(decoder, run_load);
+    decoder->program->looks_back |= step.is_library && step.semantics == STRONG && step.space != PTX_SHARED;
     const int64_t offset =
         parameter_offset(decoder, operand_at(decoder, 1), (uint64_t)step.element_bytes * instruction->vector);
     if (offset < 0) {
@@ -248,7 +270,7 @@ void decode_load(struct decoder *decoder)
 void decode_store(struct decoder *decoder)
 {
     const struct ptx_instruction *instruction = decoder->instruction;
-    struct step step = decode_access(decoder, run_store, SCOPE_NONE);
+    struct step step = decode_access(decoder, run_store);
     step.value = add_address(decoder, operand_at(decoder, 0));
     step.run = fastest_access(&step, instruction->vector == 1);
     for (uint32_t i = 0; i < instruction->vector; i++)

@@ -1,0 +1,51 @@
+// Which pairs of accesses to one location are a finding, which a warning, and which are fine. docs/races.md
+// lists the same rules for users.
+#pragma once
+
+#include "executor/checkers/state.h"
+
+// What a cell of memory remembers about an access, beside its thread and its time.
+struct site {
+    uint32_t step : STEP_INDEX_BITS;
+    uint32_t semantics : 3;
+    uint32_t stores : 1;
+    uint32_t has_block_scope : 1;
+    uint32_t size_bits : 2;              // of an element
+    uint32_t decides : 1, is_stored : 1; // what becomes of the value that is read
+    uint32_t is_library : 1;
+    uint32_t is_repeated : 1; // another thread has stored the same value, so a reader may owe it to either
+    uint32_t is_observed : 1; // by a strong read that order_observe had no room for
+};
+
+enum distance { SAME_WARP, SAME_BLOCK, FAR };
+
+// Two accesses of different threads to one location, of which one at least stores.
+struct conflict {
+    struct site earlier, later;
+    bool earlier_changed, later_changed;
+    bool later_reads; // and uses what it has read
+    bool is_shared;
+    bool looks_back; // both are in one kernel whose blocks wait for each other in library code
+    enum distance distance;
+};
+
+enum severity { SEVERITY_NONE, SEVERITY_WARNING, SEVERITY_FINDING };
+
+struct ruling {
+    enum severity severity;
+    const char *remark; // continues "unordered with another block"
+};
+
+static inline bool is_strong(struct site site)
+{
+    return site.semantics >= VOLATILE;
+}
+
+// The commonest pair that is fine at any distance and in any order.
+static inline bool are_plainly_atomic(struct site a, struct site b, bool is_shared)
+{
+    return a.semantics > VOLATILE && b.semantics > VOLATILE && a.size_bits == b.size_bits &&
+           (is_shared || !(a.has_block_scope | b.has_block_scope));
+}
+
+struct ruling conflict_ruling(const struct conflict *conflict, enum order order);
