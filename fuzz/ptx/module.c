@@ -180,11 +180,18 @@ uint64_t ptx_static_shared_bytes(const struct ptx_function *kernel)
     return bytes;
 }
 
-// nvcc reaches its headers through its own folder, and distributions put them among the system's.
+// nvcc reaches its headers through its own folder, though it names some by their real paths. Distributions
+// put them among the system's.
 static bool is_toolkit_header(const char *file)
 {
-    return strstr(file, "/bin/../") || strstr(file, "-linux/include/") ||
-           text_starts_with(file, "/usr/include/");
+    static const char *const folders[] = {
+        "/bin/../",         "-linux/include/",    "/include/cccl/",   "/include/cub/",
+        "/include/thrust/", "/include/cuda/std/", "/include/cuda/__", "/include/cooperative_groups"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (strstr(file, folders[i]))
+            return true;
+    return text_starts_with(file, "/usr/include/") ||
+           (text_starts_with(file, "/usr/local/cuda") && strstr(file, "/include/"));
 }
 
 // The intrinsics are in headers such as sm_32_intrinsics.hpp and device_atomic_functions.hpp.

@@ -170,7 +170,8 @@ static enum outcome run(struct executor *executor, const struct ptx_function *ke
     executor_begin_run(
         executor, &(struct executor_settings){.budget = 10000, .schedule = schedule, .full_checks = true});
     executor_set_slot(executor, 1, words, sizeof words);
-    executor_note_transfer(executor, HOST_TIMELINE, 0, "upload", address, 0, sizeof words);
+    executor_note_transfer(
+        executor, &(struct executor_transfer){.call = "upload", .to = address, .bytes = sizeof words});
     if (!executor_launch(executor, &launch, &error))
         fail_msg("%s", error.message);
     if (executor_fault(executor)) {

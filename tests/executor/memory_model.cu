@@ -202,7 +202,8 @@ __global__ void mixed_widths_kernel(unsigned *word)
 }
 
 // A volatile byte store meets an atomic on its whole word; strong accesses that overlap only in part still
-// race. warning: race different sizes
+// race.
+// warning: race different sizes
 LF_TARGET(mixed_widths)
 {
     unsigned *word = lf_output(unsigned, "word", 1);
@@ -224,7 +225,8 @@ __global__ void tail_skips_barrier_kernel(int n, const int *in, int *out)
 }
 
 // The threads of the tail branch around __syncthreads and go on to store, in one warp with threads that wait
-// at it. warning: barrier-divergence branch around
+// at it.
+// warning: barrier-divergence branch around
 LF_TARGET(tail_skips_barrier)
 {
     int n = 100, padded = (n + 63) / 64 * 64;
@@ -249,7 +251,8 @@ __global__ void volatile_guard_kernel(int n, const int *in, int *out)
 }
 
 // A correct maximum: a volatile read guards an atomicMax in shared memory, so both are strong and any order
-// will do. verdict: pass
+// will do.
+// verdict: pass
 LF_TARGET(volatile_guard)
 {
     int n = 200, top = 0;
@@ -268,7 +271,8 @@ struct is_odd {
 };
 
 // Blocks overwrite input that earlier ones have read, with only relaxed flags between. No user could mend
-// that. verdict: pass
+// that.
+// verdict: pass
 LF_TARGET(compaction_in_place)
 {
     int n = 20000, even = 0;

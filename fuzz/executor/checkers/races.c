@@ -9,6 +9,9 @@
 #include "executor/gather.h"
 #include "executor/report.h"
 
+// Keeps the rare paths out of the loop over cells.
+#define NOINLINE __attribute__((noinline))
+
 struct stamp {
     uint32_t thread, time;
     struct site site;
@@ -170,7 +173,8 @@ static uint64_t location_of(const struct view *view, const struct cell *cell)
     return object->start + (offset >> cell->write.site.size_bits << cell->write.site.size_bits);
 }
 
-// `other` is one of the cell's stamps. `changes` says whether the lane's access has changed the cell.
+// `other` is the cell's write or one of its reads. `changes` says whether the lane's access has changed the
+// cell.
 static struct ruling rule_on(const struct view *view, uint32_t lane, const struct cell *cell,
                              const struct stamp *other, bool changes)
 {
@@ -193,24 +197,31 @@ static struct ruling rule_on(const struct view *view, uint32_t lane, const struc
     return conflict_ruling(&conflict, order);
 }
 
-INLINE bool may_conflict(const struct view *view, uint32_t lane, struct stamp other)
+NOINLINE static void check_pair(const struct view *view, uint32_t lane, const struct cell *cell,
+                                const struct stamp *other, bool changes)
 {
-    return !is_plainly_ordered(view, lane, other) &&
-           !are_plainly_atomic(view->site, other.site, view->is_shared);
+    report_race(view, lane, *other, rule_on(view, lane, cell, other, changes));
+}
+
+INLINE void check_overwritten(const struct view *view, uint32_t lane, const struct cell *cell,
+                              const struct stamp *other)
+{
+    if (!is_plainly_ordered(view, lane, *other) &&
+        !are_plainly_atomic(view->site, other->site, view->is_shared))
+        check_pair(view, lane, cell, other, true);
 }
 
 INLINE void check_write(const struct view *view, uint32_t lane, struct cell *cell)
 {
-    const struct stamp *const others[] = {&cell->write, &cell->latest, &cell->earlier};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (may_conflict(view, lane, *others[i]))
-            report_race(view, lane, *others[i], rule_on(view, lane, cell, others[i], true));
+    check_overwritten(view, lane, cell, &cell->write);
+    check_overwritten(view, lane, cell, &cell->latest);
+    check_overwritten(view, lane, cell, &cell->earlier);
     cell->write = (struct stamp){view->warp_first + lane, view->time, view->site};
 }
 
 // For two accesses of which a store leaves the value as it is. Returns whether the two race.
-static bool check_repetition(const struct view *view, uint32_t lane, const struct cell *cell,
-                             const struct stamp *other)
+NOINLINE static bool check_repetition(const struct view *view, uint32_t lane, const struct cell *cell,
+                                      const struct stamp *other)
 {
     const bool races = rule_on(view, lane, cell, other, false).severity;
     const bool is_library = view->site.is_library && other->site.is_library;
@@ -222,14 +233,14 @@ static bool check_repetition(const struct view *view, uint32_t lane, const struc
     return races;
 }
 
-static void check_against_write(const struct view *view, uint32_t lane, struct cell *cell)
+NOINLINE static void check_against_write(const struct view *view, uint32_t lane, struct cell *cell)
 {
     struct stamp *write = &cell->write;
     if (!are_plainly_atomic(view->site, write->site, view->is_shared)) {
         if (view->access->kind == ACCESS_WRITE)
             write->site.is_repeated |= check_repetition(view, lane, cell, write);
         else if (!write->site.is_repeated)
-            report_race(view, lane, *write, rule_on(view, lane, cell, write, false));
+            check_pair(view, lane, cell, write, false);
     }
     if (!view->observes || write->site.semantics < CACHE_HINTED || write->site.is_observed)
         return;
@@ -260,11 +271,12 @@ INLINE void check_read(const struct view *view, uint32_t lane, struct cell *cell
     if (!is_plainly_ordered(view, lane, cell->write))
         check_against_write(view, lane, cell);
     const struct stamp latest = cell->latest;
-    if ((view->site.stores || latest.site.stores) && !(is_strong(view->site) && is_strong(latest.site)) &&
-        !is_plainly_ordered(view, lane, latest))
-        check_repetition(view, lane, cell, &cell->latest);
     cell->latest = (struct stamp){view->warp_first + lane, view->time, view->site};
-    const enum order order = order_of_read(view, lane, latest);
+    if (is_plainly_ordered(view, lane, latest))
+        return;
+    if ((view->site.stores || latest.site.stores) && !(is_strong(view->site) && is_strong(latest.site)))
+        check_repetition(view, lane, cell, &latest);
+    const enum order order = order_of(view->warp, lane, latest.thread, latest.time, false, 0);
     if (order == FORMAL)
         return;
     const enum order earlier_order = order_of_read(view, lane, cell->earlier);
