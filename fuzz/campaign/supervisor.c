@@ -104,7 +104,9 @@ bool supervisor_must_quit(const struct supervisor *supervisor)
 bool supervisor_lacks_support(const struct supervisor *supervisor)
 {
     const struct tally *tally = &supervisor->stats.own;
-    return tally->unsupported > tally->runs &&
+    // Inputs that return early are cheap, so they may well be the most.
+    const bool has_kernels = supervisor->stats.progress.edge_count > 0;
+    return tally->unsupported > (has_kernels ? 0 : tally->runs) &&
            !shared_memory_total(supervisor->shared, COUNTER_LAUNCHING_RUNS);
 }
 

@@ -42,7 +42,7 @@ bool supervisor_is_over(const struct supervisor *supervisor);
 double supervisor_overtime(const struct supervisor *supervisor);
 // Whether no more inputs may run, not even to confirm a failure.
 bool supervisor_must_quit(const struct supervisor *supervisor);
-// Whether the back end has refused so much that the runs say nothing about the kernels.
+// Whether the back end has refused every input that would have launched a kernel.
 bool supervisor_lacks_support(const struct supervisor *supervisor);
 
 // Writes FOLDER/NAME.case in the campaign's folder. A failure ends the campaign.

@@ -6,7 +6,7 @@ fuzz() {
     run "$1" timeout 100 "$LANEFUZZ" fuzz "$TARGETS/changing" --target "$2" -o "$2" --backend cpu --seed 1 "${@:3}"
 }
 has_left_out_both() {
-    "$LANEFUZZ" status partly_unsupported | grep -Eq ' [1-9][0-9,]* \(.*for races.* discarded.* unsupported'
+    "$LANEFUZZ" status partly_unsupported 2>&1 | grep -Eq ' [1-9][0-9,]* \(.*for races.* discarded.* unsupported'
 }
 
 # It mostly sleeps, so it runs beside the others. The budget puts a hang's verdict beyond the overtime.
