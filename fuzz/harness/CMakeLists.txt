@@ -5,9 +5,10 @@ lanefuzz_layer(harness
         sandbox/host_place.c sandbox/malloc.c sandbox/new.c sandbox/sandbox.c sandbox/sanitizers.c
         sandbox/threads.c sandbox/watchdog.c
 
-        api/attempt.c api/blame.c api/buffers.c api/results.c api/targets.c api/values.c
+        api/buffers.c api/checks.c api/current.c api/launch.c api/targets.c api/values.c
 
-        verdict/baseline.c verdict/poison.c verdict/rounding.c verdict/run.c verdict/serial.c verdict/stand_ins.c
+        verdict/attempt.c verdict/baseline.c verdict/blame.c verdict/executor_process.c verdict/no_reference.c
+        verdict/poison.c verdict/precision.c verdict/results.c verdict/run.c
 
         coverage/coverage.c coverage/edge_lines.c coverage/host_trace.c
 

@@ -80,11 +80,11 @@ LF_API dim3 lf_grid_over(const char *name, dim3 block, int64_t nx, int64_t ny, i
 
 // In the calls below, `p` may point anywhere in a buffer, or one past its end.
 
-// The same element of the buffer's host twin, which the reference works on.
+// The same element of the buffer's host copy, which the reference works on.
 #define lf_host(p) ((LF_POINTER_TYPE(p))lf_impl_host(p))
-// Fills the whole buffer and its twin from another range. (A long double holds any 64-bit integer.)
+// Fills the whole buffer and its host copy from another range. (A long double holds any 64-bit integer.)
 LF_API void lf_fill(const void *p, long double lo, long double hi);
-// Copies the whole twin, as the target has written it, to the device.
+// Copies the whole host copy, as the target has written it, to the device.
 LF_API void lf_upload(const void *p);
 // Replaces the buffer's default tolerance: passes where fabs(got - want) <= abs + rel * fabs(want).
 LF_API void lf_tolerance(const void *p, double rel, double abs);
@@ -98,7 +98,7 @@ LF_API void lf_tolerance(const void *p, double rel, double abs);
 // ---- Checks and launches ----
 
 // lf_check(ok, format, ...) fails as a mismatch, with a message as printf would write it.
-#define lf_check(ok, ...) ((ok) ? (void)0 : lf_impl_fail(__FILE__, __LINE__, __VA_ARGS__))
+#define lf_check(ok, ...) ((ok) ? lf_impl_pass() : lf_impl_fail(__FILE__, __LINE__, __VA_ARGS__))
 
 // Says that the target has no reference. Its outputs are then compared with those of the same kernels under
 // another drawn geometry, and run serially on the executor. All other checks stay.
@@ -131,6 +131,7 @@ enum lf_scalar {
 
 LF_API void lf_impl_register(const char *name, void (*function)(void));
 LF_API __attribute__((noreturn)) void lf_impl_discard(const char *condition);
+LF_API void lf_impl_pass(void);
 LF_API __attribute__((noreturn, format(printf, 3, 4))) void lf_impl_fail(const char *file, int line,
                                                                          const char *format, ...);
 LF_API void *lf_impl_buffer(enum lf_role role, enum lf_scalar scalar, const char *type, size_t element_bytes,

@@ -7,7 +7,11 @@
 
 struct tolerance compare_default_tolerance(const struct scalar *scalar)
 {
-    return (struct tolerance){.abs = scalar->tiny, .rel = scalar->tolerance, .spread = scalar->tolerance};
+    // With two bits to spare, few rounded results are whole by chance.
+    return (struct tolerance){.abs = scalar->tiny,
+                              .rel = scalar->tolerance,
+                              .spread = scalar->tolerance,
+                              .whole_limit = (double)(UINT64_C(1) << scalar->digits >> 2)};
 }
 
 bool compare_got_poison(const struct comparison *comparison, size_t index)
@@ -55,6 +59,19 @@ double compare_root_mean_square(const struct comparison *comparison)
     return counted > 0 ? sqrt(mean) * sqrt((double)comparison->count / counted) : 0;
 }
 
+double compare_largest(const struct comparison *comparison)
+{
+    const double poison = wanted_poison(comparison);
+    double largest = 0, want[SCALAR_BLOCK];
+    for (size_t first = 0; first < comparison->count; first += SCALAR_BLOCK) {
+        const size_t count = MIN(comparison->count - first, SCALAR_BLOCK);
+        load(comparison, comparison->want, first, count, want);
+        for (size_t i = 0; i < count; i++)
+            largest = want[i] != poison && isfinite(want[i]) ? MAX(largest, fabs(want[i])) : largest;
+    }
+    return largest;
+}
+
 static double absolute_tolerance(const struct comparison *comparison)
 {
     const struct tolerance *tolerance = &comparison->tolerance;
@@ -75,13 +92,19 @@ double compare_tolerance_at(const struct comparison *comparison, size_t index)
     return tolerance_at(comparison, index, absolute_tolerance(comparison), want);
 }
 
+static inline bool are_other_whole_numbers(double got, double want, double limit)
+{
+    return (got != want) & (fabs(want) < limit) & (got == rint(got)) & (want == rint(want));
+}
+
 // Errs on the side of false: whatever is not finite is left to error_at.
 VECTORIZED static bool all_are_close(const double *got, const double *want, size_t count, double absolute,
-                                     double relative)
+                                     struct tolerance tolerance)
 {
     int64_t far = 0;
     for (size_t i = 0; i < count; i++)
-        far |= !(fabs(got[i] - want[i]) - relative * fabs(want[i]) <= absolute);
+        far |= !(fabs(got[i] - want[i]) - tolerance.rel * fabs(want[i]) <= absolute) |
+               are_other_whole_numbers(got[i], want[i], tolerance.whole_limit);
     return !far;
 }
 
@@ -103,9 +126,12 @@ static double error_at(struct look *look, size_t index, double got, double want)
         return 0;
     const double error = isfinite(got) && isfinite(want) ? fabs(got - want) : INFINITY;
     if (comparison->is_exact)
-        return MAX(error, DBL_MIN);
+        return comparison->allowances && MAX(error, 1) <= comparison->allowances[index] ? 0
+                                                                                        : MAX(error, DBL_MIN);
     if (got == want || (isnan(got) && isnan(want)))
         return 0;
+    if (are_other_whole_numbers(got, want, comparison->tolerance.whole_limit))
+        return error;
     if (look->absolute < 0)
         look->absolute = absolute_tolerance(comparison);
     return error <= tolerance_at(comparison, index, look->absolute, want) ? 0 : error;
@@ -121,7 +147,7 @@ static void look_at_block(struct look *look, size_t first, size_t count)
     load(comparison, comparison->got, first, count, got);
     load(comparison, comparison->want, first, count, want);
     const double absolute = MAX(look->absolute, comparison->tolerance.abs);
-    if (!comparison->is_exact && all_are_close(got, want, count, absolute, comparison->tolerance.rel))
+    if (!comparison->is_exact && all_are_close(got, want, count, absolute, comparison->tolerance))
         return;
     for (size_t i = 0; i < count; i++) {
         const double error = error_at(look, first + i, got[i], want[i]);
@@ -202,7 +228,7 @@ void compare_sort(const struct comparison *comparison, uint8_t *got, uint8_t *wa
     const size_t bytes = comparison->lanes * comparison->scalar->bytes;
     size_t unwritten = 0;
     if (comparison->has_poison) {
-        // As many as the device also holds are real values that happen to look like the twin's poison.
+        // As many as the device also holds are real values that happen to look like the host's poison.
         const size_t wanted = count_filled(want, elements, bytes, comparison->want_poison);
         unwritten = wanted - MIN(wanted, count_filled(got, elements, bytes, comparison->want_poison));
     }

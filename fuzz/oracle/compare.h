@@ -7,7 +7,11 @@
 // A scalar passes within abs + rel * |want| + spread * (the root mean square of all that are wanted).
 struct tolerance {
     double abs, rel, spread;
+    double whole_limit; // below this, two whole numbers are probably exact, and pass only if they are equal
 };
+
+// Where the tolerance comes from, if the target has not given it.
+enum bound { BOUND_DEFAULT, BOUND_EXACT, BOUND_MEASURED, BOUND_ESTIMATED };
 
 struct comparison {
     char name[VALUE_NAME_SIZE];
@@ -22,16 +26,20 @@ struct comparison {
     bool has_poison; // then a scalar passes if both sides still hold theirs
     uint8_t got_poison, want_poison;
 
-    bool is_exact; // bit for bit
+    bool is_exact; // bit for bit, but for the allowances
     bool tolerance_is_given;
     struct tolerance tolerance;
+    enum bound bound;
     const double *allowances; // added to each scalar's tolerance; may be NULL
 };
 
+// That of the quick comparison, which every run gets.
 struct tolerance compare_default_tolerance(const struct scalar *scalar);
 
 // Of the wanted scalars that are written and have a finite square.
 double compare_root_mean_square(const struct comparison *comparison);
+// Of the wanted scalars that are written and finite.
+double compare_largest(const struct comparison *comparison);
 
 // Stops at the first miss.
 bool compare_passes(const struct comparison *comparison);

@@ -2,8 +2,11 @@
 // carried from one index to the next, so any part can be made on its own, in vector code.
 #include "oracle/data.h"
 
+#include "base/host.h"
 #include "base/memory.h"
 #include "base/random.h"
+
+#include <fenv.h>
 
 struct filling {
     const struct recipe *recipe;
@@ -142,12 +145,14 @@ static void fill_part(void *context, size_t first, size_t end)
 {
     const struct filling *filling = context;
     const struct recipe *recipe = filling->recipe;
+    const uint32_t targets_rounding = host_begin_rounding(FE_TONEAREST);
     for (; first < end; first += SCALAR_BLOCK) {
         const size_t count = MIN(end - first, SCALAR_BLOCK);
         uint32_t positions[SCALAR_BLOCK];
         find_positions(recipe->pattern, filling->key, first, count, positions);
         make_numbers(recipe, positions, count, filling->to + first * recipe->scalar->bytes);
     }
+    host_end_rounding(targets_rounding);
 }
 
 void data_fill(const struct recipe *recipe, void *to, size_t count)

@@ -120,8 +120,8 @@ static struct phrase name_scalar(const struct comparison *comparison, size_t ind
     return phrase;
 }
 
-static void note_scalar(const struct comparison *comparison, const char *label, size_t index,
-                        struct finding *finding)
+void mismatch_note_scalar(const struct comparison *comparison, const char *label, size_t index,
+                          struct finding *finding)
 {
     const size_t offset = index * comparison->scalar->bytes;
     const struct scalar_text got = scalar_text(comparison->scalar, comparison->got + offset);
@@ -135,7 +135,8 @@ static void note_scalar(const struct comparison *comparison, const char *label, 
         TEXT_APPEND(finding->notes, ", and the reference left it unwritten");
     else
         TEXT_APPEND(finding->notes, ", and should be %s", want.text);
-    if (finding->kind == KIND_MISMATCH && !comparison->is_exact && !compare_wants_poison(comparison, index))
+    if (finding->kind == KIND_MISMATCH && !comparison->is_exact && comparison->bound != BOUND_EXACT &&
+        !compare_wants_poison(comparison, index))
         TEXT_APPEND(finding->notes, " within %.2g", compare_tolerance_at(comparison, index));
 }
 
@@ -159,11 +160,19 @@ void mismatch_describe(const struct comparison *comparison, const double *errors
     if (finding->kind == KIND_MISMATCH)
         TEXT_APPEND(finding->headline, "%s", comparison->oracle);
     finding->notes[0] = '\0';
-    note_scalar(comparison, "first", survey.first_scalar, finding);
+    mismatch_note_scalar(comparison, "first", survey.first_scalar, finding);
     if (survey.worst_scalar != survey.first_scalar && finding->kind == KIND_MISMATCH)
-        note_scalar(comparison, "worst", survey.worst_scalar, finding);
+        mismatch_note_scalar(comparison, "worst", survey.worst_scalar, finding);
     if (survey.count < elements && (survey.count > 1 || survey.last + 1 == elements))
         TEXT_APPEND(finding->notes, "\n%-8s%s", "where",
                     survey.runs == 1 ? locate_one_run(&survey, elements, drawn).text
                                      : locate_many_runs(&survey, drawn).text);
+    static const char *const bounds[] = {
+        [BOUND_EXACT] = "neither side rounded, so the results should be equal",
+        [BOUND_MEASURED] = "the bound already allows for rounding, as measured on both sides",
+        [BOUND_ESTIMATED] =
+            "the bound allows for an estimate of rounding, as the executor could not measure it",
+    };
+    if (finding->kind == KIND_MISMATCH && comparison->bound != BOUND_DEFAULT)
+        finding_add_note(finding, bounds[comparison->bound]);
 }

@@ -8,3 +8,6 @@
 // `errors` is as from compare_errors, and not all zero. The drawn values give names to lengths.
 void mismatch_describe(const struct comparison *comparison, const double *errors, const struct input *drawn,
                        struct finding *finding);
+// Adds a line with both values of one scalar to the notes.
+void mismatch_note_scalar(const struct comparison *comparison, const char *label, size_t index,
+                          struct finding *finding);

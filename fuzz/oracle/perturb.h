@@ -1,36 +1,31 @@
-// Moves floating inputs, to see how far that moves the reference.
+// The ways in which a target is run again, to see how far its results move.
 #pragma once
 
 #include "oracle/data.h"
 
 enum perturbation_kind {
-    PERTURB_NONE,
-    PERTURB_APART, // each scalar by its own noise, within its type's tolerance
-
-    // These two keep equal numbers equal and whole numbers whole, as rounding does: a kernel gets no excuse
-    // for what it does with a tie, a zero or an index.
-    PERTURB_BY_VALUE, // the same, with noise that depends on the number
-    PERTURB_TOGETHER, // all up or all down
-
-    PERTURB_ANYWHERE, // seeded data to the top of its range, to the bottom or, without a direction, all over
-                      // it
+    PERTURB_NOTHING,
+    PERTURB_KERNELS,   // the executor adds noise to each rounding of a type that has `digits` or more
+    PERTURB_HOST_MODE, // the host rounds upward, downward or toward zero, by the seed
+    PERTURB_INPUTS,    // each floating input moves by a few roundings to `digits`
+    PERTURB_DATA,      // the buffers get other data altogether
 };
 
-// All zero moves nothing.
+// All zero is an ordinary run.
 struct perturbation {
     enum perturbation_kind kind;
-    int direction; // 1, -1 or 0
+    int digits; // binary ones, as in FLT_MANT_DIG
     uint64_t seed;
-    double depth; // how many roundings' worth of error a sum may gather
 };
 
-#define MAX_DRIFT 0.25
+enum { HOST_MODES = 3 };
 
-// The relative error of such a sum, kept in a float or better.
-double perturbation_drift(double depth, const struct scalar *scalar);
-
-void perturb_seeded(const struct perturbation *perturbation, const struct recipe *recipe, void *data,
-                    size_t count);
-// Moves what the target has changed since `before`.
-void perturb_written(const struct perturbation *perturbation, const struct scalar *scalar, const char *name,
-                     const void *before, void *data, size_t count);
+// The mode of <fenv.h> that the target's host code runs in.
+int perturbation_host_mode(const struct perturbation *perturbation);
+// The largest share of itself that an input moves by.
+double perturbation_input_step(int digits);
+// For each buffer that is filled.
+void perturb_recipe(const struct perturbation *perturbation, struct recipe *recipe);
+// For each buffer on its way to the device.
+void perturb_input(const struct perturbation *perturbation, const struct scalar *scalar, const char *name,
+                   void *data, size_t count);

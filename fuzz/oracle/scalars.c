@@ -21,10 +21,10 @@ static const struct scalar scalars[] = {
     INTEGER(LF_UINT32, uint32_t, 0, UINT32_MAX),
     INTEGER(LF_INT64, int64_t, INT64_MIN, INT64_MAX),
     INTEGER(LF_UINT64, uint64_t, 0, UINT64_MAX),
-    FLOATING(LF_HALF, 2, 65504, .tolerance = 2e-3, .rounding = 0x1p-11, .tiny = 0x1p-23),
-    FLOATING(LF_BFLOAT16, 2, 0x1.fep127, .tolerance = 1.6e-2, .rounding = 0x1p-8, .tiny = FLT_MIN),
-    FLOATING(LF_FLOAT, 4, FLT_MAX, .tolerance = 1e-4, .rounding = 0x1p-24, .tiny = FLT_MIN),
-    FLOATING(LF_DOUBLE, 8, DBL_MAX, .tolerance = 1e-10, .rounding = 0x1p-53, .tiny = DBL_MIN),
+    FLOATING(LF_HALF, 2, 65504, .tolerance = 2e-3, .digits = 11, .tiny = 0x1p-23),
+    FLOATING(LF_BFLOAT16, 2, 0x1.fep127, .tolerance = 1.6e-2, .digits = 8, .tiny = FLT_MIN),
+    FLOATING(LF_FLOAT, 4, FLT_MAX, .tolerance = 1e-4, .digits = 24, .tiny = FLT_MIN),
+    FLOATING(LF_DOUBLE, 8, DBL_MAX, .tolerance = 1e-10, .digits = 53, .tiny = DBL_MIN),
 };
 
 const struct scalar *scalar_of(enum lf_scalar id)
@@ -69,7 +69,7 @@ static inline uint16_t narrow_to_half(float number)
     return (magnitude > 0x7f800000 ? 0x7fff : finite) | (bits >> 16 & 0x8000);
 }
 
-// Elements of packed structs, and twins that end at a guard page, need not be aligned.
+// Elements of packed structs, and host copies that end at a guard page, need not be aligned.
 #define LOAD(name, type, convert)                                                   \
     case name:                                                                      \
         for (size_t i = 0; i < count; i++) {                                        \
@@ -102,6 +102,13 @@ VECTORIZED static void load(enum lf_scalar id, const void *restrict from, size_t
 void scalars_load(const struct scalar *scalar, const void *from, size_t count, double *to)
 {
     load(scalar->id, from, count, to);
+}
+
+double scalar_at(const struct scalar *scalar, const void *array, size_t index)
+{
+    double number;
+    load(scalar->id, (const uint8_t *)array + index * scalar->bytes, 1, &number);
+    return number;
 }
 
 VECTORIZED static void narrow(bool to_half, const float *restrict from, size_t count, uint16_t *restrict to)

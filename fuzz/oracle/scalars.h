@@ -18,7 +18,7 @@ struct scalar {
     enum lf_scalar id;
     size_t bytes;
     double tolerance; // the default relative one; 0 for integers
-    double rounding;  // the relative error of one addition
+    int digits;       // binary ones, as in FLT_MANT_DIG; 0 for integers
     double tiny;      // below this, a device may flush to zero or has no digits left
 };
 
@@ -30,6 +30,7 @@ static inline bool scalar_is_floating(const struct scalar *scalar)
 }
 
 void scalars_load(const struct scalar *scalar, const void *from, size_t count, double *to);
+double scalar_at(const struct scalar *scalar, const void *array, size_t index);
 // For floating types. Rounds to the nearest.
 void scalars_store(const struct scalar *scalar, const double *from, size_t count, void *to);
 // For half and bfloat16.

@@ -12,6 +12,8 @@ static const struct {
     [DEADLINE_LONG_RUN] = {.least_seconds = 1},
     [DEADLINE_SECOND_OPINION] = {.least_seconds = 2},
     [DEADLINE_SERIAL_RUN] = {.least_seconds = 5},
+    [DEADLINE_ROUNDING] = {.least_seconds = 20},
+    [DEADLINE_SPOT_CHECK] = {.least_seconds = 0.25},
     [DEADLINE_CHECKS] = {.least_seconds = 30},
     [DEADLINE_UNMODIFIED] = {.least_seconds = 10},
     [DEADLINE_VERDICT] = {.least_seconds = 120, .seconds_by_budget = 120},

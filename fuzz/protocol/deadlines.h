@@ -16,6 +16,8 @@ enum deadline {
     DEADLINE_LONG_RUN,       // its input is looked into: on a GPU for a deadlock, and when a campaign ends
     DEADLINE_SECOND_OPINION, // the executor's head start on a GPU, and all it gets if that has a finding
     DEADLINE_SERIAL_RUN,     // the executor's run that stands in for a missing reference
+    DEADLINE_ROUNDING,       // for the executor's runs that measure an input's rounding
+    DEADLINE_SPOT_CHECK,     // the same in a campaign, for an input that has passed the quick comparison
     DEADLINE_CHECKS,         // the executor's full checks beside a GPU
     DEADLINE_UNMODIFIED,     // the unmodified build hangs, given UNMODIFIED_SLOWDOWN as well
     DEADLINE_VERDICT,        // the worker is ended, and its input has no verdict

@@ -65,7 +65,7 @@ is longer than 47 bytes
 two buffers are named "in"
 "out" has -1 elements
 lf_upload was given a pointer into no buffer
-lf_upload was given the twin of "in"
+lf_upload was given the host copy of "in"
 no int lies in its range
 8 elements of "in", which has 7
 must be 0 or more

@@ -46,18 +46,18 @@ launcher_asserts               assert              the launcher failed the asser
 launcher_exits                 assert              the launcher called exit\(0\).*host.cuh
 launcher_throws                assert              the launcher aborted
 launcher_exits_on_error        launch-error        copy
-reference_overruns             reference-fault     0 bytes past the end of the twin of "in.*host.cuh
-reference_reads_before         reference-fault     4 bytes before the start of the twin of "in
-reference_writes_before        reference-fault     wrote 4 bytes before the start of the twin of "out
+reference_overruns             reference-fault     0 bytes past the end of the host copy of "in.*host.cuh
+reference_reads_before         reference-fault     4 bytes before the start of the host copy of "in
+reference_writes_before        reference-fault     wrote 4 bytes before the start of the host copy of "out
 reference_accumulates          reference-fault     had not written
 reference_uses_device_pointer  reference-fault     a device pointer on the host
-reference_reads_vectors        reference-fault     past the end of the twin
+reference_reads_vectors        reference-fault     past the end of the host copy
 launcher_spoils_stack          assert              at address 0x8( |$)
 launcher_divides_by_zero       assert              SIGFPE
 endless_reference              hang                host.cuh
 endless_launches               hang                does not end
 failed_check                   mismatch            the last of 34 is wrong
-long_sum                       mismatch            already allows for the rounding
+long_sum                       mismatch            already allows for rounding
 tiny_sum                       mismatch            sum\[0\] is
 half_sum                       mismatch            sum\[0\] is
 bfloat16_sum                   mismatch            sum\[0\] is

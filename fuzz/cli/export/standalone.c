@@ -32,6 +32,10 @@ void lf_impl_discard(const char *condition)
     standalone_exit(2, "the target discards this input: %s", condition);
 }
 
+void lf_impl_pass(void)
+{
+}
+
 void lf_impl_fail(const char *file, int line, const char *format, ...)
 {
     char message[1024];

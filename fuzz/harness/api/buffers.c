@@ -1,27 +1,21 @@
 #include "harness/api/buffers.h"
 
-#include "base/arena.h"
+#include "base/host.h"
 #include "base/text.h"
-#include "harness/api/attempt.h"
+#include "harness/api/current.h"
 #include "harness/sandbox/sandbox.h"
 #include "intercept/intercept.h"
+#include "oracle/data.h"
 
+#include <fenv.h>
 #include <inttypes.h>
-#include <stdatomic.h>
 
 enum { STORE_KEPT = 64 << 20 };
 
-static struct {
-    struct buffer list[MAX_BUFFERS];
-    atomic_size_t count;
-    struct arena results;
-    bool has_launched, host_copy_asked_since_launch, inout_was_exposed;
-} buffers;
-
 struct buffer *buffers_list(size_t *count)
 {
-    *count = buffers.count;
-    return buffers.list;
+    *count = current.buffers.count;
+    return current.buffers.list;
 }
 
 uint8_t buffers_host_poison(void)
@@ -30,7 +24,7 @@ uint8_t buffers_host_poison(void)
     // swallow what a reference adds to it.
     static const uint8_t bytes[POISON_COUNT] = {
         [POISON_ONES] = 0x7b, [POISON_ZERO] = 0x6d, [POISON_MIXED] = 0x3c};
-    return bytes[attempt.plan.poison];
+    return bytes[current.plan.poison];
 }
 
 uint8_t *store_copy(struct store *store, const void *from, size_t bytes)
@@ -53,6 +47,8 @@ static void store_trim(struct store *store)
 
 static void send(struct buffer *buffer)
 {
+    perturb_input(&current.plan.perturbation, buffer->scalar, buffer->name, buffer->host_copy,
+                  buffer->bytes / buffer->scalar->bytes);
     device_write(intercept_device(), buffer->device,
                  store_copy(&buffer->sent, buffer->host_copy, buffer->bytes), buffer->bytes);
     buffer->has_data = true;
@@ -60,12 +56,10 @@ static void send(struct buffer *buffer)
 
 static void fill(struct buffer *buffer, long double lo, long double hi)
 {
-    const struct conditions *conditions = &attempt.plan.request->input.conditions;
-    const struct recipe recipe = {
-        lo, hi, buffer->scalar, buffer->name, conditions->seed, conditions->pattern};
-    const size_t count = buffer->bytes / buffer->scalar->bytes;
-    data_fill(&recipe, buffer->host_copy, count);
-    perturb_seeded(&attempt.plan.perturbation, &recipe, buffer->host_copy, count);
+    const struct conditions *conditions = &current.plan.request->input.conditions;
+    struct recipe recipe = {lo, hi, buffer->scalar, buffer->name, conditions->seed, conditions->pattern};
+    perturb_recipe(&current.plan.perturbation, &recipe);
+    data_fill(&recipe, buffer->host_copy, buffer->bytes / buffer->scalar->bytes);
     send(buffer);
 }
 
@@ -76,33 +70,33 @@ static void give_first_contents(struct buffer *buffer)
         fill(buffer, is_floating ? -1 : 0, is_floating ? 1 : MIN(buffer->scalar->most, 100));
         return;
     }
-    if (buffer->role == LF_OUTPUT && attempt.plan.output_poison != attempt.plan.poison)
+    if (buffer->role == LF_OUTPUT && current.plan.output_poison != current.plan.poison)
         device_write(intercept_device(), buffer->device,
-                     memset(buffer->host_copy, poison_byte(attempt.plan.output_poison), buffer->bytes),
+                     memset(buffer->host_copy, poison_byte(current.plan.output_poison), buffer->bytes),
                      buffer->bytes);
     memset(buffer->host_copy, buffers_host_poison(), buffer->bytes);
 }
 
 static void check_new_buffer(const char *name, int64_t count, size_t element_bytes)
 {
-    attempt_check_name(name, "");
-    for (size_t i = 0; i < buffers.count; i++)
-        if (text_equal(buffers.list[i].name, name))
-            attempt_stop(OUTCOME_ERROR, "two buffers are named \"%s\"; rename one", name);
-    if (buffers.count == MAX_BUFFERS)
-        attempt_stop(OUTCOME_ERROR, "\"%s\" is one buffer too many: a target may make %d", name, MAX_BUFFERS);
+    current_check_name(name, "");
+    for (size_t i = 0; i < current.buffers.count; i++)
+        if (text_equal(current.buffers.list[i].name, name))
+            current_stop(OUTCOME_ERROR, "two buffers are named \"%s\"; rename one", name);
+    if (current.buffers.count == MAX_BUFFERS)
+        current_stop(OUTCOME_ERROR, "\"%s\" is one buffer too many: a target may make %d", name, MAX_BUFFERS);
     if (count < 0)
-        attempt_stop(OUTCOME_ERROR, "the buffer \"%s\" has %" PRId64 " elements; did its count overflow?",
+        current_stop(OUTCOME_ERROR, "the buffer \"%s\" has %" PRId64 " elements; did its count overflow?",
                      name, count);
     if ((uint64_t)count > INT64_MAX / element_bytes)
-        attempt_stop(OUTCOME_SLOW, "the buffer \"%s\" of %" PRId64 " elements is too large", name, count);
+        current_stop(OUTCOME_SLOW, "the buffer \"%s\" of %" PRId64 " elements is too large", name, count);
 }
 
 void *lf_impl_buffer(enum lf_role role, enum lf_scalar scalar, const char *type, size_t element_bytes,
                      const char *name, int64_t count)
 {
     check_new_buffer(name, count, element_bytes);
-    struct buffer *buffer = &buffers.list[buffers.count];
+    struct buffer *buffer = &current.buffers.list[current.buffers.count];
     *buffer = (struct buffer){
         .type = type,
         .scalar = scalar_of(scalar),
@@ -116,28 +110,28 @@ void *lf_impl_buffer(enum lf_role role, enum lf_scalar scalar, const char *type,
     memcpy(buffer->name, name, strlen(name) + 1);
     buffer->device = device_buffer_create(intercept_device(),
                                           &(struct buffer_label){name, type, element_bytes}, buffer->bytes);
-    attempt_leave_if_stopped();
-    buffer->host_copy = host_copy_create(buffers.count, buffer->bytes, attempt.plan.placement);
+    current_leave_if_stopped();
+    buffer->host_copy = host_copy_create(current.buffers.count, buffer->bytes, current.plan.placement);
     if (!buffer->host_copy)
-        attempt_stop(OUTCOME_ERROR,
+        current_stop(OUTCOME_ERROR,
                      "there is no host memory or address space for the %zu bytes of \"%s\"; see ulimit -v",
                      buffer->bytes, name);
     give_first_contents(buffer);
-    buffers.count++;
+    current.buffers.count++;
     return buffer->device;
 }
 
 static struct buffer *find(const char *call, const void *pointer)
 {
-    const size_t count = buffers.count;
+    const size_t count = current.buffers.count;
     for (size_t i = 0; i < count; i++)
-        if ((uintptr_t)pointer - (uintptr_t)buffers.list[i].device <= buffers.list[i].bytes)
-            return &buffers.list[i];
+        if ((uintptr_t)pointer - (uintptr_t)current.buffers.list[i].device <= current.buffers.list[i].bytes)
+            return &current.buffers.list[i];
     size_t index;
     if (host_copy_find(pointer, &index) && index < count)
-        attempt_stop(OUTCOME_ERROR, "%s was given the twin of \"%s\"; give it the buffer's own pointer", call,
-                     buffers.list[index].name);
-    attempt_stop(OUTCOME_ERROR,
+        current_stop(OUTCOME_ERROR, "%s was given the host copy of \"%s\"; give it the buffer's own pointer",
+                     call, current.buffers.list[index].name);
+    current_stop(OUTCOME_ERROR,
                  "%s was given a pointer into no buffer; it needs one from lf_input, lf_output, lf_inout or "
                  "lf_scratch in this run, at most one past the end",
                  call);
@@ -151,33 +145,34 @@ static size_t offset_in(const struct buffer *buffer, const void *pointer)
 void *lf_impl_host(const void *p)
 {
     struct buffer *buffer = find("lf_host", p);
-    buffer->host_copy_was_asked = buffers.host_copy_asked_since_launch = true;
+    buffer->host_copy_was_asked = current.buffers.host_copy_asked_since_launch = true;
     return buffer->host_copy + offset_in(buffer, p);
 }
 
 void lf_fill(const void *p, long double lo, long double hi)
 {
     struct buffer *buffer = find("lf_fill", p);
-    if (!scalar_narrow_range(buffer->scalar, &lo, &hi))
-        attempt_stop(OUTCOME_ERROR, "lf_fill cannot fill \"%s\": no %s lies in its range, from %Lg to %Lg",
+    const uint32_t targets_rounding = host_begin_rounding(FE_TONEAREST);
+    const bool has_numbers = scalar_narrow_range(buffer->scalar, &lo, &hi);
+    host_end_rounding(targets_rounding);
+    if (!has_numbers)
+        current_stop(OUTCOME_ERROR, "lf_fill cannot fill \"%s\": no %s lies in its range, from %Lg to %Lg",
                      buffer->name, buffer->type, lo, hi);
     fill(buffer, lo, hi);
 }
 
 void lf_upload(const void *p)
 {
-    struct buffer *buffer = find("lf_upload", p);
-    if (buffer->has_data)
-        perturb_written(&attempt.plan.perturbation, buffer->scalar, buffer->name, buffer->sent.bytes,
-                        buffer->host_copy, buffer->bytes / buffer->scalar->bytes);
-    send(buffer);
+    send(find("lf_upload", p));
+    current.uploads++;
+    current_watch_host_rounding();
 }
 
 void lf_tolerance(const void *p, double rel, double abs)
 {
     struct buffer *buffer = find("lf_tolerance", p);
     if (!(rel >= 0 && abs >= 0))
-        attempt_stop(OUTCOME_ERROR, "the tolerance of \"%s\" is rel %g and abs %g; both must be 0 or more",
+        current_stop(OUTCOME_ERROR, "the tolerance of \"%s\" is rel %g and abs %g; both must be 0 or more",
                      buffer->name, rel, abs);
     buffer->tolerance_is_given = true;
     buffer->tolerance = (struct tolerance){.abs = abs, .rel = rel};
@@ -188,11 +183,11 @@ static void add_span(const char *call, const void *p, int64_t count, size_t elem
     struct buffer *buffer = find(call, p);
     const size_t offset = offset_in(buffer, p), room = (buffer->bytes - offset) / element_bytes;
     if ((uint64_t)count > room)
-        attempt_stop(OUTCOME_ERROR,
+        current_stop(OUTCOME_ERROR,
                      "%s was given %" PRId64 " elements of \"%s\", which has %zu from there on", call, count,
                      buffer->name, room);
     if (!is_ignored && (offset % buffer->scalar->bytes || element_bytes % buffer->scalar->bytes))
-        attempt_stop(OUTCOME_ERROR, "%s was given parts of the numbers in \"%s\"; give it a pointer to %s",
+        current_stop(OUTCOME_ERROR, "%s was given parts of the numbers in \"%s\"; give it a pointer to %s",
                      call, buffer->name, buffer->type);
     ARRAY_PUSH(buffer->spans, (struct span){offset, count, element_bytes, is_ignored});
 }
@@ -219,7 +214,7 @@ void *lf_impl_result(const void *p)
         sandbox_leave();
     // Earlier copies stay as they were, and a loop that asks for each element makes only one.
     if (!buffer->result || memcmp(buffer->result, got, buffer->bytes) != 0) {
-        uint8_t *room = arena_allocate(&buffers.results, buffer->bytes + ALIGNMENT, 1);
+        uint8_t *room = arena_allocate(&current.buffers.results, buffer->bytes + ALIGNMENT, 1);
         buffer->result = memcpy(room + -(uintptr_t)room % ALIGNMENT, got, buffer->bytes);
     }
     buffer->result_was_asked = true;
@@ -228,44 +223,39 @@ void *lf_impl_result(const void *p)
 
 void buffers_before_launch(void)
 {
-    for (size_t i = 0; !buffers.has_launched && i < buffers.count; i++) {
-        struct buffer *buffer = &buffers.list[i];
+    for (size_t i = 0; !current.buffers.has_launched && i < current.buffers.count; i++) {
+        struct buffer *buffer = &current.buffers.list[i];
         if (buffer->role != LF_INOUT || !buffer->host_copy_was_asked)
             continue;
-        buffers.inout_was_exposed = true;
+        current.buffers.inout_was_exposed = true;
         buffer->was_uploaded_for_target =
-            attempt.plan.upload_inouts && memcmp(buffer->host_copy, buffer->sent.bytes, buffer->bytes) != 0;
+            current.plan.upload_inouts && memcmp(buffer->host_copy, buffer->sent.bytes, buffer->bytes) != 0;
         if (buffer->was_uploaded_for_target)
             send(buffer);
     }
-    buffers.has_launched = true;
-    buffers.host_copy_asked_since_launch = false;
-}
-
-bool buffers_inout_was_exposed(void)
-{
-    return buffers.inout_was_exposed;
+    current.buffers.has_launched = true;
+    current.buffers.host_copy_asked_since_launch = false;
 }
 
 bool buffers_reference_is_at_work(void)
 {
-    for (size_t i = 0; i < buffers.count; i++) {
-        const struct buffer *buffer = &buffers.list[i];
+    for (size_t i = 0; i < current.buffers.count; i++) {
+        const struct buffer *buffer = &current.buffers.list[i];
         const size_t bytes = buffer->scalar->bytes;
         if (buffer->role == LF_OUTPUT && buffer->host_copy_was_asked && buffer->bytes > 0 &&
             scalar_is_filled_with(buffer->scalar, buffer->host_copy + buffer->bytes - bytes,
                                   buffers_host_poison()))
             return true;
     }
-    return buffers.has_launched && buffers.host_copy_asked_since_launch;
+    return current.buffers.has_launched && current.buffers.host_copy_asked_since_launch;
 }
 
 size_t buffers_measure_work(void)
 {
     const uint8_t poison = buffers_host_poison();
     size_t work = 0;
-    for (size_t i = 0; i < buffers.count; i++) {
-        const struct buffer *buffer = &buffers.list[i];
+    for (size_t i = 0; i < current.buffers.count; i++) {
+        const struct buffer *buffer = &current.buffers.list[i];
         work += buffer->bytes;
         for (size_t at = 0; buffer->host_copy_was_asked && at < buffer->bytes; at++)
             work += buffer->host_copy[at] != (buffer->has_data ? buffer->sent.bytes[at] : poison);
@@ -275,12 +265,13 @@ size_t buffers_measure_work(void)
 
 void buffers_release(void)
 {
-    for (size_t i = 0; i < buffers.count; i++) {
+    for (size_t i = 0; i < current.buffers.count; i++) {
         host_copy_release(i);
-        store_trim(&buffers.list[i].sent);
-        store_trim(&buffers.list[i].edited);
+        store_trim(&current.buffers.list[i].sent);
+        store_trim(&current.buffers.list[i].edited);
     }
-    arena_release(&buffers.results);
-    buffers.count = 0;
-    buffers.has_launched = buffers.host_copy_asked_since_launch = buffers.inout_was_exposed = false;
+    arena_release(&current.buffers.results);
+    current.buffers.count = 0;
+    current.buffers.has_launched = current.buffers.host_copy_asked_since_launch =
+        current.buffers.inout_was_exposed = false;
 }

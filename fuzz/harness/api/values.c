@@ -1,7 +1,7 @@
 // The API's draws: each takes its value from the request, and records it with its range.
 #include "base/memory.h"
 #include "base/text.h"
-#include "harness/api/attempt.h"
+#include "harness/api/current.h"
 #include "ptx/limits.h"
 
 #include <inttypes.h>
@@ -58,7 +58,7 @@ static bool convert(const struct value *given, const struct range *range, union 
 
 static union number choose(const char *name, const struct range *range)
 {
-    const struct request *request = attempt.plan.request;
+    const struct request *request = current.plan.request;
     const struct value *given = input_find(&request->input, name);
     if (!given)
         return range_simplest(range);
@@ -66,7 +66,7 @@ static union number choose(const char *name, const struct range *range)
     if (convert(given, range, &number) && range_contains(range, number))
         return number;
     if (!request->fit)
-        attempt_stop(OUTCOME_STALE, "%s = %s is out of range: the target draws %s", name,
+        current_stop(OUTCOME_STALE, "%s = %s is out of range: the target draws %s", name,
                      number_text(given->range.kind == VALUE_REAL, given->number).text,
                      range_text(range).text);
     return range_fit(range, number);
@@ -74,20 +74,20 @@ static union number choose(const char *name, const struct range *range)
 
 static union number draw(const char *name, const char *suffix, const struct range *range)
 {
-    attempt_check_name(name, suffix);
-    struct input *drawn = &attempt.verdict->drawn;
+    current_check_name(name, suffix);
+    struct input *drawn = &current.verdict->drawn;
     if (drawn->count == INPUT_MAX_VALUES)
-        attempt_stop(OUTCOME_ERROR,
+        current_stop(OUTCOME_ERROR,
                      "\"%s%s\" is one value too many: a target may draw %d; put bulk data in a buffer", name,
                      suffix, INPUT_MAX_VALUES);
     struct value *value = &drawn->values[drawn->count];
     memset(value->name, 0, sizeof value->name);
     memcpy(stpcpy(value->name, name), suffix, strlen(suffix) + 1);
     if (input_find(drawn, value->name))
-        attempt_stop(OUTCOME_ERROR,
+        current_stop(OUTCOME_ERROR,
                      "\"%s\" is drawn twice; keep its value in a variable, or use another name", value->name);
     if (!range_is_valid(range))
-        attempt_stop(
+        current_stop(
             OUTCOME_ERROR,
             "\"%s\" cannot be drawn: nothing is %s; mend the bounds, or rule this out with lf_assume first",
             value->name, range_text(range).text);
@@ -131,9 +131,9 @@ double lf_real(const char *name, double lo, double hi)
 
 dim3 lf_block_up_to(const char *name, int rank, int max_threads)
 {
-    attempt_check_name(name, "");
+    current_check_name(name, "");
     if (rank < 1 || rank > 3)
-        attempt_stop(OUTCOME_ERROR, "the block \"%s\" has the rank %d; use 1, 2 or 3", name, rank);
+        current_stop(OUTCOME_ERROR, "the block \"%s\" has the rank %d; use 1, 2 or 3", name, rank);
     int64_t threads[3] = {1, 1, 1}, room = MIN(max_threads, MAX_BLOCK_THREADS);
     for (int i = 0; i < rank; i++) {
         threads[i] =
@@ -150,12 +150,12 @@ dim3 lf_block(const char *name, int rank)
 
 dim3 lf_grid_over(const char *name, dim3 block, int64_t nx, int64_t ny, int64_t nz)
 {
-    attempt_check_name(name, "");
+    current_check_name(name, "");
     const int64_t extents[3] = {nx, ny, nz}, threads[3] = {block.x, block.y, block.z};
     int64_t blocks[3];
     for (int i = 0; i < 3; i++) {
         if (extents[i] < 0 || threads[i] == 0)
-            attempt_stop(OUTCOME_ERROR,
+            current_stop(OUTCOME_ERROR,
                          "the grid \"%s\" cannot cover an extent of %" PRId64 " with blocks of %" PRId64
                          " along %c",
                          name, extents[i], threads[i], "xyz"[i]);
@@ -164,7 +164,7 @@ dim3 lf_grid_over(const char *name, dim3 block, int64_t nx, int64_t ny, int64_t 
             surplus = draw_integer(name, axes[i].grid_suffix, VALUE_SURPLUS, 0, MAX_SURPLUS);
         blocks[i] = extents[i] == 0 ? 1 : (extents[i] - 1) / threads[i] + 1;
         if (blocks[i] > (int64_t)MAX_GRID[i] - surplus)
-            attempt_stop(OUTCOME_DISCARDED,
+            current_stop(OUTCOME_DISCARDED,
                          "the grid \"%s\" needs more than the device's %" PRId64 " blocks along %c", name,
                          (int64_t)MAX_GRID[i], "xyz"[i]);
         blocks[i] += surplus;

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/memory.h"
+#include "harness/api/current.h"
 
 enum {
     SITES = 8192,
@@ -60,9 +61,17 @@ static bool record(struct host_site *site, int64_t left, int64_t right, enum ord
     return site->hits <= HOT_HITS;
 }
 
+// The many runs that measure an input's rounding would make every site look like a loop.
+static bool is_paused(void)
+{
+    return current.plan.perturbation.kind != PERTURB_NOTHING;
+}
+
 // The site itself keeps the latest turn.
 static bool record_turn(const void *return_address, int64_t left, int64_t right, enum ordering ordering)
 {
+    if (is_paused())
+        return true;
     struct host_site *site = hit(return_address, 0);
     if (site && site->hits > 1 && site->hits <= PARTS)
         record(hit(return_address, site->hits - 1), site->left, site->right, site->ordering);
@@ -108,7 +117,7 @@ HOOK(cmpd, double, whole_part, ordering_of_reals)
 static void on_switch(int64_t value, const int64_t *cases)
 {
     bool wanted = true;
-    for (uint32_t i = 0; i < MIN(cases[0], PARTS); i++)
+    for (uint32_t i = 0; !is_paused() && i < MIN(cases[0], PARTS); i++)
         wanted &= record(hit(__builtin_return_address(0), i), value, cases[2 + i],
                          value == cases[2 + i] ? ORDERING_EQUAL : ORDERING_LESS);
     if (!wanted)

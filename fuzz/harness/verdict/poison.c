@@ -1,9 +1,8 @@
-// Runs an input again under the other poisons.
-//
 // Outputs get a poison of their own in these runs. An output that still holds it was never written, while one
 // that holds the other was copied from unwritten memory.
+#include "harness/verdict/poison.h"
+
 #include "base/text.h"
-#include "harness/verdict/baseline.h"
 #include "oracle/mismatch.h"
 
 enum side { SIDE_DEVICE, SIDE_REFERENCE };
@@ -19,47 +18,53 @@ static const struct finding *find_unwritten_read(const struct verdict *verdict)
 // The first buffer of which the latest rerun gave another result on that side, or NULL.
 static const struct comparison *find_change(const struct baseline *baseline, enum side side)
 {
-    for (const struct comparison *first = baseline->comparisons;
-         first < baseline->comparisons + baseline->count; first++) {
-        const struct comparison *again = baseline_counterpart(first);
-        if (!again || (side == SIDE_REFERENCE && (first->is_input || baseline->has_no_reference)))
+    for (const struct comparison *first = baseline->first.comparisons;
+         first < baseline->first.comparisons + baseline->first.count; first++) {
+        const struct comparison *again = attempt_counterpart(&baseline->latest, first);
+        if (!again || (side == SIDE_REFERENCE && (first->is_input || baseline->first.has_no_reference)))
             continue;
         struct comparison change = *first;
         change.got = side == SIDE_DEVICE ? again->got : again->want;
         change.got_poison = side == SIDE_DEVICE ? again->got_poison : again->want_poison;
         change.want = side == SIDE_DEVICE ? first->got : first->want;
         change.want_poison = side == SIDE_DEVICE ? first->got_poison : first->want_poison;
-        change.is_exact |= side == SIDE_DEVICE && baseline->is_deterministic;
+        if (!first->tolerance_is_given)
+            change.tolerance = compare_default_tolerance(first->scalar);
+        if (side == SIDE_DEVICE && baseline_is_on_executor(baseline)) {
+            change.is_exact = true;
+            change.allowances = NULL;
+        }
         if (!compare_passes(&change))
             return first;
     }
     return NULL;
 }
 
-static bool was_judged(const struct verdict *rerun)
+static bool was_checked(const struct verdict *rerun)
 {
-    return rerun && (rerun->outcome == OUTCOME_PASS || rerun->outcome == OUTCOME_FINDING);
+    return rerun && verdict_is_checked(rerun);
 }
 
 static bool device_result_differs(const struct baseline *baseline, const struct verdict *rerun)
 {
-    if (baseline->was_compared && attempt.was_compared)
+    if (baseline->first.was_compared && baseline->latest.was_compared)
         return find_change(baseline, SIDE_DEVICE);
-    return baseline->was_compared != attempt.was_compared ||
+    return baseline->first.was_compared != baseline->latest.was_compared ||
            rerun->finding.kind != baseline->verdict->finding.kind;
 }
 
-// A kernel that is merely nondeterministic also differs under another poison, so the change must follow the
-// poison: back and forth, and on hardware several times.
+// A target that follows a race, the clock or a counter also differs under another poison. So the change must
+// follow the poison through turns that keep no rhythm, which chance does once in 2^TURNS times.
 static bool change_follows_poison(struct baseline *baseline, const struct plan *other, enum side side)
 {
-    struct plan same = baseline->plan;
+    enum { TURNS = 14, OTHER_POISON_TURNS = 0x2d4c };
+    struct plan same = baseline->first.plan;
     same.full_checks = false;
     same.full_budget = other->full_budget;
-    for (int turn = 0; turn < (baseline->is_deterministic ? 1 : 5); turn++) {
-        const bool should_differ = turn % 2;
+    for (int turn = 0; turn < TURNS; turn++) {
+        const bool should_differ = OTHER_POISON_TURNS >> turn & 1;
         const struct verdict *rerun = baseline_rerun(baseline, should_differ ? other : &same);
-        if (!was_judged(rerun))
+        if (!was_checked(rerun))
             return false;
         const bool differs = side == SIDE_DEVICE ? device_result_differs(baseline, rerun)
                                                  : find_change(baseline, side) != NULL;
@@ -69,12 +74,12 @@ static bool change_follows_poison(struct baseline *baseline, const struct plan *
     return true;
 }
 
-// Only the executor's slow checks know the line of the read.
+// Only the executor's full checks know the line of the read.
 static const struct finding *locate_unwritten_read(struct baseline *baseline)
 {
-    if (baseline->plan.full_checks || !baseline->is_deterministic)
+    if (baseline->first.plan.full_checks || !baseline_is_on_executor(baseline))
         return find_unwritten_read(baseline->verdict);
-    struct plan full_checks = baseline->plan;
+    struct plan full_checks = baseline->first.plan;
     full_checks.full_checks = true;
     full_checks.full_budget &= baseline->verdict->finding.kind != KIND_HANG;
     return find_unwritten_read(baseline_rerun(baseline, &full_checks));
@@ -122,7 +127,7 @@ static bool settle_as_uninitialized(struct baseline *baseline, const struct plan
     if (!device_result_differs(baseline, rerun))
         return false;
     const struct comparison *changed = find_change(baseline, SIDE_DEVICE);
-    const struct finding effect = baseline->was_compared ? rerun->finding : baseline->verdict->finding;
+    const struct finding effect = baseline->first.was_compared ? rerun->finding : baseline->verdict->finding;
     if (!change_follows_poison(baseline, other, SIDE_DEVICE))
         return false;
     report_uninitialized(baseline, changed ? NULL : &effect, changed);
@@ -138,9 +143,10 @@ static bool settle_as_reference_fault(struct baseline *baseline, const struct pl
     baseline->verdict->outcome = OUTCOME_FINDING;
     *finding = (struct finding){.kind = KIND_REFERENCE_FAULT};
     TEXT_SET(finding->buffer, "%s", changed->name);
-    TEXT_SET(finding->headline, "the reference's \"%s\" depends on a part of a twin that it had not written",
+    TEXT_SET(finding->headline,
+             "the reference's \"%s\" depends on a part of a host copy that it had not written",
              changed->name);
-    finding_add_note(finding, "the twins of outputs and scratch buffers start as poison, not as zeros");
+    finding_add_note(finding, "the host copies of outputs and scratch buffers start as poison, not as zeros");
     return true;
 }
 
@@ -159,8 +165,9 @@ static bool keep_unwritten(const struct comparison *first, const struct comparis
 static void look_for_unwritten(struct baseline *baseline)
 {
     struct finding *finding = &baseline->verdict->finding;
-    for (size_t i = 0; i < baseline->count && finding->kind == KIND_MISMATCH; i++) {
-        const struct comparison *first = &baseline->comparisons[i], *again = baseline_counterpart(first);
+    for (size_t i = 0; i < baseline->first.count && finding->kind == KIND_MISMATCH; i++) {
+        const struct comparison *first = &baseline->first.comparisons[i],
+                                *again = attempt_counterpart(&baseline->latest, first);
         if (!again || !first->has_poison)
             continue;
         double *errors = compare_errors(first);
@@ -173,18 +180,33 @@ static void look_for_unwritten(struct baseline *baseline)
     }
 }
 
+// The warning of an unwritten read would otherwise say that it does no harm.
+static void warn_of_untried_poison(struct verdict *verdict, const struct verdict *rerun)
+{
+    if (verdict->outcome != OUTCOME_PASS)
+        return;
+    struct finding warning = {.kind = KIND_UNCHECKED, .buffer = "poison"};
+    TEXT_SET(warning.headline,
+             "unwritten memory was read, and the input could not be run with another poison");
+    if (rerun)
+        finding_add_note(&warning, rerun->error.message);
+    verdict_warn(verdict, &warning);
+}
+
 static bool try_other_poison(struct baseline *baseline, int step)
 {
-    struct plan other = baseline->plan;
+    struct plan other = baseline->first.plan;
     other.full_checks = false;
     other.full_budget &= baseline->verdict->finding.kind != KIND_HANG;
-    other.poison = (baseline->plan.poison + step) % POISON_COUNT;
-    other.output_poison = (baseline->plan.poison + POISON_COUNT - step) % POISON_COUNT;
+    other.poison = (baseline->first.plan.poison + step) % POISON_COUNT;
+    other.output_poison = (baseline->first.plan.poison + POISON_COUNT - step) % POISON_COUNT;
     other.placement = PLACE_AT_START;
     const struct verdict *rerun = baseline_rerun(baseline, &other);
-    if (!was_judged(rerun))
+    if (!was_checked(rerun)) {
+        warn_of_untried_poison(baseline->verdict, rerun);
         return false;
-    if (baseline->was_compared && rerun->finding.kind == KIND_REFERENCE_FAULT) {
+    }
+    if (baseline->first.was_compared && rerun->finding.kind == KIND_REFERENCE_FAULT) {
         baseline->verdict->outcome = OUTCOME_FINDING;
         baseline->verdict->finding = rerun->finding;
         return true;
@@ -204,10 +226,10 @@ static bool is_open_question(const struct baseline *baseline)
         return false;
     if (find_unwritten_read(baseline->verdict) || kind > KIND_UNINITIALIZED)
         return true;
-    return kind != KIND_NONE && !(baseline->is_deterministic && baseline->plan.full_checks);
+    return kind != KIND_NONE && !(baseline_is_on_executor(baseline) && baseline->first.plan.full_checks);
 }
 
-bool ask_about_poison(struct baseline *baseline)
+bool poison_check(struct baseline *baseline)
 {
     if (!is_open_question(baseline))
         return false;

@@ -2,11 +2,14 @@
 // clear.
 #include "harness/verdict/run.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "harness/api/buffers.h"
 #include "harness/sandbox/exits.h"
 #include "harness/sandbox/sandbox.h"
-#include "harness/verdict/baseline.h"
+#include "harness/verdict/no_reference.h"
+#include "harness/verdict/poison.h"
+#include "harness/verdict/precision.h"
 #include "intercept/intercept.h"
 #include "oracle/mismatch.h"
 
@@ -20,9 +23,16 @@ struct precedent {
 // `lanefuzz build` defines these.
 extern __attribute__((visibility("default"))) const char lf_build_flags[], lf_build_variant[];
 
-static ARRAY(struct precedent) precedents;
-static enum backend backend;
-static verdict_receiver *deliver_last;
+// In a campaign, measuring rounding where no verdict waits for it takes one part in this many of the time.
+enum { MEASURING_SHARE = 50 };
+
+// One in a process, like the device.
+static struct {
+    verdict_receiver *deliver_last;
+    ARRAY(struct precedent) precedents;
+    struct baseline baseline;
+    double next_measurement; // on the clock
+} runner;
 
 static bool absorb_fault(const void *address, const struct call_stack *stack)
 {
@@ -31,33 +41,33 @@ static bool absorb_fault(const void *address, const struct call_stack *stack)
 
 static void report_last_ending(const struct ending *ending)
 {
-    deliver_last(attempt_conclude_last(ending));
+    runner.deliver_last(attempt_conclude_last(ending));
 }
 
 bool run_start(struct platform *platform, verdict_receiver *deliver_last_verdict, struct error *error)
 {
     if (!intercept_start(platform, error))
         return false;
-    backend = platform->backend;
+    runner.baseline.backend = platform->backend;
     TEXT_SET(platform->flags, "%s", lf_build_flags);
     TEXT_SET(platform->variant, "%s", lf_build_variant);
-    deliver_last = deliver_last_verdict;
+    runner.deliver_last = deliver_last_verdict;
     exits_start();
     return sandbox_start(&(struct sandbox_hooks){absorb_fault, report_last_ending}, error);
 }
 
 static struct precedent *find_precedent(uint64_t first_signature)
 {
-    for (size_t i = 0; i < precedents.count; i++)
-        if (precedents.items[i].first_signature == first_signature)
-            return &precedents.items[i];
+    for (size_t i = 0; i < runner.precedents.count; i++)
+        if (runner.precedents.items[i].first_signature == first_signature)
+            return &runner.precedents.items[i];
     return NULL;
 }
 
 static void set_precedent(uint64_t first_signature, const struct finding *finding)
 {
     if (!find_precedent(first_signature))
-        ARRAY_PUSH(precedents, (struct precedent){.first_signature = first_signature});
+        ARRAY_PUSH(runner.precedents, (struct precedent){.first_signature = first_signature});
     struct precedent *precedent = find_precedent(first_signature);
     precedent->finding = *finding;
     precedent->signature = finding_signature(finding);
@@ -69,7 +79,8 @@ static bool is_due_for_review(struct precedent *precedent)
 {
     const uint64_t hits = ++precedent->hits;
     const uint64_t interval = precedent->signature == precedent->first_signature ? 2048 : 256;
-    return attempt.was_compared && (hits % interval == 0 || (hits >= 8 && is_power_of_two(hits)));
+    return runner.baseline.first.was_compared &&
+           (hits % interval == 0 || (hits >= 8 && is_power_of_two(hits)));
 }
 
 static bool is_known(uint64_t first_signature, known_signature *known, struct verdict *verdict)
@@ -78,31 +89,31 @@ static bool is_known(uint64_t first_signature, known_signature *known, struct ve
         return false;
     struct precedent *precedent = find_precedent(first_signature);
     if (!precedent)
-        return !attempt.was_compared && known(first_signature);
+        return !runner.baseline.first.was_compared && known(first_signature);
     if (!known(precedent->signature) || is_due_for_review(precedent))
         return false;
-    if (precedent->signature != first_signature || attempt.was_compared)
+    if (precedent->signature != first_signature || runner.baseline.first.was_compared)
         verdict->finding = precedent->finding;
     return true;
 }
 
-// The slow checks would make a real hang far dearer, so they wait until the input is known to end.
-static void rerun_with_full_budget(struct verdict *verdict)
+// The full checks would make a real hang far dearer, so they wait until the input is known to end.
+static void rerun_with_full_budget(struct attempt *attempt, struct verdict *verdict)
 {
-    const bool full_checks = attempt.plan.full_checks;
-    struct plan plan = attempt.plan;
+    const bool full_checks = attempt->plan.full_checks;
+    struct plan plan = attempt->plan;
     plan.full_budget = true;
     plan.full_checks = false;
-    attempt_run(&plan, verdict);
+    attempt_run(&plan, attempt, verdict);
     plan.full_checks = true;
-    if (full_checks && !attempt.out_of_budget && attempt.may_rerun)
-        attempt_run(&plan, verdict);
+    if (full_checks && !attempt->out_of_budget && attempt->may_rerun)
+        attempt_run(&plan, attempt, verdict);
 }
 
-// A reference that runs first also changes the twin before the launch, so only a trial can tell.
-static bool ask_about_uploads(struct baseline *baseline)
+// A reference that runs first also changes the host copy before the launch, so only a trial can tell.
+static bool find_missing_upload(struct baseline *baseline)
 {
-    struct plan plan = baseline->plan;
+    struct plan plan = baseline->first.plan;
     plan.upload_inouts = true;
     plan.full_budget &= baseline->verdict->finding.kind != KIND_HANG;
     const struct verdict *rerun = baseline_rerun(baseline, &plan);
@@ -112,24 +123,25 @@ static bool ask_about_uploads(struct baseline *baseline)
         if (buffers[i].was_uploaded_for_target &&
             memcmp(buffers[i].host_copy, buffers[i].sent.bytes, buffers[i].bytes) != 0) {
             baseline->verdict->outcome = OUTCOME_ERROR;
-            error_set(
-                &baseline->verdict->error,
-                "the target changed the twin of \"%s\", and the device never got that: call lf_upload after "
-                "writing it",
-                buffers[i].name);
+            error_set(&baseline->verdict->error,
+                      "the target changed the host copy of \"%s\", and the device never got that: call "
+                      "lf_upload after "
+                      "writing it",
+                      buffers[i].name);
             return true;
         }
     return false;
 }
 
-// The executor's slow checks may know the cause of what the quick run saw only as an effect.
-static bool ask_slow_checks(struct baseline *baseline)
+// The executor's full checks may know the cause of what the fast run saw only as an effect.
+static bool run_full_checks(struct baseline *baseline)
 {
     struct verdict *verdict = baseline->verdict;
-    if (backend != BACKEND_CPU || baseline->plan.full_checks || verdict->finding.kind < KIND_INPUT_MODIFIED)
+    if (!baseline_is_on_executor(baseline) || baseline->first.plan.full_checks ||
+        verdict->finding.kind < KIND_INPUT_MODIFIED)
         return false;
-    baseline->plan.full_checks = true;
-    const struct verdict *rerun = baseline_rerun(baseline, &baseline->plan);
+    baseline->first.plan.full_checks = true;
+    const struct verdict *rerun = baseline_rerun(baseline, &baseline->first.plan);
     for (size_t i = 0; rerun && i < rerun->warning_count; i++)
         verdict_warn(verdict, &rerun->warnings[i]);
     if (!rerun || rerun->outcome != OUTCOME_FINDING || rerun->finding.kind > KIND_RACE)
@@ -138,62 +150,72 @@ static bool ask_slow_checks(struct baseline *baseline)
     return true;
 }
 
-// Whether integers are off by one at most, and could have come from floating inputs.
-static bool may_be_rounded(const struct baseline *baseline, const struct comparison *comparison,
-                           const double *errors)
-{
-    bool may = false;
-    for (size_t i = 0; i < baseline->count; i++)
-        may |= baseline->comparisons[i].is_input && scalar_is_floating(baseline->comparisons[i].scalar);
-    for (size_t i = 0; may && i < comparison->count; i++)
-        may = errors[i] <= 1;
-    return may && comparison->is_exact && !comparison->is_input;
-}
-
 static void describe_first_miss(const struct baseline *baseline)
 {
     struct verdict *verdict = baseline->verdict;
-    for (const struct comparison *next = baseline->comparisons;
-         next < baseline->comparisons + baseline->count; next++) {
+    for (const struct comparison *next = baseline->first.comparisons;
+         next < baseline->first.comparisons + baseline->first.count; next++) {
         if (compare_passes(next))
             continue;
         double *errors = compare_errors(next);
         TEXT_SET(verdict->finding.buffer, "%s", next->name);
         mismatch_describe(next, errors, &verdict->drawn, &verdict->finding);
-        if (next->allowances)
-            finding_add_note(
-                &verdict->finding,
-                "the tolerance already allows for the rounding that nudging the inputs revealed");
-        else if (may_be_rounded(baseline, next, errors))
-            finding_add_note(&verdict->finding, "integers compare exactly; lf_tolerance(p, 0, 1) allows for "
-                                                "a float that rounds the other way");
         free(errors);
         return;
     }
 }
 
-// A race stops only the slow checks. The quick run goes on, as a GPU would, and may meet an earlier kind.
+// A race stops only the full checks. The fast run goes on, as a GPU would, and may meet an earlier kind.
 static void look_behind_race(struct baseline *baseline)
 {
-    struct plan plan = baseline->plan;
+    struct plan plan = baseline->first.plan;
     plan.full_checks = false;
     const struct verdict *rerun = baseline_rerun(baseline, &plan);
     if (!rerun || rerun->outcome != OUTCOME_FINDING || rerun->finding.kind >= KIND_RACE)
         return;
-    baseline->plan = plan;
+    baseline->first.plan = plan;
     baseline->verdict->finding = rerun->finding;
 }
 
-static void settle(struct baseline *baseline, bool may_lack_upload)
+static bool has_time_to_measure(void)
+{
+    return clock_seconds() >= runner.next_measurement;
+}
+
+// A campaign on a GPU cannot wait for the executor at every miss, so an estimate may let one pass.
+static void measure_rounding(struct baseline *baseline, bool in_campaign)
+{
+    struct verdict *verdict = baseline->verdict;
+    if (!in_campaign || (verdict->outcome == OUTCOME_FINDING && baseline_is_on_executor(baseline))) {
+        precision_measure(baseline, !in_campaign && baseline_is_on_executor(baseline));
+    } else if (verdict->outcome == OUTCOME_FINDING && !has_time_to_measure() &&
+               precision_estimate_passes(baseline)) {
+        verdict->outcome = OUTCOME_PASS;
+        verdict->finding.kind = KIND_NONE;
+    } else if (verdict->outcome == OUTCOME_FINDING || has_time_to_measure()) {
+        const double start = clock_seconds();
+        if (verdict->outcome == OUTCOME_FINDING)
+            precision_measure(baseline, false);
+        else
+            precision_spot_check(baseline);
+        if (verdict->outcome == OUTCOME_PASS)
+            runner.next_measurement = start + MEASURING_SHARE * (clock_seconds() - start);
+    }
+}
+
+static void settle(struct baseline *baseline, bool in_campaign)
 {
     const struct verdict *verdict = baseline->verdict;
-    if (verdict->finding.kind == KIND_RACE && baseline->plan.full_checks)
+    if (verdict->finding.kind == KIND_RACE && baseline->first.plan.full_checks)
         look_behind_race(baseline);
-    if (verdict->finding.kind == KIND_MISMATCH)
-        ask_about_rounding(baseline);
-    if (verdict->outcome == OUTCOME_FINDING && may_lack_upload && ask_about_uploads(baseline))
+    if (verdict->outcome == OUTCOME_PASS
+            ? precision_is_in_question(&baseline->first)
+            : baseline->first.was_compared && verdict->finding.kind == KIND_MISMATCH)
+        measure_rounding(baseline, in_campaign);
+    if (verdict->outcome == OUTCOME_FINDING && baseline->first.inout_was_exposed &&
+        find_missing_upload(baseline))
         return;
-    if (!ask_slow_checks(baseline) && !ask_about_poison(baseline) && verdict->outcome == OUTCOME_FINDING)
+    if (!run_full_checks(baseline) && !poison_check(baseline) && verdict->outcome == OUTCOME_FINDING)
         describe_first_miss(baseline);
 }
 
@@ -202,46 +224,51 @@ static uint64_t signature_if_failed(const struct verdict *verdict)
     return verdict->outcome == OUTCOME_FINDING ? finding_signature(&verdict->finding) : 0;
 }
 
-// Returns the signature that a precedent is filed under, or 0 if there is nothing new to file.
-static uint64_t inquire(uint64_t first_signature, known_signature *known, struct verdict *verdict)
+// Returns the signature that a precedent is kept under, or 0 if there is nothing new to keep.
+static uint64_t investigate(uint64_t first_signature, known_signature *known, struct verdict *verdict)
 {
-    static struct baseline baseline;
-    const bool may_lack_upload = buffers_inout_was_exposed();
-    baseline_begin(&baseline, backend == BACKEND_CPU);
+    struct baseline *baseline = &runner.baseline;
+    baseline_begin(baseline, verdict);
     bool is_old = false;
-    if (baseline.has_no_reference && verdict->outcome == OUTCOME_PASS) {
-        ask_stand_ins(&baseline, backend != BACKEND_UNMODIFIED && (!known || baseline.plan.full_checks));
+    if (baseline->first.has_no_reference && verdict->outcome == OUTCOME_PASS) {
+        no_reference_compare(baseline, baseline->backend != BACKEND_UNMODIFIED &&
+                                           (!known || baseline->first.plan.full_checks));
         first_signature = signature_if_failed(verdict);
         is_old = is_known(first_signature, known, verdict);
     }
     if (!is_old)
-        settle(&baseline, may_lack_upload);
-    baseline_end(&baseline);
+        settle(baseline, known);
+    baseline_end(baseline);
     return is_old ? 0 : first_signature;
 }
 
-static bool needs_reruns(const struct verdict *verdict)
+// Outside a campaign, a GPU's small errors are left to the executor, which gets the same input.
+static bool needs_reruns(const struct baseline *baseline, bool in_campaign, const struct verdict *verdict)
 {
-    for (size_t i = 0; verdict->outcome == OUTCOME_PASS && i < verdict->warning_count; i++)
+    if (verdict->outcome != OUTCOME_PASS)
+        return verdict->outcome == OUTCOME_FINDING;
+    for (size_t i = 0; i < verdict->warning_count; i++)
         if (verdict->warnings[i].kind == KIND_UNINITIALIZED)
             return true;
-    return verdict->outcome == OUTCOME_FINDING ||
-           (verdict->outcome == OUTCOME_PASS && attempt.has_no_reference);
+    return baseline->first.has_no_reference ||
+           ((in_campaign ? has_time_to_measure() : baseline_is_on_executor(baseline)) &&
+            precision_is_in_question(&baseline->first));
 }
 
 static void find_cause(known_signature *known, struct verdict *verdict)
 {
+    struct attempt *first = &runner.baseline.first;
     uint64_t first_signature = signature_if_failed(verdict);
     if (is_known(first_signature, known, verdict))
         return;
-    if (attempt.out_of_budget && attempt.may_rerun) {
-        rerun_with_full_budget(verdict);
+    if (first->out_of_budget && first->may_rerun) {
+        rerun_with_full_budget(first, verdict);
         // A hang may be stopped in another loop the second time. Other failures are no kin of the first.
-        if (!attempt.out_of_budget)
+        if (!first->out_of_budget)
             first_signature = signature_if_failed(verdict);
     }
-    if (needs_reruns(verdict))
-        first_signature = inquire(first_signature, known, verdict);
+    if (needs_reruns(&runner.baseline, known, verdict))
+        first_signature = investigate(first_signature, known, verdict);
     if (first_signature && known && verdict->outcome == OUTCOME_FINDING)
         set_precedent(first_signature, &verdict->finding);
 }
@@ -262,8 +289,8 @@ void run_input(const struct target *target, const struct request *request, known
                struct verdict *verdict)
 {
     const struct plan plan = attempt_plan(target, request);
-    attempt_run(&plan, verdict);
-    const bool has_drawn_all = attempt.has_returned;
+    attempt_run(&plan, &runner.baseline.first, verdict);
+    const bool has_drawn_all = runner.baseline.first.has_returned;
     find_cause(known, verdict);
     if (verdict->outcome != OUTCOME_FINDING)
         verdict->finding.kind = KIND_NONE;

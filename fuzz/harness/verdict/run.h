@@ -1,4 +1,4 @@
-// Runs a target on one input and judges it.
+// Runs a target on one input and gives its verdict.
 #pragma once
 
 #include "case/verdict.h"

@@ -1,6 +1,6 @@
 // The entry point of a built target. The build links with --wrap=main, so a `main` of the user's never runs.
 #include "base/text.h"
-#include "harness/verdict/serial.h"
+#include "harness/verdict/executor_process.h"
 #include "harness/worker/afl_loop.h"
 #include "harness/worker/leaks.h"
 #include "intercept/intercept.h"
@@ -61,7 +61,7 @@ static void answer_for_last_time(struct verdict *verdict)
     answer(verdict);
 }
 
-// The serial run's asker takes the end of the stream for a run that was not clean.
+// The process that asks for runs on the executor takes the end of the stream for a run that was not clean.
 static void stay_silent(struct verdict *verdict)
 {
     (void)verdict;
@@ -87,7 +87,7 @@ static FILE *open_wire(int descriptor, const char *mode)
     return fcntl(descriptor, F_SETFD, FD_CLOEXEC) == 0 ? fdopen(descriptor, mode) : NULL;
 }
 
-static int serve(enum backend backend, const char *name, bool is_serial)
+static int serve(enum backend backend, const char *name, bool is_second)
 {
     FILE *requests = open_wire(WIRE_REQUESTS, "r");
     answers = open_wire(WIRE_ANSWERS, "w");
@@ -97,12 +97,12 @@ static int serve(enum backend backend, const char *name, bool is_serial)
     const struct target *target = targets_choose(name, &greeting.error);
     greeting.ready =
         target && intercept_prepare(backend, &greeting.error) &&
-        run_start(&greeting.platform, is_serial ? stay_silent : answer_for_last_time, &greeting.error);
+        run_start(&greeting.platform, is_second ? stay_silent : answer_for_last_time, &greeting.error);
     if (target)
         TEXT_SET(greeting.target, "%s", target->name);
-    if (is_serial) {
+    if (is_second) {
         if (greeting.ready)
-            serial_serve(target, requests, answers);
+            executor_process_serve(target, requests, answers);
         return 0;
     }
     if (!wire_send_greeting(answers, &greeting) || !greeting.ready)
@@ -121,7 +121,7 @@ static int fuzz(enum backend backend, const char *name)
 }
 
 // TARGET --lanefuzz list
-// TARGET --lanefuzz serve|serial|fuzz BACKEND [NAME]
+// TARGET --lanefuzz serve|executor|fuzz BACKEND [NAME]
 static int run_mode(int count, char **arguments)
 {
     const char *mode = count >= 3 && text_equal(arguments[1], "--lanefuzz") ? arguments[2] : "";
@@ -129,8 +129,8 @@ static int run_mode(int count, char **arguments)
         return list_targets();
     enum backend backend;
     if (count >= 4 && backend_parse(arguments[3], &backend)) {
-        if (text_equal(mode, "serve") || text_equal(mode, "serial"))
-            return serve(backend, arguments[4], text_equal(mode, "serial"));
+        if (text_equal(mode, "serve") || text_equal(mode, "executor"))
+            return serve(backend, arguments[4], text_equal(mode, "executor"));
         if (text_equal(mode, "fuzz"))
             return fuzz(backend, arguments[4]);
     }

@@ -1,8 +1,8 @@
-#include "harness/api/blame.h"
+#include "harness/verdict/blame.h"
 
 #include "base/text.h"
-#include "harness/api/attempt.h"
 #include "harness/api/buffers.h"
+#include "harness/api/current.h"
 #include "ptx/slots.h"
 
 #include <libgen.h>
@@ -16,8 +16,8 @@ static void describe_overrun(const struct buffer *buffer, const uint8_t *address
         is_before ? buffer->host_copy - address : address - (buffer->host_copy + buffer->bytes);
     finding->kind = KIND_REFERENCE_FAULT;
     TEXT_SET(finding->buffer, "%s", buffer->name);
-    TEXT_SET(finding->headline, "the host %s %zu byte%s %s of the twin of \"%s\" (%zu %s)", verb, distance,
-             text_plural(distance), is_before ? "before the start" : "past the end", buffer->name,
+    TEXT_SET(finding->headline, "the host %s %zu byte%s %s of the host copy of \"%s\" (%zu %s)", verb,
+             distance, text_plural(distance), is_before ? "before the start" : "past the end", buffer->name,
              buffer->bytes / buffer->element_bytes, buffer->type);
 }
 
@@ -36,7 +36,7 @@ static void describe_crash(const struct ending *ending, struct finding *finding)
         TEXT_SET(finding->headline, "%s used a device pointer on the host", culprit(finding));
         if (finding->kind == KIND_REFERENCE_FAULT)
             finding_add_note(finding,
-                             "lf_host(p) gives a buffer's twin, and lf_result(p) what the device holds");
+                             "lf_host(p) gives a buffer's host copy, and lf_result(p) what the device holds");
     } else {
         TEXT_SET(finding->headline, "%s %s with SIG%s (%s)", culprit(finding),
                  ending->signal == SIGABRT ? "aborted" : "crashed", sigabbrev_np(ending->signal),
@@ -50,12 +50,12 @@ static void describe_crash(const struct ending *ending, struct finding *finding)
 static void describe_hang(struct finding *finding)
 {
     finding->kind = KIND_HANG;
-    TEXT_SET(finding->headline, "the host's code does not end, and has stopped filling the twins");
+    TEXT_SET(finding->headline, "the host's code does not end, and has stopped filling the host copies");
     if (finding->place.line)
         TEXT_SET(finding->notes, "it was stopped in %s, %s:%u", finding->place.function,
                  basename(finding->place.file), finding->place.line);
     finding->place = (struct place){0};
-    TEXT_SET(finding->place.function, "%s", attempt.plan.target->name);
+    TEXT_SET(finding->place.function, "%s", current.plan.target->name);
 }
 
 static bool blame_for_damage(struct verdict *verdict)
@@ -112,7 +112,7 @@ bool blame_host(const struct ending *ending, struct verdict *verdict)
         !is_check && buffers_reference_is_at_work() ? KIND_REFERENCE_FAULT : KIND_ASSERT;
     const bool is_refusal =
         ending->kind == ENDED_BY_EXIT || (ending->kind == ENDED_BY_SIGNAL && ending->signal == SIGABRT);
-    if (is_refusal && attempt.plan.request->exit_discards) {
+    if (is_refusal && current.plan.request->exit_discards) {
         verdict->outcome = OUTCOME_DISCARDED;
         error_set(&verdict->error, "the host's code %s",
                   ending->kind == ENDED_BY_EXIT ? ending->deed : "aborted");

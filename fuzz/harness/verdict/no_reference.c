@@ -1,9 +1,7 @@
-// What stands in for the reference of a target that has none: the same kernels under another launch geometry,
-// and run serially on the executor.
-#include "base/memory.h"
+#include "harness/verdict/no_reference.h"
+
 #include "base/text.h"
-#include "harness/verdict/baseline.h"
-#include "harness/verdict/serial.h"
+#include "protocol/deadlines.h"
 
 static void tell(struct verdict *verdict, const char *subject, const char *words)
 {
@@ -13,12 +11,12 @@ static void tell(struct verdict *verdict, const char *subject, const char *words
     verdict_warn(verdict, &warning);
 }
 
-static bool inputs_are_the_same(const struct baseline *baseline, const uint8_t *const *results)
+static bool inputs_are_the_same(const struct baseline *baseline, const struct sample *results)
 {
-    for (size_t i = 0; i < baseline->count; i++) {
-        const struct comparison *comparison = &baseline->comparisons[i];
+    for (size_t i = 0; i < baseline->first.count; i++) {
+        const struct comparison *comparison = &baseline->first.comparisons[i];
         if (comparison->is_input &&
-            memcmp(comparison->got, results[i], comparison->count * comparison->scalar->bytes) != 0)
+            memcmp(comparison->got, results[i].got, comparison->count * comparison->scalar->bytes) != 0)
             return false;
     }
     return true;
@@ -35,19 +33,16 @@ static void want_results(struct baseline *baseline, struct comparison *compariso
             memcpy(want + i * bytes, comparison->got + i * bytes, bytes);
 }
 
-static void compare_with(struct baseline *baseline, const uint8_t *const *results, const char *oracle)
+static void compare_with(struct baseline *baseline, const struct sample *results)
 {
-    for (size_t i = 0; i < baseline->count; i++) {
-        struct comparison *comparison = &baseline->comparisons[i];
+    for (size_t i = 0; i < baseline->first.count; i++) {
+        struct comparison *comparison = &baseline->first.comparisons[i];
         if (comparison->is_input)
             continue;
-        want_results(baseline, comparison, results[i]);
-        comparison->oracle = oracle;
-        if (baseline->verdict->outcome == OUTCOME_FINDING || compare_passes(comparison))
-            continue;
-        baseline->verdict->outcome = OUTCOME_FINDING;
-        baseline->verdict->finding = (struct finding){.kind = KIND_MISMATCH};
-        TEXT_SET(baseline->verdict->finding.buffer, "%s", comparison->name);
+        want_results(baseline, comparison, results[i].got);
+        comparison->oracle = baseline->other_name;
+        if (baseline->verdict->outcome == OUTCOME_PASS && !compare_passes(comparison))
+            baseline_fail(baseline, comparison);
     }
 }
 
@@ -84,47 +79,56 @@ static bool only_geometry_differs(const struct input *first, const struct input 
 
 static bool compare_with_other_geometry(struct baseline *baseline)
 {
-    static struct request request;
-    static char oracle[160];
-    request = *baseline->plan.request;
-    request.fit = true;
-    input_copy(&request.input, &baseline->verdict->drawn);
-    struct plan plan = baseline->plan;
-    plan.request = &request;
+    struct request *request = &baseline->other_request;
+    *request = *baseline->first.plan.request;
+    request->fit = true;
+    input_copy(&request->input, &baseline->verdict->drawn);
+    struct plan plan = baseline->first.plan;
+    plan.request = request;
     plan.full_checks = false;
-    const struct verdict *rerun = change_geometry(&request.input) ? baseline_rerun(baseline, &plan) : NULL;
+    const struct verdict *rerun = change_geometry(&request->input) ? baseline_rerun(baseline, &plan) : NULL;
     if (!rerun || rerun->outcome != OUTCOME_PASS ||
         !only_geometry_differs(&baseline->verdict->drawn, &rerun->drawn))
         return false;
-    const uint8_t *results[MAX_BUFFERS] = {0};
-    for (size_t i = 0; i < baseline->count; i++) {
-        const struct comparison *other = baseline_counterpart(&baseline->comparisons[i]);
+    struct sample results[MAX_BUFFERS] = {0};
+    for (size_t i = 0; i < baseline->first.count; i++) {
+        const struct comparison *other =
+            attempt_counterpart(&baseline->latest, &baseline->first.comparisons[i]);
         if (!other)
             return false;
-        results[i] = other->got;
+        results[i].got = other->got;
     }
     if (!inputs_are_the_same(baseline, results))
         return false;
-    TEXT_SET(oracle, "the run with");
+    TEXT_SET(baseline->other_name, "the run with");
     for (const struct value *value = rerun->drawn.values; value < rerun->drawn.values + rerun->drawn.count;
          value++)
         if (is_geometry(value))
-            TEXT_APPEND(oracle, " %s=%d", value->name, (int)value->number.integer);
-    compare_with(baseline, results, oracle);
+            TEXT_APPEND(baseline->other_name, " %s=%d", value->name, (int)value->number.integer);
+    compare_with(baseline, results);
     return true;
 }
 
 static bool compare_with_serial_run(struct baseline *baseline)
 {
-    const uint8_t *results[MAX_BUFFERS] = {0};
-    if (!serial_fetch(&baseline->plan, baseline->comparisons, baseline->count, &baseline->arena, results) ||
+    struct sample results[MAX_BUFFERS] = {0};
+    baseline->other_request = *baseline->first.plan.request;
+    baseline->other_request.input.conditions.schedule = 0;
+    struct plan plan = baseline->first.plan;
+    plan.request = &baseline->other_request;
+    plan.full_checks = false;
+    plan.full_budget = true;
+    if (!executor_process_run(&baseline->executor, &plan, deadline_seconds(DEADLINE_SERIAL_RUN, 0),
+                              baseline->first.comparisons, baseline->first.count, &baseline->arena,
+                              results) ||
         !inputs_are_the_same(baseline, results))
         return false;
-    compare_with(baseline, results, "the executor's serial run");
+    TEXT_SET(baseline->other_name, "the executor's serial run");
+    compare_with(baseline, results);
     return true;
 }
 
-void ask_stand_ins(struct baseline *baseline, bool with_serial_run)
+void no_reference_compare(struct baseline *baseline, bool with_serial_run)
 {
     struct verdict *verdict = baseline->verdict;
     tell(verdict, "lf_no_reference",
@@ -132,7 +136,7 @@ void ask_stand_ins(struct baseline *baseline, bool with_serial_run)
     if (compare_with_other_geometry(baseline))
         tell(verdict, "another geometry",
              "outputs were compared with the same kernels under another launch geometry");
-    const bool is_serial_run = baseline->is_deterministic && verdict->drawn.conditions.schedule == 0;
+    const bool is_serial_run = baseline_is_on_executor(baseline) && verdict->drawn.conditions.schedule == 0;
     if (with_serial_run && !is_serial_run && verdict->outcome == OUTCOME_PASS &&
         compare_with_serial_run(baseline))
         tell(verdict, "the serial run",

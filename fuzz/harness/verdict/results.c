@@ -1,12 +1,10 @@
-// Gathers what a finished run left in its buffers, as comparisons.
-#include "harness/api/attempt.h"
+#include "harness/verdict/results.h"
+
 #include "harness/api/buffers.h"
+#include "harness/api/current.h"
 #include "intercept/intercept.h"
 
-static struct comparison comparisons[MAX_BUFFERS];
-static size_t comparison_count;
-
-bool buffers_check_uploads(struct error *error)
+bool results_check_uploads(struct error *error)
 {
     size_t count;
     const struct buffer *buffers = buffers_list(&count);
@@ -15,7 +13,7 @@ bool buffers_check_uploads(struct error *error)
             memcmp(buffer->host_copy, buffer->sent.bytes, buffer->bytes) != 0)
             return error_set(
                 error,
-                "the target changed the twin of the input \"%s\", and the device never got that: call "
+                "the target changed the host copy of the input \"%s\", and the device never got that: call "
                 "lf_upload after writing it, or give the reference a copy if it is the one that writes",
                 buffer->name);
     return true;
@@ -26,10 +24,10 @@ static bool is_compared(const struct buffer *buffer)
 {
     return buffer->role == LF_INPUT ||
            (buffer->role != LF_SCRATCH &&
-            (buffer->host_copy_was_asked || !buffer->result_was_asked || attempt.has_no_reference));
+            (buffer->host_copy_was_asked || !buffer->result_was_asked || current.has_no_reference));
 }
 
-void buffers_ask_for_results(void)
+void results_request(void)
 {
     size_t count;
     struct buffer *buffers = buffers_list(&count);
@@ -57,11 +55,10 @@ static void apply_spans(struct buffer *buffer, uint8_t *want, struct comparison 
     comparison->got = got;
 }
 
-static void add_comparison(struct buffer *buffer)
+static void make_comparison(struct buffer *buffer, struct comparison *comparison)
 {
     const bool is_input = buffer->role == LF_INPUT;
     uint8_t *want = is_input ? buffer->sent.bytes : buffer->host_copy;
-    struct comparison *comparison = &comparisons[comparison_count++];
     *comparison = (struct comparison){
         .type = buffer->type,
         .scalar = buffer->scalar,
@@ -72,14 +69,14 @@ static void add_comparison(struct buffer *buffer)
         .oracle = "the reference",
         .is_input = is_input,
         .has_poison = !buffer->has_data,
-        .got_poison = poison_byte(attempt.plan.output_poison),
+        .got_poison = poison_byte(current.plan.output_poison),
         .want_poison = buffers_host_poison(),
         .is_exact = is_input || !(buffer->tolerance_is_given || scalar_is_floating(buffer->scalar)),
         .tolerance_is_given = buffer->tolerance_is_given,
         .tolerance =
             buffer->tolerance_is_given ? buffer->tolerance : compare_default_tolerance(buffer->scalar),
     };
-    if (attempt.has_no_reference && !is_input) {
+    if (current.has_no_reference && !is_input) {
         // Until something stands in, what is wanted is what the device gave.
         memcpy(want, buffer->got, buffer->bytes);
         comparison->want_poison = comparison->got_poison;
@@ -89,21 +86,26 @@ static void add_comparison(struct buffer *buffer)
         apply_spans(buffer, want, comparison);
 }
 
-void buffers_settle(void)
+size_t results_gather(struct comparison *comparisons)
 {
-    size_t count;
+    size_t count, made = 0;
     struct buffer *buffers = buffers_list(&count);
-    comparison_count = 0;
     for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
         if (buffer->got && buffer->role == LF_INPUT)
-            add_comparison(buffer);
+            make_comparison(buffer, &comparisons[made++]);
     for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
         if (buffer->got && buffer->role != LF_INPUT)
-            add_comparison(buffer);
+            make_comparison(buffer, &comparisons[made++]);
+    return made;
 }
 
-const struct comparison *buffers_comparisons(size_t *count)
+bool results_were_checked(void)
 {
-    *count = comparison_count;
-    return comparisons;
+    size_t count;
+    const struct buffer *buffers = buffers_list(&count);
+    for (const struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
+        if (buffer->bytes == 0 || buffer->result_was_asked || buffer->role == LF_INOUT ||
+            (buffer->role == LF_OUTPUT && (buffer->host_copy_was_asked || buffer->has_data)))
+            return true;
+    return current.has_checked;
 }

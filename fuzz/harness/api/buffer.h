@@ -1,0 +1,51 @@
+// A buffer of the running target, with its host copy.
+#pragma once
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "harness/sandbox/host_copies.h"
+#include "oracle/compare.h"
+
+#include <stdatomic.h>
+
+// Memory that is kept from run to run.
+struct store {
+    uint8_t *bytes;
+    size_t capacity;
+};
+
+// Bytes that lf_ignore or lf_unordered named.
+struct span {
+    size_t offset, count, element_bytes;
+    bool is_ignored;
+};
+
+struct buffer {
+    char name[VALUE_NAME_SIZE];
+    const char *type;
+    const struct scalar *scalar;
+    enum lf_role role;
+    size_t element_bytes, bytes;
+    uint8_t *device, *host_copy;
+
+    bool has_data;     // else both sides started as poison
+    struct store sent; // if it has data: what the device was last given
+    bool host_copy_was_asked, result_was_asked;
+    bool was_uploaded_for_target;
+
+    bool tolerance_is_given;
+    struct tolerance tolerance;
+    ARRAY(struct span) spans;
+
+    const uint8_t *got;  // the device's bytes, once the run has ended
+    struct store edited; // a copy of them to apply the spans to
+    uint8_t *result;     // the latest that lf_result gave
+};
+
+struct buffer_table {
+    struct buffer list[MAX_BUFFERS];
+    atomic_size_t count;
+    struct arena results;
+    bool has_launched, host_copy_asked_since_launch;
+    bool inout_was_exposed; // the target had the host copy of an lf_inout before its first launch
+};

@@ -1,0 +1,45 @@
+// The run that the target's calls belong to. They carry no context, so a process has one at a time.
+#pragma once
+
+#include "case/verdict.h"
+#include "harness/api/buffer.h"
+#include "harness/api/targets.h"
+#include "oracle/perturb.h"
+
+// How to run the target. A verdict may take several runs, each a little different.
+struct plan {
+    const struct target *target;
+    const struct request *request;
+    bool full_checks;
+    bool full_budget;          // else a small share of it, so that a hang costs little
+    enum poison poison;        // of fresh device memory and of the host copies
+    enum poison output_poison; // of the device's side of each lf_output
+    enum placement placement;
+    bool upload_inouts; // at the first launch, as if the target had called lf_upload
+
+    struct perturbation perturbation;
+    size_t uploads; // that the target will make: until the last, it is making data and not computing results
+};
+
+extern struct current_run {
+    struct plan plan;
+    struct verdict *verdict;
+    struct buffer_table buffers;
+    bool is_open; // on the device
+    bool has_no_reference;
+    atomic_bool has_checked; // an lf_check has held
+    size_t uploads;
+} current;
+
+// Ends the process unless a target is running.
+void current_require_running(void);
+// Leaves the target. `outcome` is neither OUTCOME_PASS nor OUTCOME_FINDING.
+__attribute__((format(printf, 2, 3))) _Noreturn void current_stop(enum outcome outcome, const char *format,
+                                                                  ...);
+// Leaves the target if the device cannot go on. It follows each use of the device.
+void current_leave_if_stopped(void);
+// Refuses a name that a case file could not hold.
+void current_check_name(const char *name, const char *suffix);
+// Call this as the run begins and after each upload. Once a perturbed run has its data, the host gets the
+// plan's rounding mode and a clear inexact flag.
+void current_watch_host_rounding(void);

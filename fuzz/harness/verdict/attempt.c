@@ -1,0 +1,228 @@
+#include "harness/verdict/attempt.h"
+
+#include "base/text.h"
+#include "harness/api/buffers.h"
+#include "harness/api/launch.h"
+#include "harness/sandbox/sandbox.h"
+#include "harness/verdict/blame.h"
+#include "harness/verdict/results.h"
+
+#include <fenv.h>
+
+enum { DEVICE_SHARES = 256, LEAST_SHARE = 4096 };
+
+// A reference may use OpenMP, whose threads each have a mode of their own.
+static void set_mode_of_pool(const struct perturbation *perturbation, int mode)
+{
+    if (perturbation->kind != PERTURB_HOST_MODE)
+        return;
+#pragma omp parallel
+    fesetround(mode);
+    fesetround(FE_TONEAREST);
+}
+
+static const struct ending *call_target(const struct plan *plan, struct attempt *attempt)
+{
+    const uint64_t budget = plan->request->budget ? plan->request->budget : DEFAULT_BUDGET;
+    struct device_settings settings = {
+        .conditions = plan->request->input.conditions,
+        .budget = plan->full_budget ? budget : MAX(budget / DEVICE_SHARES, MIN(budget, LEAST_SHARE)),
+        .full_checks = plan->full_checks,
+        .noise = plan->perturbation.kind == PERTURB_KERNELS ? &attempt->noise : NULL,
+        .locate = host_place_find,
+    };
+    settings.conditions.poison = plan->poison;
+    const struct allowance allowance = {budget, .is_quick = !plan->full_budget, buffers_measure_work};
+    intercept_begin_run(&settings, &launch_hooks);
+    set_mode_of_pool(&plan->perturbation, perturbation_host_mode(&plan->perturbation));
+    current_watch_host_rounding();
+    const struct ending *ending = sandbox_call(plan->target->function, &allowance);
+    attempt->host_inexact = settings.noise && fetestexcept(FE_INEXACT);
+    set_mode_of_pool(&plan->perturbation, FE_TONEAREST);
+    return ending;
+}
+
+struct finding attempt_last_launch(void)
+{
+    const struct device_report *report = device_report(intercept_device());
+    struct finding finding = {.has_launch =
+                                  report->launch_count > 0 && report->launch_count <= DEVICE_LAUNCHES_KEPT};
+    if (report->last_kernel)
+        TEXT_SET(finding.place.function, "%s", report->last_kernel);
+    if (finding.has_launch)
+        finding.launch = report->launches[report->launch_count - 1];
+    return finding;
+}
+
+// Inputs come first. After a failed lf_check, the outputs are not finished and only inputs count.
+static void compare_buffers(struct attempt *attempt, struct verdict *verdict)
+{
+    const size_t count = results_gather(attempt->comparisons);
+    attempt->was_compared = verdict->outcome == OUTCOME_PASS;
+    for (size_t i = 0; i < count && (attempt->was_compared || attempt->comparisons[i].is_input); i++) {
+        const struct comparison *comparison = &attempt->comparisons[i];
+        if (compare_passes(comparison))
+            continue;
+        verdict->outcome = OUTCOME_FINDING;
+        verdict->finding = attempt_last_launch();
+        verdict->finding.kind = comparison->is_input ? KIND_INPUT_MODIFIED : KIND_MISMATCH;
+        TEXT_SET(verdict->finding.buffer, "%s", comparison->name);
+        attempt->was_compared = true;
+        break;
+    }
+    attempt->count = attempt->was_compared ? count : 0;
+}
+
+// The cause comes before its effect: first what makes the run meaningless, then the device, then the host.
+static void conclude(const struct ending *ending, const struct device_report *report, struct attempt *attempt,
+                     struct verdict *verdict)
+{
+    if (report->failed || report->unsupported || report->too_large) {
+        verdict->outcome = report->unsupported ? OUTCOME_UNSUPPORTED
+                           : report->failed    ? OUTCOME_ERROR
+                                               : OUTCOME_SLOW;
+        verdict->error = report->error;
+    } else if (verdict->outcome != OUTCOME_PASS && verdict->outcome != OUTCOME_FINDING) {
+        return;
+    } else if (!results_check_uploads(&verdict->error)) {
+        verdict->outcome = OUTCOME_ERROR;
+    } else if (report->finding.kind != KIND_NONE) {
+        verdict->outcome = OUTCOME_FINDING;
+        verdict->finding = report->finding;
+        attempt->out_of_budget = report->out_of_budget;
+    } else if (blame_host(ending, verdict)) {
+        attempt->out_of_budget = ending->kind == ENDED_BY_TIME;
+    } else {
+        compare_buffers(attempt, verdict);
+    }
+}
+
+static void start_verdict(const struct plan *plan, struct verdict *verdict)
+{
+    verdict->outcome = OUTCOME_PASS;
+    verdict->finding.kind = KIND_NONE;
+    verdict->error.message[0] = '\0';
+    verdict->warning_count = 0;
+    verdict->drawn.conditions = plan->request->input.conditions;
+    verdict->drawn.count = 0;
+}
+
+static const struct ending *run_once(const struct plan *plan, struct attempt *attempt,
+                                     struct verdict *verdict)
+{
+    attempt_release();
+    current.plan = *plan;
+    current.verdict = verdict;
+    current.has_no_reference = current.has_checked = false;
+    current.uploads = 0;
+    attempt->noise =
+        (struct noise){.seed = plan->perturbation.seed, .least_digits = plan->perturbation.digits};
+    start_verdict(plan, verdict);
+    current.is_open = true;
+    const struct ending *ending = call_target(plan, attempt);
+    if (ending->kind <= ENDED_BY_LEAVING && device_report(intercept_device())->finding.kind == KIND_NONE)
+        results_request();
+    device_synchronize(intercept_device());
+    return ending;
+}
+
+struct plan attempt_plan(const struct target *target, const struct request *request)
+{
+    const enum poison poison = request->input.conditions.poison;
+    return (struct plan){.target = target,
+                         .request = request,
+                         .full_checks = request->full_checks,
+                         .full_budget = request->full_budget,
+                         .poison = poison,
+                         .output_poison = poison};
+}
+
+static void warn_if_nothing_was_compared(struct verdict *verdict)
+{
+    if (verdict->outcome != OUTCOME_PASS || !verdict->launch_count || current.has_no_reference ||
+        results_were_checked())
+        return;
+    struct finding warning = {.kind = KIND_UNCHECKED, .buffer = "outputs"};
+    TEXT_SET(warning.headline, "no result was compared, so wrong values would pass");
+    finding_add_note(&warning,
+                     "give the target an lf_output and a reference, an lf_check, or lf_no_reference");
+    verdict_warn(verdict, &warning);
+}
+
+void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdict *verdict)
+{
+    const struct ending *ending = run_once(plan, attempt, verdict);
+    if (ending->kind == ENDED_BY_SIGNAL && !ending->has_address && plan->placement == PLACE_AT_END) {
+        // The reference may read vectors, which a host copy that ends exactly at its guard is not aligned
+        // for.
+        struct plan aligned = *plan;
+        aligned.placement = PLACE_ALIGNED;
+        ending = run_once(&aligned, attempt, verdict);
+    }
+    const struct device_report *report = device_report(intercept_device());
+    attempt->was_compared = attempt->out_of_budget = false;
+    attempt->count = 0;
+    conclude(ending, report, attempt, verdict);
+    for (size_t i = 0; i < report->warning_count; i++)
+        verdict_warn(verdict, &report->warnings[i]);
+    verdict->launch_count = report->launch_count;
+    verdict->was_idle = verdict->outcome == OUTCOME_PASS && !report->launch_count && !current.buffers.count &&
+                        !report->warning_count;
+    verdict->may_deadlock = report->may_deadlock;
+    verdict->worker_spent = report->spent;
+    warn_if_nothing_was_compared(verdict);
+    attempt->plan = current.plan;
+    attempt->plan.uploads = current.uploads;
+    attempt->has_no_reference = current.has_no_reference;
+    attempt->inout_was_exposed = current.buffers.inout_was_exposed;
+    attempt->has_returned = ending->kind == ENDED_BY_RETURN;
+    attempt->may_rerun = !verdict->worker_spent || attempt->was_compared;
+}
+
+// The device's finding is still the cause, if the device can be asked. Nothing can be run again.
+struct verdict *attempt_conclude_last(const struct ending *ending)
+{
+    static struct verdict before_any_run;
+    struct verdict *verdict = current.verdict ? current.verdict : &before_any_run;
+    const struct device_report *report = ending->device_is_lost ? NULL : device_report(intercept_device());
+    if (report)
+        device_synchronize(intercept_device());
+    if (report && (report->must_stop || report->finding.kind != KIND_NONE))
+        conclude(ending, report, &(struct attempt){0}, verdict);
+    else if (verdict->outcome == OUTCOME_PASS || ending->kind >= ENDED_BY_LACK_OF_MEMORY)
+        blame_host(ending, verdict);
+    verdict->needs_full_budget = report && report->out_of_budget && !current.plan.full_budget;
+    if (verdict->outcome == OUTCOME_PASS || verdict->needs_full_budget) {
+        verdict->outcome = OUTCOME_SLOW;
+        error_set(&verdict->error, "the run was cut short while other threads of the target were at work");
+    }
+    if (verdict->outcome != OUTCOME_ERROR && current.plan.perturbation.kind != PERTURB_NOTHING) {
+        verdict->outcome = OUTCOME_SLOW;
+        error_set(&verdict->error,
+                  "an output differs, and a run that was to measure its rounding ended the process");
+    }
+    if (verdict->outcome != OUTCOME_FINDING)
+        verdict->finding.kind = KIND_NONE;
+    verdict->launch_count = report ? report->launch_count : 0;
+    verdict->may_deadlock = report && report->may_deadlock;
+    verdict->worker_spent = true;
+    return verdict;
+}
+
+void attempt_release(void)
+{
+    if (!current.is_open)
+        return;
+    current.is_open = false;
+    buffers_release();
+    device_end_run(intercept_device());
+}
+
+const struct comparison *attempt_counterpart(const struct attempt *attempt, const struct comparison *other)
+{
+    for (const struct comparison *own = attempt->comparisons; own < attempt->comparisons + attempt->count;
+         own++)
+        if (text_equal(own->name, other->name))
+            return own->count == other->count && own->scalar == other->scalar ? own : NULL;
+    return NULL;
+}
