@@ -38,7 +38,7 @@ void executor_destroy(struct executor *executor)
     checkers_destroy(executor->checkers);
     free(executor->prepared_children.items);
     free(executor->launched_children.items);
-    free(executor->suspicions.items);
+    free(executor->warnings.items);
     free(executor->textures.items);
     free(executor->parameter_memory);
     free(executor);
@@ -72,7 +72,7 @@ void executor_unload(struct executor *executor, const struct ptx_module *module)
         executor->owned_programs.items[i] = executor->owned_programs.items[--executor->owned_programs.count];
     }
     executor->fault = (struct fault){.kind = executor->fault.kind};
-    executor->suspicions.count = 0;
+    executor->warnings.count = 0;
 }
 
 uint64_t executor_variable_address(const struct executor *executor, const struct ptx_module *module,
@@ -85,7 +85,7 @@ void executor_begin_run(struct executor *executor, const struct executor_setting
 {
     executor->settings = *settings;
     executor->fault.kind = FAULT_NONE;
-    executor->suspicions.count = 0;
+    executor->warnings.count = 0;
     executor->random = (struct random){settings->schedule};
     executor->nanoseconds = 0;
     heap_reuse_freed(&executor->heap);
@@ -318,8 +318,8 @@ const struct fault *executor_fault(const struct executor *executor)
     return has_faulted(executor) ? &executor->fault : NULL;
 }
 
-const struct fault *executor_suspicions(const struct executor *executor, size_t *count)
+const struct fault *executor_warnings(const struct executor *executor, size_t *count)
 {
-    *count = executor->suspicions.count;
-    return executor->suspicions.items;
+    *count = executor->warnings.count;
+    return executor->warnings.items;
 }

@@ -94,4 +94,4 @@ bool executor_launch(struct executor *executor, const struct executor_launch *la
 const struct fault *executor_fault(const struct executor *executor);
 // What did not stop the run, once a source line: FAULT_UNINITIALIZED, the likeliest to matter first, and
 // FAULT_RACE between stores of one same value.
-const struct fault *executor_suspicions(const struct executor *executor, size_t *count);
+const struct fault *executor_warnings(const struct executor *executor, size_t *count);

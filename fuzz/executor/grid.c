@@ -16,7 +16,7 @@ enum {
     // shuffled among as many as are sure to be resident together.
     SHUFFLED_BLOCKS = 128,
     // Rounds for each resident block, before busy ones that never end are joined by another.
-    PATIENCE = 64,
+    WAITING_ROUND_LIMIT = 64,
     MOST_INTERLEAVED_BLOCKS = 4,
     KEPT_SPARES = MOST_INTERLEAVED_BLOCKS * WARPS_A_BLOCK,
 };
@@ -28,7 +28,7 @@ struct grid {
     uint64_t block_count, started;
     uint64_t least_resident, most_resident;
     uint32_t stride, rotation; // of the shuffle
-    uint64_t patient_rounds, idle_rounds;
+    uint64_t waiting_rounds, idle_rounds;
     uint64_t earlier_hash; // of the latest idle round that was looked at
 };
 
@@ -94,7 +94,7 @@ static void admit_block(struct grid *grid)
     if (is_checking(executor))
         checkers_begin_block(executor->checkers, block);
     ARRAY_PUSH(executor->resident_blocks, block);
-    grid->patient_rounds = 0;
+    grid->waiting_rounds = 0;
 }
 
 static void retire_warp(struct executor *executor, struct block *block, uint32_t index)
@@ -123,7 +123,7 @@ static bool run_warp(struct grid *grid, struct block *block, uint32_t index)
     return true;
 }
 
-static struct warp *stalled_warp(const struct block *block)
+static struct warp *blocked_warp(const struct block *block)
 {
     FOR_LANES (index, block->live_warps)
         if (block->warps[index] && block->warps[index]->state == WARP_STALLED)
@@ -134,7 +134,7 @@ static struct warp *stalled_warp(const struct block *block)
 // Runs until the block has ended, or all that is left of it waits for something.
 static void run_block(struct grid *grid, struct block *block)
 {
-    for (struct warp *warp; (warp = stalled_warp(block));)
+    for (struct warp *warp; (warp = blocked_warp(block));)
         warp->state = WARP_RUNNABLE;
     for (bool ran = true; ran && block->live_warps;) {
         ran = false;
@@ -144,7 +144,7 @@ static void run_block(struct grid *grid, struct block *block)
                 return;
         }
     }
-    if (block->live_warps && !stalled_warp(block))
+    if (block->live_warps && !blocked_warp(block))
         report_stuck_barrier(block);
 }
 
@@ -195,7 +195,7 @@ static uint64_t hash_of_grid(const struct executor *executor)
 static bool is_at_standstill(struct grid *grid)
 {
     const uint64_t rounds = grid->idle_rounds;
-    if (rounds < PATIENCE)
+    if (rounds < WAITING_ROUND_LIMIT)
         return false;
     if (is_power_of_two(rounds))
         grid->earlier_hash = hash_of_grid(grid->executor);
@@ -221,8 +221,8 @@ static bool run_counting_block(struct grid *grid)
 
 static void report_endless_wait(const struct executor *executor)
 {
-    struct warp *warp = stalled_warp(executor->resident_blocks.items[0]);
-    assert(warp && "a block that stays resident after its turn has a stalled warp");
+    struct warp *warp = blocked_warp(executor->resident_blocks.items[0]);
+    assert(warp && "a block that stays resident after its turn has a blocked warp");
     const struct group *group = warp->groups;
     while (group->state != GROUP_SPINNING && group + 1 < warp->groups + warp->group_count)
         group++;
@@ -235,8 +235,8 @@ static void charge_idle_round(struct grid *grid)
 {
     const struct executor *executor = grid->executor;
     grid->idle_rounds++;
-    const bool is_spent =
-        grid->idle_rounds > MAX(executor->settings.budget / executor->resident_blocks.count, PATIENCE);
+    const bool is_spent = grid->idle_rounds > MAX(executor->settings.budget / executor->resident_blocks.count,
+                                                  WAITING_ROUND_LIMIT);
     if (is_at_standstill(grid) || (is_spent && !run_counting_block(grid)))
         report_endless_wait(executor);
     if (is_spent)
@@ -248,7 +248,7 @@ static void respond_to_waiting(struct grid *grid, bool progressed)
     const uint64_t resident = grid->executor->resident_blocks.count;
     if (progressed) {
         grid->idle_rounds = 0;
-        if (++grid->patient_rounds > PATIENCE * resident)
+        if (++grid->waiting_rounds > WAITING_ROUND_LIMIT * resident)
             admit_up_to(grid, resident + 1);
     } else if (!admit_up_to(grid, 2 * resident)) {
         charge_idle_round(grid);

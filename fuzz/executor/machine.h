@@ -147,7 +147,7 @@ struct executor {
     ARRAY(struct program *) owned_programs;
 
     struct fault fault;
-    ARRAY(struct fault) suspicions;
+    ARRAY(struct fault) warnings;
     struct random random;
     uint64_t nanoseconds;
     uint64_t progress; // counts what a waiting thread could be waiting for

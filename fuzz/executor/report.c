@@ -78,24 +78,24 @@ static int innocence(enum ptx_space space)
     return ranks[space];
 }
 
-struct fault *raise_suspicion(struct warp *warp, const struct step *step, uint32_t lane, enum fault_kind kind,
-                              enum ptx_space space)
+struct fault *raise_warning(struct warp *warp, const struct step *step, uint32_t lane, enum fault_kind kind,
+                            enum ptx_space space)
 {
     struct executor *executor = warp->executor;
     size_t position = 0;
     step = blamed_step(warp, step, lane);
-    for (size_t i = 0; i < executor->suspicions.count; i++) {
-        const struct fault *known = &executor->suspicions.items[i];
+    for (size_t i = 0; i < executor->warnings.count; i++) {
+        const struct fault *known = &executor->warnings.items[i];
         if (known->kind == kind && same_place(known->actor.instruction, blamed_instruction(step), false))
             return NULL;
         position += innocence(known->space) <= innocence(space);
     }
-    ARRAY_PUSH(executor->suspicions, (struct fault){0});
-    struct fault *suspicion = &executor->suspicions.items[position];
-    memmove(suspicion + 1, suspicion, (executor->suspicions.count - 1 - position) * sizeof *suspicion);
-    *suspicion = (struct fault){
+    ARRAY_PUSH(executor->warnings, (struct fault){0});
+    struct fault *warning = &executor->warnings.items[position];
+    memmove(warning + 1, warning, (executor->warnings.count - 1 - position) * sizeof *warning);
+    *warning = (struct fault){
         .kind = kind, .actor = thread_actor(warp->launch, warp->first_thread + lane, step), .space = space};
-    return suspicion;
+    return warning;
 }
 
 void report_place(struct fault *fault, const struct object *object, uint64_t address, uint64_t width)

@@ -1,4 +1,4 @@
-// Fills in faults and suspicions.
+// Fills in faults and warnings.
 #pragma once
 
 #include "executor/machine.h"
@@ -11,9 +11,9 @@ const struct step *blamed_step(const struct warp *warp, const struct step *step,
 
 // Makes this the run's fault, for the caller to fill in further. The run must have none yet.
 struct fault *raise_fault(struct warp *warp, const struct step *step, uint32_t lane, enum fault_kind kind);
-// Likewise for a suspicion; NULL if its source line already has one of the kind.
-struct fault *raise_suspicion(struct warp *warp, const struct step *step, uint32_t lane, enum fault_kind kind,
-                              enum ptx_space space);
+// Likewise for a warning; NULL if its source line already has one of the kind.
+struct fault *raise_warning(struct warp *warp, const struct step *step, uint32_t lane, enum fault_kind kind,
+                            enum ptx_space space);
 // Says where in the object an access was.
 void report_place(struct fault *fault, const struct object *object, uint64_t address, uint64_t width);
 

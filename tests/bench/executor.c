@@ -14,7 +14,7 @@
 #include <string.h>
 
 enum { SIDE = 128, ELEMENTS = SIDE * SIDE };
-enum mode { SERIAL, BOUNDS, THOROUGH };
+enum mode { SERIAL, BOUNDS, FULL_CHECKS };
 
 static float a[ELEMENTS], b[ELEMENTS], got[ELEMENTS], want[ELEMENTS];
 
@@ -103,7 +103,7 @@ static double microseconds(const struct workload *workload, enum mode mode)
             if (mode == SERIAL)
                 workload->serial(workload->n);
             else
-                execute(workload, mode == THOROUGH);
+                execute(workload, mode == FULL_CHECKS);
         }
         const double seconds = clock_seconds() - start;
         best = MIN(best, seconds / repeats * 1e6);
@@ -117,7 +117,7 @@ static void measure(const struct workload *workload)
     memset(want, 0, sizeof want);
     const double serial = microseconds(workload, SERIAL);
     printf("| %s | %.2f ", workload->title, serial);
-    for (enum mode mode = BOUNDS; mode <= THOROUGH; mode++) {
+    for (enum mode mode = BOUNDS; mode <= FULL_CHECKS; mode++) {
         memset(got, 0, sizeof got);
         const double taken = microseconds(workload, mode);
         for (int i = 0; i < ELEMENTS; i++)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The sections on what lanefuzz finds: bugs, sanitizer, twins and needles.
+# The sections on what lanefuzz finds: bugs, sanitizer, clean and needles.
 # shellcheck disable=SC2154 # scripts/bench sets the variables.
 source tests/cases/head.sh
 
@@ -94,22 +94,22 @@ correct_targets() {
     names_in correct
 }
 
-fuzz_twins() {
+fuzz_clean() {
     local name
     for name in $(correct_targets); do
-        spawn "$cores" campaign "twin-$name-$1" "case-$name" --backend "$1" --time "$TWIN_SECONDS" --seed 1
+        spawn "$cores" campaign "clean-$name-$1" "case-$name" --backend "$1" --time "$CLEAN_SECONDS" --seed 1
     done
 }
 
-section_twins() {
+section_clean() {
     local backend name run
     build cases
-    on_each_backend fuzz_twins
-    table "Correct targets, $TWIN_SECONDS s each, $cores campaigns at a time" Target "${backends[@]}"
+    on_each_backend fuzz_clean
+    table "Correct targets, $CLEAN_SECONDS s each, $cores campaigns at a time" Target "${backends[@]}"
     for name in $(correct_targets); do
         cells=()
         for backend in "${backends[@]}"; do
-            run=twin-$name-$backend
+            run=clean-$name-$backend
             case $(<"$work/$run.exit") in
             0) cells+=("clean in $(field "$run" runs) runs") ;;
             1) cells+=("**$(field "$run" crashes 0 kind)**") ;;

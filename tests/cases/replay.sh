@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A target's trigger gives one of its kinds, and its twin passes at both of its inputs.
+# A target's trigger gives one of its kinds, and its fixed version passes at both of its inputs.
 source "$ROOT/tests/lib.sh"
 source "$ROOT/tests/cases/head.sh"
 source=$ROOT/tests/cases/$1

@@ -33,7 +33,7 @@ static uint64_t draw_integer(struct draw *draw, uint32_t bits)
     uint64_t value = below(draw, 0);
     if (below(draw, 3) == 0)
         return value & ones(bits);
-    // A short number, shifted and nudged, lies at or beside a tie when it is rounded.
+    // A short number, shifted and perturbed, lies at or beside a tie when it is rounded.
     value >>= below(draw, 64);
     value <<= below(draw, 2) ? below(draw, bits) : 0;
     value += below(draw, 3) - 1;

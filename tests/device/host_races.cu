@@ -1,4 +1,4 @@
-// Launchers that use pinned, managed and stream-ordered memory too early, and their patient twins. The
+// Launchers that use pinned, managed and stream-ordered memory too early, and their fixed versions. The
 // comment over each target is its verdict, with a line of the output as an extended regular expression.
 #include <lanefuzz.h>
 

@@ -83,10 +83,10 @@ static enum fault_kind run(uint32_t threads)
     return fault_kind();
 }
 
-static size_t suspicion_count(void)
+static size_t warning_count(void)
 {
     size_t count;
-    executor_suspicions(rig.executor, &count);
+    executor_warnings(rig.executor, &count);
     return count;
 }
 
@@ -301,7 +301,7 @@ TEST(copies_carry_unwritten_bytes)
         executor_note_transfer(rig.executor, &(struct executor_transfer){1, 0, "copy", slot_start(1) + 1024,
                                                                          slot_start(1), 1024, false});
         launch_on(1, threads);
-        assert_int_equal(suspicion_count(), threads - 9);
+        assert_int_equal(warning_count(), threads - 9);
     }
 }
 

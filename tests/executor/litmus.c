@@ -179,7 +179,7 @@ static enum outcome run(struct executor *executor, const struct ptx_function *ke
         return FINDING;
     }
     size_t count;
-    const struct fault *warnings = executor_suspicions(executor, &count);
+    const struct fault *warnings = executor_warnings(executor, &count);
     for (size_t i = 0; i < count; i++)
         if (warnings[i].kind != FAULT_UNINITIALIZED)
             return WARNING;

@@ -73,7 +73,7 @@ LF_TARGET(strides_ignored)
     cufftDestroy(plan);
 }
 
-// A kept plan must not remember its stream, nor be given out twice.
+// A cached plan must not remember its stream, nor be given out twice.
 // verdict: pass
 LF_TARGET(plan_made_again)
 {
@@ -176,8 +176,8 @@ LF_TARGET(only_cpu_inverse_overwrites_input)
     cufftExecC2R(plan_for(CUFFT_C2R, 1), spectrum, lf_scratch(float, "signal", SIZE));
 }
 
-// A call about callbacks leaves the footprint unknown, so the library itself writes into the buffer's margin.
-// verdict: out-of-bounds plan: C2C, single precision, rank 1, size 8, batch 1; out of place
+// A call about callbacks leaves the footprint unknown, so the library itself writes into the buffer's
+// redzone. verdict: out-of-bounds plan: C2C, single precision, rank 1, size 8, batch 1; out of place
 LF_TARGET(only_gpu_stray_write_is_named)
 {
     cufftHandle plan = plan_for(CUFFT_C2C, 1);

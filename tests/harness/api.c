@@ -37,7 +37,7 @@ LF_TARGET(launch)
     int *in = lf_input(int, "in", COUNT), *out = lf_output(int, "out", COUNT);
     lf_input(float3, "empty", 0);
     lf_fill(in + COUNT, -7, -7);
-    lf_check(lf_host(in + 3) == lf_host(in) + 3 && lf_host(in)[3] == -7, "the twin is not filled");
+    lf_check(lf_host(in + 3) == lf_host(in) + 3 && lf_host(in)[3] == -7, "the host copy is not filled");
     lf_ignore(out + COUNT - 1, lf_int("ignored", 0, 1));
     increment((int)lf_size("threads", 1, 64), in, out);
     increment_serial(lf_host(in), lf_host(out));
@@ -72,7 +72,7 @@ LF_TARGET(inout_upload)
     increment_serial(lf_host(both), lf_host(both));
 }
 
-// This changes the twin before the launch too, and rightly without an upload.
+// This changes the host copy before the launch too, and rightly without an upload.
 LF_TARGET(reference_first)
 {
     int *both = lf_inout(int, "both", COUNT);

@@ -159,7 +159,7 @@ __global__ void count_down(unsigned from, unsigned step, const int *in, int *out
     out[threadIdx.x] = in[threadIdx.x];
 }
 
-// The twin takes more turns than a first run allows.
+// The fixed version takes more turns than a first run allows.
 LF_TARGET(endless_kernel)
 {
     Copying c;
@@ -270,7 +270,7 @@ LF_TARGET(three_bugs)
     memcpy(lf_host(out), lf_host(in), n * sizeof(int));
 }
 
-// The simplest inputs hang or overrun a twin, and the campaign has to get past them to the last bug.
+// The simplest inputs hang or overrun a host copy, and the campaign has to get past them to the last bug.
 LF_TARGET(obstacles)
 {
     const int n = lf_size("n", 1, 256);

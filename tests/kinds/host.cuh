@@ -133,7 +133,7 @@ LF_TARGET(reference_uses_device_pointer)
         *lf_host(c.out) = c.in[1 << 24];
 }
 
-// The twin is correct, though an odd length leaves it unaligned at the end of its page.
+// The fixed version is correct, though an odd length leaves it unaligned at the end of its page.
 LF_TARGET(reference_reads_vectors)
 {
     typedef int quad __attribute__((vector_size(16)));

@@ -1,4 +1,4 @@
-// Each target here draws "bug": at 1 it must be flagged, and at 0 it is the correct twin.
+// Each target here draws "bug": at 1 it must be flagged, and at 0 it is the fixed version.
 #pragma once
 
 #include <lanefuzz.h>

@@ -1,4 +1,4 @@
-// Twins that miss any plain tolerance, beside bugs that are small.
+// Correct kernels that miss any fixed tolerance, beside bugs that are small.
 #pragma once
 
 #include "kinds.h"
@@ -129,7 +129,7 @@ __global__ void step(bool bug, const float *in, float *out)
     out[threadIdx.x] = bug ? in[threadIdx.x] >= 0 : in[threadIdx.x] > 0;
 }
 
-// Any nudge of a zero would move the reference as far as the bug does.
+// Any perturbation of a zero would move the reference as far as the bug does.
 LF_TARGET(wrong_at_zero)
 {
     const bool bug = draw_bug();

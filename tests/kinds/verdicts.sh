@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Each bug gets its kind and its words, and each twin passes under every pattern. $1 is 1 under the sanitizers.
+# Each bug gets its kind and its words, and each fixed version passes under every pattern. $1 is 1 under the sanitizers.
 source "$ROOT/tests/lib.sh"
 
-mkdir twins
+mkdir fixed
 seed=0
 for pattern in random constant sorted sparse bounds; do
     for poison in ones zero; do
         printf '[values]\nbug = 0\nn = %d\n[conditions]\nseed = %d\npattern = %s\npoison = %s\n' \
-            $((32 + 3 * seed)) $((seed += 1)) "$pattern" "$poison" >"twins/$pattern-$poison.case"
+            $((32 + 3 * seed)) $((seed += 1)) "$pattern" "$poison" >"fixed/$pattern-$poison.case"
     done
 done
 
@@ -20,7 +20,7 @@ replay() {
 while read -r target kind words; do
     replay 1 "$target" --set bug=1 --set n=34 --json
     verdict "$kind" "$words"
-    replay 0 "$target" twins
+    replay 0 "$target" fixed
 done <<'TABLE'
 global_overrun                 out-of-bounds       read of 4 bytes, 0 bytes past the end of "in
 shared_overrun                 out-of-bounds       shared "first
@@ -75,5 +75,5 @@ if (($1)); then
 else
     replay 1 launcher_spoils_heap --set bug=1 --json
     verdict assert 'past the end of a heap block of 4096 bytes'
-    replay 0 launcher_spoils_heap twins
+    replay 0 launcher_spoils_heap fixed
 fi

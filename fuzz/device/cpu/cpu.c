@@ -69,7 +69,7 @@ static void collect(struct device *device)
     struct cpu *cpu = device->cpu;
     work_finish_all(device);
     size_t count;
-    const struct fault *warnings = executor_suspicions(cpu->executor, &count);
+    const struct fault *warnings = executor_warnings(cpu->executor, &count);
     if (count == cpu->warnings_reported)
         return;
     cpu->warnings_reported = count;

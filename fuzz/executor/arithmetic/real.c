@@ -80,7 +80,7 @@ static uint64_t pack_magnitude(enum ptx_type type, double value, uint64_t modifi
         low_bits(bits, DOUBLE_FRACTION_BITS) | (bits ? BIT(DOUBLE_FRACTION_BITS) : 0);
     const int spare = DOUBLE_FRACTION_BITS - format->fraction_bits,
               excess = spare + MAX(lowest - exponent, 0);
-    // What is flushed is judged after rounding to all digits, as if the exponent had no limit.
+    // What is flushed is decided after rounding to all digits, as if the exponent had no limit.
     if ((modifiers & FTZ) &&
         exponent + (int)(round_off(significand, spare, modifiers, value < 0) >> (format->fraction_bits + 1)) <
             lowest)

@@ -1,4 +1,4 @@
-// The events that the executor announces in a thorough run. Checkers answer with faults and suspicions, and
+// The events that the executor announces under full checks. Checkers answer with faults and warnings, and
 // never change what a kernel computes.
 #pragma once
 
@@ -11,7 +11,7 @@ static inline bool is_checking(const struct executor *executor)
 
 struct checkers *checkers_create(struct executor *executor);
 void checkers_destroy(struct checkers *checkers);
-// Announced for every run, thorough or not.
+// Announced for every run, with full checks or without.
 void checkers_begin_run(struct checkers *checkers);
 
 // The object's memory is new: unwritten, and with no past.

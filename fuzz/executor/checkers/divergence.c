@@ -54,7 +54,7 @@ void checkers_syncthreads(struct warp *warp, const struct step *barrier, uint32_
     const struct program *program = warp->launch->program;
     if (!leads_to(program, barrier, store) || leads_to(program, store, barrier))
         return;
-    struct fault *warning = raise_suspicion(warp, barrier, lane, FAULT_DIVERGENCE, PTX_GLOBAL);
+    struct fault *warning = raise_warning(warp, barrier, lane, FAULT_DIVERGENCE, PTX_GLOBAL);
     if (!warning)
         return;
     warning->other = thread_actor(warp->launch, block->exited_thread, store);

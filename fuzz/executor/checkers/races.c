@@ -152,7 +152,7 @@ static void report_race(const struct view *view, uint32_t lane, struct stamp oth
         return;
     checkers->warned = step;
     struct fault *fault =
-        is_warning ? raise_suspicion(access->warp, access->step, lane, FAULT_RACE, access->object->space)
+        is_warning ? raise_warning(access->warp, access->step, lane, FAULT_RACE, access->object->space)
                    : raise_fault(access->warp, access->step, lane, FAULT_RACE);
     if (!fault)
         return;
@@ -402,9 +402,8 @@ static void check_against_transfer(const struct access *access, uint32_t writing
         if (overlaps(transfer, access_address(access, lane), access->width) &&
             !has_faulted(access->warp->executor)) {
             struct fault *fault =
-                transfer->only_warns
-                    ? raise_suspicion(access->warp, access->step, lane, FAULT_RACE, PTX_GLOBAL)
-                    : raise_fault(access->warp, access->step, lane, FAULT_RACE);
+                transfer->only_warns ? raise_warning(access->warp, access->step, lane, FAULT_RACE, PTX_GLOBAL)
+                                     : raise_fault(access->warp, access->step, lane, FAULT_RACE);
             if (!fault)
                 return;
             describe(fault, access, lane)->other = transfer_actor(transfer);
@@ -476,13 +475,13 @@ bool races_find_rival(const struct checkers *checkers, const struct transfer *tr
 }
 
 // Room for a warning, or NULL if the call has one.
-static struct fault *suspicion_of_call(struct executor *executor, const char *call)
+static struct fault *warning_of_call(struct executor *executor, const char *call)
 {
-    for (size_t i = 0; i < executor->suspicions.count; i++)
-        if (executor->suspicions.items[i].actor.call == call)
+    for (size_t i = 0; i < executor->warnings.count; i++)
+        if (executor->warnings.items[i].actor.call == call)
             return NULL;
-    ARRAY_PUSH(executor->suspicions, (struct fault){0});
-    return &executor->suspicions.items[executor->suspicions.count - 1];
+    ARRAY_PUSH(executor->warnings, (struct fault){0});
+    return &executor->warnings.items[executor->warnings.count - 1];
 }
 
 void races_check_transfer(struct checkers *checkers, const struct transfer *transfer)
@@ -492,7 +491,7 @@ void races_check_transfer(struct checkers *checkers, const struct transfer *tran
     struct fault *fault = &executor->fault;
     if (has_faulted(executor) || (!races_find_rival(checkers, transfer, &rival) &&
                                   !(find_rival_transfer(checkers, transfer, true, &rival) &&
-                                    (fault = suspicion_of_call(executor, transfer->call)))))
+                                    (fault = warning_of_call(executor, transfer->call)))))
         return;
     *fault = (struct fault){.kind = FAULT_RACE, .actor = transfer_actor(transfer), .other = rival};
     report_place(fault, global_object(executor, transfer->address), transfer->address, transfer->bytes);

@@ -51,7 +51,7 @@ struct cached_knowledge {
 
 struct checkers {
     struct executor *executor;
-    uint64_t era;       // ends with each run that is not thorough, since its writes go unseen
+    uint64_t era;       // ends with each run without full checks, since its writes go unseen
     uint64_t period;    // of the run
     uint64_t numbering; // starts again before serial numbers run out
     uint32_t next_thread, next_interval;

@@ -1,4 +1,4 @@
-// Tracks which bytes have been written, and suspects each read of the others.
+// Tracks which bytes have been written, and warns of each read of the others.
 #include "base/text.h"
 #include "executor/checkers/state.h"
 #include "executor/gather.h"
@@ -48,7 +48,7 @@ static bool uses_unwritten_byte(const struct access *access, const uint8_t *map)
     return false;
 }
 
-static void suspect_read(const struct access *access, uint32_t lane)
+static void warn_of_read(const struct access *access, uint32_t lane)
 {
     const struct step *step = access->step;
     // Unoptimized, the toolkit's own code copies empty and padded structs all the time.
@@ -57,11 +57,11 @@ static void suspect_read(const struct access *access, uint32_t lane)
                                    blamed_step(access->warp, step, lane)->blamed;
     if (is_toolkits_local || (access->kind == ACCESS_ATOMIC && ptx_has(step->instruction, "exch")))
         return;
-    struct fault *suspicion =
-        raise_suspicion(access->warp, access->step, lane, FAULT_UNINITIALIZED, access->variable->space);
-    if (suspicion) {
-        suspicion->actor.access = access->kind;
-        report_place(suspicion, access->variable, access_address(access, lane), access->width);
+    struct fault *warning =
+        raise_warning(access->warp, access->step, lane, FAULT_UNINITIALIZED, access->variable->space);
+    if (warning) {
+        warning->actor.access = access->kind;
+        report_place(warning, access->variable, access_address(access, lane), access->width);
     }
 }
 
@@ -84,7 +84,7 @@ void written_check_read(const struct access *access)
     FOR_LANES (lane, is_plainly_written(access, map) ? 0 : access->lanes)
         if (!is_written(map + access->offsets[lane], access->width) &&
             uses_unwritten_byte(access, map + access->offsets[lane])) {
-            suspect_read(access, lane);
+            warn_of_read(access, lane);
             return;
         }
 }
@@ -129,8 +129,8 @@ void written_note_transfer(struct checkers *checkers, uint64_t to, uint64_t from
 
 void checkers_stray_shuffle(struct warp *warp, const struct step *step, uint32_t lane, uint32_t source)
 {
-    struct fault *suspicion = raise_suspicion(warp, step, lane, FAULT_UNINITIALIZED, PTX_REG);
-    if (suspicion)
-        TEXT_SET(suspicion->detail, "a shuffle reads lane %u, which %s", source,
+    struct fault *warning = raise_warning(warp, step, lane, FAULT_UNINITIALIZED, PTX_REG);
+    if (warning)
+        TEXT_SET(warning->detail, "a shuffle reads lane %u, which %s", source,
                  has_lane(warp->live, source) ? "its mask leaves out" : "has exited or does not exist");
 }

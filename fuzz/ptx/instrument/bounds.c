@@ -1,7 +1,7 @@
 // Checks a group of accesses, in two steps.
 //
 // The usual path tests each span of neighbouring accesses against the object that it most likely lies in. It
-// may doubt a good access, but never passes a bad one. After a doubt, each access is judged exactly.
+// may doubt a good access, but never passes a bad one. After a doubt, each access is checked exactly.
 #include "ptx/instrument/rewriter.h"
 
 #include "base/text.h"
@@ -221,7 +221,7 @@ static void emit_width(FILE *out, const struct access *access, uint32_t label)
     const struct ptx_operand *limit = access->limit;
     emit(out, "mov.u32 %%lf_width, %u;", access->bytes);
     if (access->instruction->guard)
-        emit(out, "%sbra $lf_judged%u;", GUARD(access->instruction, true), label);
+        emit(out, "%sbra $lf_checked%u;", GUARD(access->instruction, true), label);
     if (access->lanes) {
         emit(out, "mov.u32 %%lf_word, %%laneid;");
         emit(out, "setp.ge.u32 %%lf_test, %%lf_word, %u;", access->lanes);
@@ -232,18 +232,18 @@ static void emit_width(FILE *out, const struct access *access, uint32_t label)
         emit(out, "setp.eq.u32 %%lf_test, %%lf_width, 0;");
     }
     if (access->lanes || limit)
-        emit(out, "@%%lf_test bra $lf_judged%u;", label);
+        emit(out, "@%%lf_test bra $lf_checked%u;", label);
 }
 
 // Sets %lf_bad from %lf_outside and the alignment of %lf_address.
-static void judge_alignment(FILE *out, const struct access *access)
+static void check_alignment(FILE *out, const struct access *access)
 {
     emit(out, "and.b64 %%lf_wide, %%lf_address, %u;", access->alignment - 1);
     emit(out, "setp.ne.or.u64 %%lf_bad, %%lf_wide, 0, %%lf_outside;");
 }
 
-static void judge_in_variable(struct rewriter *rewriter, const struct access *access,
-                              const struct ptx_variable *variable)
+static void check_exactly_in_variable(struct rewriter *rewriter, const struct access *access,
+                                      const struct ptx_variable *variable)
 {
     FILE *out = rewriter->cold;
     emit_start(out, access, variable);
@@ -252,12 +252,12 @@ static void judge_in_variable(struct rewriter *rewriter, const struct access *ac
     emit(out, "mad.wide.u32 %%lf_wide, %%lf_width, 1, %%lf_offset;");
     emit(out, "setp.ge.u64 %%lf_outside, %%lf_offset, %%lf_size;");
     emit(out, "setp.gt.or.u64 %%lf_outside, %%lf_wide, %%lf_size, %%lf_outside;");
-    judge_alignment(out, access);
+    check_alignment(out, access);
     emit(out, "mov.u32 %%lf_object, %u;",
          add_subject(rewriter->instrumenter, (struct subject){.variable = variable}));
 }
 
-static void judge_anywhere(struct rewriter *rewriter, const struct access *access)
+static void check_exactly_anywhere(struct rewriter *rewriter, const struct access *access)
 {
     FILE *out = rewriter->cold;
     if (access->space == PTX_GLOBAL) {
@@ -269,7 +269,7 @@ static void judge_anywhere(struct rewriter *rewriter, const struct access *acces
         emit(out, "call (%%lf_room), $lf_room, (%%lf_address, %%lf_frame);");
     }
     emit(out, "setp.lt.s32 %%lf_outside, %%lf_room, %%lf_width;");
-    judge_alignment(out, access);
+    check_alignment(out, access);
 }
 
 static void verifier(struct rewriter *rewriter, const struct access *access)
@@ -282,19 +282,19 @@ static void verifier(struct rewriter *rewriter, const struct access *access)
         rewriter,
         (struct subject){.instruction = access->instruction, .access = access->kind, .space = access->space});
     if (variable)
-        judge_in_variable(rewriter, access, variable);
+        check_exactly_in_variable(rewriter, access, variable);
     else
-        judge_anywhere(rewriter, access);
+        check_exactly_anywhere(rewriter, access);
 
     // The other lanes of a matrix access would wait for one that skips it.
     if (rewriter->keeps_going && !ptx_has(access->instruction, "sync")) {
-        emit(rewriter->cold, "@!%%lf_bad bra $lf_judged%u;", label);
+        emit(rewriter->cold, "@!%%lf_bad bra $lf_checked%u;", label);
         emit_bad_access(rewriter->cold, variable);
         emit(rewriter->cold, "bra $lf_skipped%u;", rewriter->group_count);
     } else {
         emit(rewriter->cold, "@%%lf_bad bra $lf_bad_access%d;", variable != NULL);
     }
-    emit(rewriter->cold, "$lf_judged%u:", label);
+    emit(rewriter->cold, "$lf_checked%u:", label);
 }
 
 // Only a known parameter has bounds: there is no list of them to search.
