@@ -26,3 +26,9 @@ bool host_fault_was_write(const void *context);
 // while other threads may be running it. Any other call is left alone. False if this process may not change
 // its code.
 bool host_remove_call(uint8_t *return_address, uintptr_t callee);
+
+// Assembly, on one line each, for a function of any signature that calls another and then jumps to the
+// address which that returns, with its own arguments as they were. The other's name goes between the two.
+extern const struct host_detour {
+    const char *call, *jump;
+} host_detour;

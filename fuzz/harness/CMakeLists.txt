@@ -1,9 +1,9 @@
 # In the order in which the folders may use each other.
 lanefuzz_layer(harness
     SOURCES
-        sandbox/code_owner.c sandbox/ending.c sandbox/exits.c sandbox/host_heap.c sandbox/host_copies.c
-        sandbox/host_place.c sandbox/malloc.c sandbox/new.c sandbox/sandbox.c sandbox/sanitizers.c
-        sandbox/threads.c sandbox/watchdog.c
+        sandbox/code_owner.c sandbox/ending.c sandbox/exits.c sandbox/handlers.c sandbox/host_copies.c
+        sandbox/host_heap.c sandbox/host_place.c sandbox/malloc.c sandbox/new.c sandbox/sandbox.c
+        sandbox/sanitizers.c sandbox/thread_count.c sandbox/threads.c sandbox/watchdog.c
 
         api/buffers.c api/checks.c api/current.c api/launch.c api/targets.c api/values.c
 
@@ -14,3 +14,6 @@ lanefuzz_layer(harness
 
         worker/afl_loop.c worker/entry.c worker/leaks.c worker/stopwatch.c
     USES lanefuzz_intercept lanefuzz_oracle lanefuzz_protocol)
+
+# Tail calls keep these out of the stacks that tell whose crash it was, in any type of build.
+set_source_files_properties(sandbox/malloc.c sandbox/new.c PROPERTIES COMPILE_OPTIONS -O2)

@@ -3,6 +3,7 @@
 #include "cli/build/link.h"
 
 #include "base/files.h"
+#include "base/host.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -142,8 +143,14 @@ static bool print_glue(FILE *stream, const struct linker *linker, const struct p
     struct provenance provenance = linker->provenance;
     provenance.libraries = plan->libraries;
     print_array(stream, "const char lf_build_provenance", provenance_text(linker->arena, &provenance));
-    for (size_t i = 0; i < plan->foreign.count; i++)
-        fprintf(stream, "%s(%s)\n", family_of(plan->foreign.items[i])->glue, plan->foreign.items[i]);
+    for (size_t i = 0; i < plan->foreign.count; i++) {
+        const char *name = plan->foreign.items[i];
+        fprintf(stream, "%s(%s)\n", family_of(name)->glue, name);
+        fprintf(stream,
+                "__asm__(\".pushsection .text; .balign 4; .globl lf_foreign_%s; lf_foreign_%s: %s "
+                "announce_%s; %s; .popsection\");\n",
+                name, name, host_detour.call, name, host_detour.jump);
+    }
     for (size_t i = 0; i < linker->ptx_files.count; i++) {
         char *text = file_read(linker->ptx_files.items[i], MAX_PTX_BYTES, NULL, error);
         if (!text)

@@ -10,7 +10,8 @@ enum code_owner {
     CODE_OF_LIBRARY,  // any other, or no code at all
 };
 
-// For the function that calls the target. Its frame stands in for the target's after a tail call.
+// For a function of lanefuzz's that only passes a call on, to the target or from it. Its frame stands in for
+// the target's.
 #define COUNTS_AS_TARGET __attribute__((noinline, section("lanefuzz_entry")))
 
 enum code_owner code_owner(const void *address);

@@ -4,11 +4,12 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "harness/sandbox/handlers.h"
 #include "harness/sandbox/host_copies.h"
+#include "harness/sandbox/thread_count.h"
 #include "intercept/intercept.h"
 #include "protocol/deadlines.h"
 #include "protocol/signals.h"
-#include "ptx/slots.h"
 
 #include <errno.h>
 #include <execinfo.h>
@@ -24,7 +25,6 @@ enum {
     STOP_SIGNAL = SIGVTALRM,
     MOST_UNANSWERED_STOPS = 40,
     RESERVE_BYTES = 16 << 20,
-    THREAD_COUNT_BITS = 24,
 };
 
 // One in a process, like the signal handlers.
@@ -37,18 +37,13 @@ static struct {
 
     atomic_bool is_calling;
     sigjmp_buf way_back;
-    // The call's number, above the count of threads that it has started and that are still running.
-    _Atomic uint64_t threads;
-    atomic_bool older_thread_used_cuda, lacked_memory;
+    atomic_bool lacked_memory;
     atomic_uint unanswered_stops;
 
     _Atomic pthread_t ending_thread; // the first to claim this writes `ending`
     volatile bool is_reporting;
     struct ending ending;
 } sandbox;
-
-// The number of the call that started this thread.
-static _Thread_local uint64_t thread_ticket;
 
 static bool is_on_calling_thread(void)
 {
@@ -113,7 +108,7 @@ _Noreturn static void end_process(struct ending *ending)
 static bool can_jump(void)
 {
     return sandbox.is_calling && is_on_calling_thread() && !intercept_is_busy() && omp_get_level() == 0 &&
-           sandbox.threads % (1U << THREAD_COUNT_BITS) == 0 && !sandbox.older_thread_used_cuda;
+           thread_count_is_zero();
 }
 
 // The target's own code holds no lock of a library's, and neither does a memcpy that it calls on a host copy.
@@ -173,38 +168,22 @@ static void on_error_exit(const char *message, bool is_out_of_memory)
 
 static bool is_absorbed(int number, const siginfo_t *info, const char *instruction)
 {
-    if (number != SIGSEGV || info->si_code != SEGV_ACCERR)
+    size_t host_copy;
+    if (number != SIGSEGV || info->si_code != SEGV_ACCERR || host_heap_holds(info->si_addr) ||
+        host_copy_find(info->si_addr, &host_copy))
         return false;
     struct call_stack stack;
     call_stack_take(&stack, instruction, true);
     return sandbox.hooks.absorb_fault(info->si_addr, &stack);
 }
 
-// A signal from another process or the terminal, or for failing memory.
-static bool is_from_outside(int number, const siginfo_t *info)
-{
-    if (info->si_code <= 0)
-        return info->si_pid != sandbox.process;
-    return !signal_is_crash(number) ||
-           (number == SIGBUS && info->si_code >= BUS_MCEERR_AR && info->si_code != SI_KERNEL);
-}
-
-static void die_of(int number)
-{
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-static void on_fatal_signal(int number, siginfo_t *info, void *context)
+static void on_own_signal(int number, siginfo_t *info, void *context)
 {
     const char *instruction = host_interrupted_instruction(context);
     if (is_absorbed(number, info, instruction))
         return;
-    const bool is_outsiders = is_from_outside(number, info);
-    if (is_outsiders && is_sandboxed_process() && signal_is_crash(number))
-        _exit(EXIT_SIGNALED_FROM_OUTSIDE + number);
-    if (is_outsiders || !is_sandboxed_process() || (!sandbox.is_calling && !signal_is_crash(number))) {
-        die_of(number);
+    if (!is_sandboxed_process() || (!sandbox.is_calling && !signal_is_crash(number))) {
+        handlers_die_of(number);
         return;
     }
     // Unwinding a damaged stack has crashed too. The innermost frame is known.
@@ -249,9 +228,8 @@ void sandbox_checkpoint(bool should_leave)
     wait_if_ending();
     if (!sandbox.is_calling || sandbox.is_reporting)
         return;
-    if (!is_on_calling_thread() && thread_ticket != sandbox.threads >> THREAD_COUNT_BITS &&
-        omp_get_level() == 0)
-        sandbox.older_thread_used_cuda = true;
+    if (!is_on_calling_thread() && omp_get_level() == 0)
+        thread_count_notice();
     if (should_leave && can_jump())
         sandbox_leave();
     const enum lateness lateness = watchdog_lateness();
@@ -260,32 +238,6 @@ void sandbox_checkpoint(bool should_leave)
         call_stack_take(&ending->stack, __builtin_return_address(0), false);
         end_call(ending, true);
     }
-}
-
-// With SA_NODEFER a handler leaves the signal mask alone, so a run needs no system call to save it.
-static bool handle(int number, void (*handler)(int, siginfo_t *, void *))
-{
-    const struct sigaction action = {.sa_sigaction = handler,
-                                     .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
-    return sigaction(number, &action, NULL) == 0;
-}
-
-// Only the handler can tell who sent a signal. Those that are no crash stay the target's, if it has taken
-// them.
-static bool handle_signals(void)
-{
-    static const int sent[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGUSR1, SIGUSR2};
-    static char handler_stack[1 << 20]; // the target's own may have overflowed
-    bool ready = sigaltstack(&(stack_t){.ss_sp = handler_stack, .ss_size = sizeof handler_stack}, NULL) == 0;
-    for (int number = 1; number < NSIG; number++)
-        if (signal_is_crash(number))
-            ready = ready && handle(number, on_fatal_signal);
-    for (size_t i = 0; i < COUNT_OF(sent); i++) {
-        struct sigaction current;
-        if (sigaction(sent[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
-            ready = ready && handle(sent[i], on_fatal_signal);
-    }
-    return ready && handle(STOP_SIGNAL, on_stop_signal);
 }
 
 // A child of the target's runs unwatched, and dies with this process even if it leaves the process group.
@@ -306,8 +258,8 @@ bool sandbox_start(const struct sandbox_hooks *hooks, struct error *error)
     host_heap_start();
     sandbox.process = getpid();
     error_on_exit(on_error_exit);
-    if (sandbox.reserve == MAP_FAILED || !handle_signals() ||
-        pthread_atfork(NULL, NULL, on_fork_in_child) != 0)
+    if (sandbox.reserve == MAP_FAILED || !handlers_take_fatal_signals(on_own_signal) ||
+        !handlers_take(STOP_SIGNAL, on_stop_signal) || pthread_atfork(NULL, NULL, on_fork_in_child) != 0)
         return error_set(error, "cannot watch the target for crashes: %s", strerror(errno));
     return watchdog_start(stop_target, error);
 }
@@ -331,8 +283,7 @@ static void check_heap(void)
 const struct ending *sandbox_call(void (*function)(void), const struct allowance *allowance)
 {
     static const struct ending returned = {.kind = ENDED_BY_RETURN};
-    sandbox.threads = (sandbox.threads | ((1U << THREAD_COUNT_BITS) - 1)) + 1;
-    atomic_store_explicit(&sandbox.older_thread_used_cuda, false, memory_order_relaxed);
+    thread_count_begin_call();
     atomic_store_explicit(&sandbox.lacked_memory, false, memory_order_relaxed);
     watchdog_begin_run(allowance);
     const struct ending *ending = &sandbox.ending;
@@ -365,23 +316,4 @@ bool sandbox_is_reporting(void)
 void sandbox_note_lack_of_memory(void)
 {
     sandbox.lacked_memory = true;
-}
-
-uint64_t sandbox_note_thread_start(void)
-{
-    return sandbox.threads++ >> THREAD_COUNT_BITS;
-}
-
-void sandbox_adopt_thread(uint64_t ticket)
-{
-    thread_ticket = ticket;
-}
-
-// A thread that outlives its call, as a pool's does, counts no longer.
-void sandbox_note_thread_end(uint64_t ticket)
-{
-    uint64_t threads = sandbox.threads;
-    while (threads >> THREAD_COUNT_BITS == ticket &&
-           !atomic_compare_exchange_weak(&sandbox.threads, &threads, threads - 1))
-        continue;
 }

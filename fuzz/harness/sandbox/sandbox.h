@@ -40,7 +40,3 @@ void sandbox_end_process(const struct ending *ending, const char *caller);
 bool sandbox_is_reporting(void);
 // If the call now ends badly, that is put down to the machine.
 void sandbox_note_lack_of_memory(void);
-// Returns a ticket, which the new thread shows when it begins and when it ends.
-uint64_t sandbox_note_thread_start(void);
-void sandbox_adopt_thread(uint64_t ticket);
-void sandbox_note_thread_end(uint64_t ticket);

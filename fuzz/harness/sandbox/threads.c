@@ -1,6 +1,7 @@
 // Counts the threads that the target starts. The sandbox cannot jump out of it while one is running.
 #include "base/memory.h"
 #include "harness/sandbox/sandbox.h"
+#include "harness/sandbox/thread_count.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,14 +16,14 @@ struct start {
 
 static void note_end(void *start)
 {
-    sandbox_note_thread_end(((struct start *)start)->ticket);
+    thread_count_remove(((struct start *)start)->ticket);
     free(start);
 }
 
 COUNTS_AS_TARGET static void *run_thread(void *start)
 {
     void *result;
-    sandbox_adopt_thread(((struct start *)start)->ticket);
+    thread_count_adopt(((struct start *)start)->ticket);
     pthread_cleanup_push(note_end, start);
     result = ((struct start *)start)->function(((struct start *)start)->argument);
     pthread_cleanup_pop(true);
@@ -44,11 +45,10 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attributes, vo
                          void *argument)
 {
     __typeof__(pthread_create) *create = dlsym(RTLD_NEXT, "pthread_create");
-    const int failure =
-        sandbox_is_calling() && code_acts_for_target(__builtin_return_address(0))
-            ? start_for_target(thread, attributes,
-                               (struct start){function, argument, sandbox_note_thread_start()}, create)
-            : create(thread, attributes, function, argument);
+    const int failure = sandbox_is_calling() && code_acts_for_target(__builtin_return_address(0))
+                            ? start_for_target(thread, attributes,
+                                               (struct start){function, argument, thread_count_add()}, create)
+                            : create(thread, attributes, function, argument);
     if (failure == EAGAIN)
         sandbox_note_lack_of_memory();
     return failure;
