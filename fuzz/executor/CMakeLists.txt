@@ -1,8 +1,8 @@
 add_subdirectory(arithmetic)
 
 lanefuzz_layer(executor
-    SOURCES executor.c gather.c grid.c heap.c interpreter.c link.c report.c shadow.c table.c warp.c
-            checkers/checkers.c checkers/conflicts.c checkers/divergence.c checkers/knowledge.c checkers/order.c
+    SOURCES executor.c gather.c grid.c heap.c interpreter.c link.c machine.c report.c shadow.c table.c warp.c
+            checkers/conflicts.c checkers/divergence.c checkers/events.c checkers/knowledge.c checkers/order.c
             checkers/races.c checkers/timelines.c checkers/written.c
             decode/decode.c decode/optimize.c decode/order.c decode/unset.c decode/uses.c
             instructions/atomic.c instructions/avx512.c instructions/barrier.c instructions/bounds.c

@@ -4,24 +4,21 @@
 #include "executor/arithmetic/vector_level.h"
 #include "executor/lanes.h"
 
-// The same as the arithmetic's, once an executor has been created.
-extern enum vector_level executor_vector_level;
-
 // Begins a static function that is compiled once for each level. This is not target_clones, because ld's
 // --wrap crashes on debug information that points at one of those.
 #ifdef __x86_64__
 #define AVX512_FEATURES "avx512vl,avx512dq,avx512bw,bmi,bmi2,popcnt"
-#define VECTOR_FUNCTION(result, name, parameters, arguments)                                         \
-    INLINE result name##_body parameters;                                                            \
-    VECTOR_VARIANT(result, name, avx512, AVX512_FEATURES, parameters, arguments)                     \
-    VECTOR_VARIANT(result, name, avx2, "avx2,bmi,popcnt", parameters, arguments)                     \
-    VECTOR_VARIANT(result, name, sse2, "sse2", parameters, arguments)                                \
-    static result name parameters                                                                    \
-    {                                                                                                \
-        if (executor_vector_level == VECTOR_AVX512)                                                  \
-            return name##_avx512 arguments;                                                          \
-        return executor_vector_level == VECTOR_AVX2 ? name##_avx2 arguments : name##_sse2 arguments; \
-    }                                                                                                \
+#define VECTOR_FUNCTION(result, name, parameters, arguments)                                       \
+    INLINE result name##_body parameters;                                                          \
+    VECTOR_VARIANT(result, name, avx512, AVX512_FEATURES, parameters, arguments)                   \
+    VECTOR_VARIANT(result, name, avx2, "avx2,bmi,popcnt", parameters, arguments)                   \
+    VECTOR_VARIANT(result, name, sse2, "sse2", parameters, arguments)                              \
+    static result name parameters                                                                  \
+    {                                                                                              \
+        if (host_vector_level() == VECTOR_AVX512)                                                  \
+            return name##_avx512 arguments;                                                        \
+        return host_vector_level() == VECTOR_AVX2 ? name##_avx2 arguments : name##_sse2 arguments; \
+    }                                                                                              \
     INLINE result name##_body parameters
 #define VECTOR_VARIANT(result, name, variant, features, parameters, arguments)            \
     __attribute__((target(features), noinline)) static result name##_##variant parameters \

@@ -1,4 +1,6 @@
 // The executor's interface: memory, runs and launches.
+#include "executor/executor.h"
+
 #include "base/host.h"
 #include "base/text.h"
 #include "executor/arithmetic/perturbed.h"
@@ -9,11 +11,8 @@
 #include <fenv.h>
 #include <stdlib.h>
 
-enum vector_level executor_vector_level;
-
 struct executor *executor_create(void)
 {
-    executor_vector_level = vector_level();
     struct executor *executor = memory_allocate(1, sizeof *executor);
     for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
         executor->slots[slot] = (struct object){.start = slot_start(slot), .space = PTX_GLOBAL};
@@ -92,26 +91,6 @@ void executor_begin_run(struct executor *executor, const struct executor_setting
     checkers_begin_run(executor->checkers);
 }
 
-void *reserve_memory(void *memory, size_t *capacity, size_t bytes)
-{
-    if (memory && bytes <= *capacity)
-        return memory;
-    free(memory);
-    *capacity = align_up(MAX(bytes, 1), alignof(union lanes));
-    return memset(memory_require(aligned_alloc(alignof(union lanes), *capacity)), 0, *capacity);
-}
-
-struct object *global_object(const struct executor *executor, uint64_t address)
-{
-    if (address_is_in_slot(address))
-        return (struct object *)&executor->slots[slot_of(address)];
-    if (cell_of(VARIABLE_REGION, address) < executor->link.variables.count)
-        return &executor->link.variables.items[cell_of(VARIABLE_REGION, address)];
-    if (cell_of(HEAP_REGION, address) < executor->heap.objects.count)
-        return &executor->heap.objects.items[cell_of(HEAP_REGION, address)];
-    return NULL;
-}
-
 void executor_set_slot(struct executor *executor, uint32_t slot, void *memory, uint64_t bytes)
 {
     struct object *object = &executor->slots[slot];
@@ -123,11 +102,7 @@ void executor_set_slot(struct executor *executor, uint32_t slot, void *memory, u
 
 void *executor_resolve(const struct executor *executor, uint64_t address, uint64_t bytes)
 {
-    const struct object *object = global_object(executor, address);
-    if (!object || !object->memory || bytes > object->bytes ||
-        address - object->start > object->bytes - bytes)
-        return NULL;
-    return object->memory + (address - object->start);
+    return global_memory(executor, address, bytes);
 }
 
 void executor_set_heap_limit(struct executor *executor, uint64_t bytes)

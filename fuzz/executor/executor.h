@@ -4,9 +4,9 @@
 #pragma once
 
 #include "executor/placer.h"
+#include "executor/requests.h"
 #include "executor/texture.h"
 #include "ptx/fault.h"
-#include "ptx/feedback.h"
 
 struct executor *executor_create(void);
 void executor_destroy(struct executor *executor);
@@ -26,15 +26,6 @@ void executor_unload(struct executor *executor, const struct ptx_module *module)
 uint64_t executor_variable_address(const struct executor *executor, const struct ptx_module *module,
                                    const struct ptx_variable *variable);
 
-struct executor_settings {
-    uint64_t budget;          // loop turns of one thread
-    uint64_t schedule;        // seeds the order of lanes, warps and blocks; 0 is in order
-    uint8_t poison;           // fills fresh shared, local and heap memory
-    bool full_checks;         // look for races and uninitialized reads
-    struct feedback feedback; // added to, never cleared
-    struct noise *noise;      // perturbs rounding, unless it is NULL; borrowed for the run
-};
-
 // Starts a run: forgets faults, and takes all earlier work as finished.
 void executor_begin_run(struct executor *executor, const struct executor_settings *settings);
 
@@ -50,22 +41,12 @@ void executor_set_heap_limit(struct executor *executor, uint64_t bytes);
 uint64_t executor_create_texture(struct executor *executor, const struct texture *texture);
 void executor_destroy_texture(struct executor *executor, uint64_t handle);
 
-// A stream or an event, numbered by the caller. Work on any timeline follows what the host has waited for.
-enum { HOST_TIMELINE = 0, EXECUTOR_TIMELINES = 256 };
 // From now on `waiter` follows all that `signaller` has done or waited for.
 void executor_wait(struct executor *executor, uint32_t waiter, uint32_t signaller);
 // `event` forgets its past, and then waits for `stream`.
 void executor_record(struct executor *executor, uint32_t event, uint32_t stream);
 // Whether `waiter` follows all that `signaller` has done or waited for. Always true without full checks.
 bool executor_has_waited(const struct executor *executor, uint32_t waiter, uint32_t signaller);
-
-// A copy or a memset that the caller has made.
-struct executor_transfer {
-    uint32_t timeline, operation; // as in a launch
-    const char *call;             // borrowed for the run
-    uint64_t to, from, bytes;     // an address of 0 is outside device memory
-    bool only_warns;              // later work that races with it does not stop the run
-};
 
 // Tells the checkers. A copy between device addresses carries over which bytes are unwritten.
 void executor_note_transfer(struct executor *executor, const struct executor_transfer *transfer);
@@ -75,16 +56,6 @@ bool executor_slot_is_in_use(struct executor *executor, uint32_t slot);
 // Whether the host's own access to a range in such a slot conflicts with that work, and with which access.
 bool executor_host_conflicts(struct executor *executor, uint64_t address, uint64_t bytes,
                              enum access_kind access, struct actor *other);
-
-struct executor_launch {
-    const struct ptx_function *kernel;
-    uint32_t grid[3], block[3]; // within the device's limits
-    uint32_t shared_bytes;
-    void *const *arguments; // one pointer a parameter
-    uint32_t timeline;
-    uint32_t operation; // the caller's number for it, which comes back in each actor of a fault
-    bool cooperative;   // all blocks are resident, and the grid can synchronize
-};
 
 // Stops at the first fault. False only if the kernel cannot be run: the error names the instruction or the
 // function, with its source line.

@@ -18,7 +18,7 @@ AVX512 static void gather_at(union lanes *words, const uint8_t *memory, uint64_t
 bool gather_words(union lanes *words, const uint8_t *memory, uint64_t bytes, const uint64_t *offsets,
                   uint32_t lanes)
 {
-    if (executor_vector_level != VECTOR_AVX512 || bytes > INT32_MAX)
+    if (vector_level() != VECTOR_AVX512 || bytes > INT32_MAX)
         return false;
     gather_at(words, memory, bytes, offsets, lanes);
     return true;

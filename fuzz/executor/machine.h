@@ -3,10 +3,12 @@
 
 #include "base/random.h"
 #include "executor/dispatch.h"
-#include "executor/executor.h"
 #include "executor/heap.h"
 #include "executor/link.h"
 #include "executor/program.h"
+#include "executor/requests.h"
+#include "executor/texture.h"
+#include "ptx/fault.h"
 #include "ptx/slots.h"
 
 enum { WARPS_A_BLOCK = 32, BARRIERS_A_BLOCK = 16 };
@@ -175,3 +177,5 @@ static inline uint64_t poison_word(const struct executor *executor)
 void *reserve_memory(void *memory, size_t *capacity, size_t bytes);
 // The slot, variable or heap object whose cell holds the address; or NULL.
 struct object *global_object(const struct executor *executor, uint64_t address);
+// The host's view of a range in one such object; NULL unless it holds it all.
+void *global_memory(const struct executor *executor, uint64_t address, uint64_t bytes);

@@ -16,4 +16,12 @@ struct vector_loop {
 extern const struct vector_loop baseline_loops[], avx2_loops[], avx512_loops[];
 
 // The best that this host runs.
-const struct vector_loop *vector_loops(void);
+static inline const struct vector_loop *vector_loops(void)
+{
+    static const struct vector_loop none[1];
+#ifdef __x86_64__
+    if (vector_level() >= VECTOR_AVX2)
+        return vector_level() == VECTOR_AVX512 ? avx512_loops : avx2_loops;
+#endif
+    return vector_level() == VECTOR_BASELINE ? baseline_loops : none;
+}

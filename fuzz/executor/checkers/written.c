@@ -114,10 +114,10 @@ uint32_t written_note_write(const struct access *access)
 void written_note_transfer(struct checkers *checkers, uint64_t to, uint64_t from, uint64_t bytes)
 {
     const struct executor *executor = checkers->executor;
-    if (!executor_resolve(executor, to, bytes))
+    if (!global_memory(executor, to, bytes))
         return;
     struct object *target = global_object(executor, to);
-    struct object *source = executor_resolve(executor, from, bytes) ? global_object(executor, from) : NULL;
+    struct object *source = global_memory(executor, from, bytes) ? global_object(executor, from) : NULL;
     if (source && is_tracked(checkers, source))
         memmove(map_of(checkers, target) + (to - target->start),
                 map_of(checkers, source) + (from - source->start), bytes);

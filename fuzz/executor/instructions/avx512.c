@@ -150,7 +150,7 @@ step_function *fastest_access(const struct step *step, bool fits_words)
 {
     const bool is_usual_space =
         step->space == PTX_GENERIC || step->space == PTX_GLOBAL || step->space == PTX_SHARED;
-    if (executor_vector_level != VECTOR_AVX512 || !fits_words || step->element_bytes != WORD ||
+    if (vector_level() != VECTOR_AVX512 || !fits_words || step->element_bytes != WORD ||
         step->scope != SCOPE_NONE || step->number || !is_usual_space)
         return step->run;
     return step->run == run_load ? load_words : store_word;

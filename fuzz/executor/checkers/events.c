@@ -64,7 +64,7 @@ void checkers_transfer(struct checkers *checkers, const struct executor_transfer
         {work, made->to, made->bytes, made->call, ACCESS_WRITE, made->operation, made->only_warns}};
     // A copy onto itself is a mere write.
     for (size_t i = made->to == made->from; i < COUNT_OF(sides); i++) {
-        if (!executor_resolve(checkers->executor, sides[i].address, made->bytes))
+        if (!global_memory(checkers->executor, sides[i].address, made->bytes))
             continue;
         races_check_transfer(checkers, &sides[i]);
         if (made->timeline != HOST_TIMELINE)

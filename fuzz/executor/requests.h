@@ -1,0 +1,35 @@
+// What a caller asks of the executor: the settings of a run, and the work within it.
+#pragma once
+
+#include "ptx/feedback.h"
+#include "ptx/module.h"
+
+struct executor_settings {
+    uint64_t budget;          // loop turns of one thread
+    uint64_t schedule;        // seeds the order of lanes, warps and blocks; 0 is in order
+    uint8_t poison;           // fills fresh shared, local and heap memory
+    bool full_checks;         // look for races and uninitialized reads
+    struct feedback feedback; // added to, never cleared
+    struct noise *noise;      // perturbs rounding, unless it is NULL; borrowed for the run
+};
+
+// A stream or an event, numbered by the caller. Work on any timeline follows what the host has waited for.
+enum { HOST_TIMELINE = 0, EXECUTOR_TIMELINES = 256 };
+
+// A copy or a memset that the caller has made.
+struct executor_transfer {
+    uint32_t timeline, operation; // as in a launch
+    const char *call;             // borrowed for the run
+    uint64_t to, from, bytes;     // an address of 0 is outside device memory
+    bool only_warns;              // later work that races with it does not stop the run
+};
+
+struct executor_launch {
+    const struct ptx_function *kernel;
+    uint32_t grid[3], block[3]; // within the device's limits
+    uint32_t shared_bytes;
+    void *const *arguments; // one pointer a parameter
+    uint32_t timeline;
+    uint32_t operation; // the caller's number for it, which comes back in each actor of a fault
+    bool cooperative;   // all blocks are resident, and the grid can synchronize
+};
