@@ -18,9 +18,7 @@ struct object *global_object(const struct executor *executor, uint64_t address)
         return (struct object *)&executor->slots[slot_of(address)];
     if (cell_of(VARIABLE_REGION, address) < executor->link.variables.count)
         return &executor->link.variables.items[cell_of(VARIABLE_REGION, address)];
-    if (cell_of(HEAP_REGION, address) < executor->heap.objects.count)
-        return &executor->heap.objects.items[cell_of(HEAP_REGION, address)];
-    return NULL;
+    return heap_object_at(&executor->heap, address);
 }
 
 void *global_memory(const struct executor *executor, uint64_t address, uint64_t bytes)

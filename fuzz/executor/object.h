@@ -15,7 +15,10 @@ struct region {
 
 // A shared address is the low 32 bits of its generic form. In every other space the two are the same.
 static const struct region VARIABLE_REGION = {.base = 0x800000000000, .cell_bits = 31, .cell_count = 1 << 14};
-static const struct region HEAP_REGION = {.base = 0xa00000000000, .cell_bits = 25, .cell_count = 1 << 19};
+// For many small blocks, and for a few large ones.
+static const struct region HEAP_REGIONS[] = {
+    {.base = 0xa00000000000, .cell_bits = 25, .cell_count = 1 << 19},
+    {.base = 0xb80000000000, .cell_bits = 33, .cell_count = 1 << 10}};
 static const struct region SHARED_REGION = {.base = 0xb00000000000, .cell_bits = 22, .cell_count = 1 << 9};
 static const struct region PARAMETER_REGION = {
     .base = 0xb10000000000, .cell_bits = 20, .cell_count = 1 << 15};

@@ -51,7 +51,7 @@ struct share access_find_part(struct access *access, uint64_t address)
 
 static enum fault_kind kind_of_fault(const struct access *access, uint64_t address)
 {
-    if (access->object && !access->object->memory && region_holds(HEAP_REGION, address))
+    if (access->object && !access->object->memory && heap_object_at(&access->warp->executor->heap, address))
         return FAULT_FREED;
     const bool starts_within = access->object && address - access->variable->start < access->variable->bytes;
     return starts_within && address % access->alignment ? FAULT_MISALIGNED : FAULT_OUT_OF_BOUNDS;

@@ -27,8 +27,8 @@ static uint64_t builtin_free(const struct builtin_call *call)
     struct executor *executor = call->warp->executor;
     const uint64_t address = call->arguments[0].number;
     if (address && !heap_free(&executor->heap, address)) {
-        const struct object *object = global_object(executor, address);
-        const bool is_second = region_holds(HEAP_REGION, address) && object && object->start == address;
+        const struct object *object = heap_object_at(&executor->heap, address);
+        const bool is_second = object && object->start == address;
         struct fault *fault = raise_fault(call->warp, call->step, call->lane, FAULT_FREED);
         TEXT_SET(fault->detail, "%s",
                  is_second ? "a second free of a block from malloc or new"
