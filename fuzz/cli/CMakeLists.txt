@@ -39,7 +39,8 @@ target_link_libraries(lanefuzz PRIVATE CUDA::toolkit) # its headers, for the ver
 
 # The sources that `triage --export` hands out. The library only checks that the new ones compile.
 set(standalone_files
-    base/error.c base/error.h base/memory.c base/memory.h base/random.h base/text.c base/text.h case/input.h
+    base/error.c base/error.h base/host.c base/host.h base/memory.c base/memory.h base/random.h
+    base/text.c base/text.h case/input.h
     cli/export/standalone.c cli/export/standalone.h cli/export/standalone_buffers.c
     oracle/data.c oracle/data.h oracle/scalars.c oracle/scalars.h include/lanefuzz.h)
 set(standalone_folder "${PROJECT_BINARY_DIR}/lib/lanefuzz/standalone")

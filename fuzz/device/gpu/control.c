@@ -85,6 +85,13 @@ void control_queue_changes(struct device *device)
     control->settings_changed = false;
 }
 
+bool control_has_fault(struct device *device)
+{
+    struct batch *batch = &device->gpu->batch;
+    const struct fault_record *record = batch_read(batch, on_device(RECORD_START), sizeof *record);
+    return record && batch_finish(batch) && record->claimed;
+}
+
 void control_queue_fetch(struct device *device)
 {
     struct gpu *gpu = device->gpu;

@@ -12,6 +12,8 @@ void control_set_bounds(struct device *device, uint32_t slot, uint64_t bytes);
 
 // Queues what has changed.
 void control_queue_changes(struct device *device);
+// Whether a kernel that has ended has recorded a fault.
+bool control_has_fault(struct device *device);
 // Queues the fetching of the fault and the feedback.
 void control_queue_fetch(struct device *device);
 // Once that has arrived, hands both on.

@@ -38,7 +38,7 @@ void gpu_remove_module(struct device *device, struct module *module)
     }
 }
 
-// Asks the driver's compiler for its complaints. The last option is only for linking.
+// Asks the driver's compiler for its complaints. The last option is only for linking instrumented code.
 struct compiler_log {
     char text[768];
     CUjit_option options[3];
@@ -53,24 +53,26 @@ static void open_log(struct compiler_log *log)
     };
 }
 
-static CUresult add_to_link(const struct driver *driver, CUlinkState link, const struct module_unit *unit)
+static CUresult add_to_link(const struct driver *driver, CUlinkState link, const struct module_unit *unit,
+                            bool is_unmodified)
 {
-    if (unit->instrumented)
+    if (unit->instrumented && !is_unmodified)
         return driver->cuLinkAddData(link, CU_JIT_INPUT_PTX, (void *)unit->instrumented,
                                      strlen(unit->instrumented) + 1, "instrumented PTX", 0, NULL, NULL);
     return driver->cuLinkAddData(link, CU_JIT_INPUT_FATBINARY, (void *)unit->fatbin,
-                                 fatbin_bytes(unit->fatbin), "closed code", 0, NULL, NULL);
+                                 fatbin_bytes(unit->fatbin), "unmodified code", 0, NULL, NULL);
 }
 
-static CUresult link_and_load(const struct driver *driver, const struct module *module,
+static CUresult link_and_load(const struct driver *driver, const struct module *module, bool is_unmodified,
                               struct compiler_log *log, CUmodule *loaded)
 {
     CUlinkState link;
-    CUresult status = driver->cuLinkCreate(COUNT_OF(log->options), log->options, log->values, &link);
+    CUresult status =
+        driver->cuLinkCreate(COUNT_OF(log->options) - is_unmodified, log->options, log->values, &link);
     if (status != CUDA_SUCCESS)
         return status;
     for (size_t i = 0; status == CUDA_SUCCESS && i < module->units.count; i++)
-        status = add_to_link(driver, link, &module->units.items[i]);
+        status = add_to_link(driver, link, &module->units.items[i], is_unmodified);
     void *image;
     size_t bytes;
     if (status == CUDA_SUCCESS)
@@ -88,11 +90,13 @@ static CUmodule load(struct device *device, struct module *module, const void *i
     struct compiler_log log;
     open_log(&log);
     CUmodule loaded = NULL;
-    const CUresult status =
-        driver_watch(driver, image ? driver->cuModuleLoadDataEx(&loaded, image, COUNT_OF(log.options) - 1,
-                                                                log.options, log.values)
-                                   : link_and_load(driver, module, &log, &loaded));
-    if (status == CUDA_SUCCESS)
+    CUresult status =
+        image ? driver->cuModuleLoadDataEx(&loaded, image, COUNT_OF(log.options) - 1, log.options, log.values)
+              : link_and_load(driver, module, false, &log, &loaded);
+    // What -rdc has linked is machine code alone. For another GPU, its parts' PTX has to be linked anew.
+    if (status == CUDA_ERROR_NO_BINARY_FOR_GPU && image && module->is_linked)
+        status = link_and_load(driver, module, true, &log, &loaded);
+    if (driver_watch(driver, status) == CUDA_SUCCESS)
         ARRAY_PUSH(module->parts, loaded);
     else if (status == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
         report_stop(

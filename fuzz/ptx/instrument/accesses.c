@@ -109,6 +109,12 @@ bool access_is_opaque(const struct ptx_instruction *instruction)
     case PTX_OP_FENCE:
     case PTX_OP_PREFETCH:
     case PTX_OP_PREFETCHU:
+        return false;
+    // The hardware keeps these within their texture or surface, whose extent is checked when it is made.
+    case PTX_OP_SULD:
+    case PTX_OP_SUST:
+    case PTX_OP_TEX:
+    case PTX_OP_TLD4:
     case PTX_OP_TXQ:
         return false;
     case PTX_OP_WGMMA: // its addresses are hidden in descriptors
