@@ -5,7 +5,8 @@
 
 static bool is_held_up(struct supervisor *supervisor, size_t index)
 {
-    return supervisor->shared->jobs[index].running &&
+    const struct job_memory *job = &supervisor->shared->jobs[index];
+    return job->running && !job->stand_in_has_turn &&
            jobs_silence(supervisor->jobs, index) > deadline_seconds(DEADLINE_LONG_RUN, 0);
 }
 
@@ -14,7 +15,7 @@ static void examine(struct checker *checker, struct placement *placement, size_t
     struct supervisor *supervisor = checker->supervisor;
     const struct confirmation *result = &checker->latest;
     struct case_file file = {0};
-    history_latest(&supervisor->shared->jobs[index].history, &file.input);
+    history_latest(job_history(&supervisor->shared->jobs[index]), &file.input);
     if (!checker_confirm(checker, &file,
                          (struct confirm_settings){.stage = &(struct stage){.backend = BACKEND_CPU}}))
         return;

@@ -358,11 +358,12 @@ void jobs_stop(struct jobs *jobs)
     shared->paused = true;
     const double deadline = clock_seconds() + deadline_seconds(DEADLINE_LAST_RUN, 0);
     for (size_t i = 0; i < jobs->count; i++) {
-        const bool on_gpu = jobs->each[i].process && jobs->settings.places[i].backend == BACKEND_GPU;
+        const bool on_gpu = jobs->each[i].process && jobs->settings.places[i].backend == BACKEND_GPU &&
+                            !shared->jobs[i].stand_in_has_turn;
         while (on_gpu && shared->jobs[i].running && clock_seconds() < deadline)
             clock_sleep(1e-3);
-        if (on_gpu && shared->jobs[i].running)
-            unconfirmed_save(shared, i, &shared->jobs[i].history, NULL, NULL);
+        if (on_gpu)
+            unconfirmed_save_if_running(shared, &shared->jobs[i]);
     }
     for (size_t i = 0; i < jobs->count; i++)
         if (jobs->each[i].process)

@@ -50,6 +50,8 @@ static void read_optional(struct progress *progress, const json_t *json)
 {
     progress->tally.unsupported = json_integer_value(json_object_get(json, "unsupported"));
     progress->tally.race_checked = json_integer_value(json_object_get(json, "race_checked"));
+    progress->tally.gpu_runs = json_integer_value(json_object_get(json, "gpu_runs"));
+    progress->tally.executor_runs = json_integer_value(json_object_get(json, "executor_runs"));
     const json_t *problem = json_object_get(json, "problem"), *reasons = json_object_get(json, "reasons");
     if (json_is_string(problem))
         error_set(&progress->problem, "%s", json_string_value(problem));
@@ -102,9 +104,11 @@ static json_t *progress_to_json(const struct progress *progress)
     json_t *json = json_pack(PROGRESS_SHAPE, PROGRESS_FIELDS(progress, NUMBER, (double)), "reached", reached,
                              "sightings", sightings, "timeline", timeline);
     json_object_update_new(
-        json, json_pack("{sI sI so so}", "unsupported", NUMBER(progress->tally.unsupported), "race_checked",
-                        NUMBER(progress->tally.race_checked), "reasons", progress_reasons_to_json(progress),
-                        "problem", text_to_json(progress->problem.message)));
+        json,
+        json_pack("{sI sI sI sI so so}", "gpu_runs", NUMBER(progress->tally.gpu_runs), "executor_runs",
+                  NUMBER(progress->tally.executor_runs), "unsupported", NUMBER(progress->tally.unsupported),
+                  "race_checked", NUMBER(progress->tally.race_checked), "reasons",
+                  progress_reasons_to_json(progress), "problem", text_to_json(progress->problem.message)));
     return json;
 }
 
@@ -132,6 +136,8 @@ void progress_release(struct progress *progress)
 void tally_add(struct tally *sum, const struct tally *tally)
 {
     sum->runs += tally->runs;
+    sum->gpu_runs += tally->gpu_runs;
+    sum->executor_runs += tally->executor_runs;
     sum->discarded += tally->discarded;
     sum->slow += tally->slow;
     sum->unsupported += tally->unsupported;

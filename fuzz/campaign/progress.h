@@ -8,13 +8,14 @@
 #include <jansson.h>
 
 struct tally {
-    uint64_t runs;         // inputs that got a verdict in the jobs
-    uint64_t discarded;    // by the target
-    uint64_t slow;         // given up for their cost
-    uint64_t unsupported;  // by the back end
-    uint64_t queued;       // by AFL++
-    uint64_t verified;     // also got a verdict from the verifier
-    uint64_t race_checked; // of those, with the executor's full checks
+    uint64_t runs;                    // inputs that got a verdict in the jobs
+    uint64_t gpu_runs, executor_runs; // of those; version 0.1.0 counted neither
+    uint64_t discarded;               // by the target
+    uint64_t slow;                    // given up for their cost
+    uint64_t unsupported;             // by the back end
+    uint64_t queued;                  // by AFL++
+    uint64_t verified;                // also got a verdict from the verifier
+    uint64_t race_checked;            // of those, with the executor's full checks
 };
 
 struct sighting {

@@ -23,6 +23,8 @@ void stats_update(struct stats *stats, size_t queue_count)
     const struct shared_memory *shared = stats->shared;
     struct progress *progress = &stats->progress;
     stats->own.runs = shared_memory_total(shared, COUNTER_RUNS);
+    stats->own.gpu_runs = shared_memory_total(shared, COUNTER_GPU_RUNS);
+    stats->own.executor_runs = shared_memory_total(shared, COUNTER_EXECUTOR_RUNS);
     stats->own.discarded = shared_memory_total(shared, COUNTER_DISCARDED);
     stats->own.slow = shared_memory_total(shared, COUNTER_SLOW);
     stats->own.unsupported = shared_memory_total(shared, COUNTER_UNSUPPORTED);

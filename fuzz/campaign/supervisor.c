@@ -135,12 +135,12 @@ static void listen_to_jobs(struct supervisor *supervisor)
 // An input that holds up a job is saved as if it had killed its worker, so the verifier has to settle it.
 static void account_for_stuck_job(struct supervisor *supervisor, size_t index)
 {
-    const struct job_memory *job = &supervisor->shared->jobs[index];
+    struct job_memory *job = &supervisor->shared->jobs[index];
     const double silence = job->counters[COUNTER_WORKERS] ? jobs_silence(supervisor->jobs, index) : 0;
     if (!job->host_is_idle && silence < STUCK_SHARE * stats_seconds(&supervisor->stats))
         return;
     if (job->running && silence > deadline_seconds(DEADLINE_LONG_RUN, 0))
-        unconfirmed_save(supervisor->shared, index, &job->history, NULL, NULL);
+        unconfirmed_save(supervisor->shared, index, job_history(job), NULL, NULL);
     else if (silence > deadline_seconds(DEADLINE_NEXT_RUN, 0))
         error_set(&supervisor->stats.progress.problem,
                   "a job got stuck, and finished no input in its last %.0f s; see %s/job-%zu.log", silence,

@@ -42,8 +42,12 @@ struct checked_text checked_text(const struct tally *tally)
                     {tally->slow, "too large or slow"},
                     {tally->unsupported, "unsupported on this back end"}};
     struct checked_text result;
-    TEXT_SET(result.text, "%s run%s, %s (%.3g%%) also for races", figure_count(tally->runs).text,
-             text_plural(tally->runs), figure_count(tally->race_checked).text, 100 * tally_race_share(tally));
+    TEXT_SET(result.text, "%s run%s", figure_count(tally->runs).text, text_plural(tally->runs));
+    if (tally->gpu_runs && tally->executor_runs)
+        TEXT_APPEND(result.text, " (%s on a GPU, %s on the executor)", figure_count(tally->gpu_runs).text,
+                    figure_count(tally->executor_runs).text);
+    TEXT_APPEND(result.text, ", %s (%.3g%%) also for races", figure_count(tally->race_checked).text,
+                100 * tally_race_share(tally));
     size_t listed = 0;
     for (size_t i = 0; i < COUNT_OF(left_out); i++)
         if (left_out[i].count)

@@ -64,6 +64,8 @@ static void print_json(const struct summary *summary)
         {"nodes", summary->node_count},
         {"jobs", progress->jobs},
         {"runs", progress->tally.runs},
+        {"gpu_runs", progress->tally.gpu_runs},
+        {"executor_runs", progress->tally.executor_runs},
         {"discarded", progress->tally.discarded},
         {"slow", progress->tally.slow},
         {"kept", progress->tally.queued},

@@ -5,6 +5,12 @@
 
 enum { DEVICE_LAUNCHES_KEPT = 8 };
 
+// How often, and for how long, the host has waited for a GPU.
+struct device_waits {
+    uint64_t count;
+    double seconds;
+};
+
 struct device_report {
     struct finding finding; // the first; KIND_NONE if none. Later launches are skipped.
     bool out_of_budget;     // the finding is a hang only by the budget, so a larger one may clear it
@@ -20,6 +26,7 @@ struct device_report {
     uint32_t launch_count, skipped_count;
     struct geometry launches[DEVICE_LAUNCHES_KEPT]; // the first ones
     const char *last_kernel;                        // as the user wrote its name; NULL before a launch
+    struct device_waits waits;                      // over all runs
 };
 
 void report_clear(struct device_report *report);

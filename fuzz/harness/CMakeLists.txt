@@ -12,7 +12,8 @@ lanefuzz_layer(harness
 
         coverage/coverage.c coverage/edge_lines.c coverage/host_trace.c
 
-        worker/afl_loop.c worker/entry.c worker/leaks.c worker/stopwatch.c
+        worker/afl_loop.c worker/entry.c worker/leaks.c worker/memos.c worker/stand_in.c
+        worker/stopwatch.c worker/trials.c
     USES lanefuzz_intercept lanefuzz_oracle lanefuzz_protocol)
 
 # Tail calls keep these out of the stacks that tell whose crash it was, in any type of build.

@@ -17,7 +17,7 @@
 #define SHARED_VARIABLE "LANEFUZZ_JOB"
 
 enum {
-    SHARED_VERSION = 2,
+    SHARED_VERSION = 3,
     SHARED_FEATURES = 1 << 16, // the size of AFL++'s map
     SHARED_EDGES = 1 << 20,
     SHARED_SIGNATURES = 1024,
@@ -42,17 +42,24 @@ enum novelty {
 struct trial {
     enum outcome outcome;
     enum novelty novelty;
-    double seconds;
+    bool has_launched;
+    double seconds; // of its own work
     struct input drawn;
     size_t comparison_count; // 0 unless the batch is traced
     struct traced_comparison comparisons[TRACE_COMPARISONS];
 };
 
+// Who runs a batch: the job's worker or, where that is on a GPU, the executor in its place.
+enum runner { RUNNER_WORKER, RUNNER_STAND_IN, RUNNER_COUNT };
+
 // The mutator and the worker take turns with it.
 struct batch {
     size_t ordered; // inputs in the next test case; the worker resets it, and 0 asks for one input's coverage
     bool traced;
-    size_t done; // fewer than were ordered if time ran out or the worker ended
+    enum runner runner;
+    size_t done;           // fewer than were ordered if time ran out or the worker ended
+    double seconds;        // by the clock
+    double queued_seconds; // of those, spent waiting for the work of others on the GPU
     struct trial trials[BATCH_INPUTS];
 };
 
@@ -77,6 +84,8 @@ struct history {
 
 enum counter {
     COUNTER_RUNS, // inputs that got a verdict
+    COUNTER_GPU_RUNS,
+    COUNTER_EXECUTOR_RUNS,
     COUNTER_LAUNCHING_RUNS,
     COUNTER_IDLE_RUNS,
     COUNTER_DISCARDED,
@@ -95,7 +104,8 @@ struct job_memory {
     atomic_uint_least64_t hits[SHARED_SIGNATURES];
     atomic_size_t reason_count;
     struct error reasons[JOB_REASONS]; // why inputs were unsupported, once each
-    struct history history;
+    atomic_bool stand_in_has_turn;
+    struct history histories[RUNNER_COUNT];
     struct batch batch;
     struct ring queued, samples;
 };
@@ -144,6 +154,12 @@ void shared_memory_fail(struct shared_memory *shared, const struct error *error)
 uint64_t shared_memory_total(const struct shared_memory *shared, enum counter counter);
 // Finds or makes the signature's slot; NULL if all are taken.
 struct signature_slot *shared_memory_signature(struct shared_memory *shared, uint64_t signature);
+
+// Of the process whose turn it is.
+static inline struct history *job_history(struct job_memory *job)
+{
+    return &job->histories[job->stand_in_has_turn ? RUNNER_STAND_IN : RUNNER_WORKER];
+}
 
 // With a verdict or without.
 uint64_t job_finished_inputs(const struct job_memory *job);

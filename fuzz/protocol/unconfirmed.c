@@ -77,3 +77,9 @@ void unconfirmed_save(struct shared_memory *shared, size_t source, const struct 
     free(path);
     free(file);
 }
+
+void unconfirmed_save_if_running(struct shared_memory *shared, struct job_memory *job)
+{
+    if (atomic_exchange(&job->running, false))
+        unconfirmed_save(shared, job - shared->jobs, job_history(job), NULL, NULL);
+}

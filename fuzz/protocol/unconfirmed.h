@@ -13,3 +13,5 @@ void history_latest(const struct history *history, struct input *input);
 // `history` is NULL if unknown, and `source` keeps apart the files of those who save at the same time.
 void unconfirmed_save(struct shared_memory *shared, size_t source, const struct history *history,
                       const struct verdict *verdict, const struct platform *platform);
+// For a job whose process has ended: saves the input that it was running, if any.
+void unconfirmed_save_if_running(struct shared_memory *shared, struct job_memory *job);

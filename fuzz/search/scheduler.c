@@ -107,6 +107,12 @@ void scheduler_settle(struct scheduler *scheduler)
         scheduler->set_aside[i] = 0;
 }
 
+void scheduler_wait(struct scheduler *scheduler, double seconds)
+{
+    scheduler->class_seconds[0] += seconds;
+    scheduler->total_seconds += seconds;
+}
+
 void scheduler_learn(struct scheduler *scheduler, const struct input *input, double seconds,
                      enum outcome outcome)
 {
@@ -114,8 +120,7 @@ void scheduler_learn(struct scheduler *scheduler, const struct input *input, dou
     // for.
     const bool was_refused = outcome == OUTCOME_DISCARDED || outcome == OUTCOME_UNSUPPORTED;
     if (was_refused && scheduler->least_seconds == 0) {
-        scheduler->class_seconds[0] += seconds;
-        scheduler->total_seconds += seconds;
+        scheduler_wait(scheduler, seconds);
         return;
     }
     if (!was_refused && (scheduler->least_seconds == 0 || seconds < scheduler->least_seconds))

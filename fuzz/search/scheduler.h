@@ -26,5 +26,7 @@ double scheduler_estimate(const struct scheduler *scheduler, const struct input 
 bool scheduler_admit(struct scheduler *scheduler, double estimate);
 // Gives back what scheduler_admit has set aside.
 void scheduler_settle(struct scheduler *scheduler);
+// Time that was no input's own. It counts like that of cheap inputs, and so helps to pay for dear ones.
+void scheduler_wait(struct scheduler *scheduler, double seconds);
 void scheduler_learn(struct scheduler *scheduler, const struct input *input, double seconds,
                      enum outcome outcome);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "search/ladder.h"
 #include "search/mutate.h"
+#include "search/runners.h"
 #include "search/scheduler.h"
 #include "search/solver.h"
 
@@ -28,10 +29,15 @@ struct search {
     struct shared_memory *shared;
     struct job_memory *job;
     struct random random;
-    struct scheduler scheduler;
     struct solver solver;
-    struct ladder ladder;
+    struct runners runners;
+    // An input costs one amount on a GPU and another on the executor.
+    struct scheduler schedulers[RUNNER_COUNT];
+    struct ladder ladders[RUNNER_COUNT];
 
+    // Of the stage.
+    enum runner runner;
+    struct scheduler *scheduler;
     enum phase phase;
     bool is_promising;
     unsigned batches_left;
@@ -62,6 +68,7 @@ struct search *search_create(struct shared_memory *shared, struct job_memory *jo
     search->shared = shared;
     search->job = job;
     search->random.state = seed;
+    search->scheduler = search->schedulers;
     search->phase = PHASE_OVER;
     return search;
 }
@@ -79,7 +86,7 @@ static bool one_in(struct search *search, uint64_t count)
 static bool admit(struct search *search, const struct input *input)
 {
     return search->shared->unguided ||
-           scheduler_admit(&search->scheduler, scheduler_estimate(&search->scheduler, input));
+           scheduler_admit(search->scheduler, scheduler_estimate(search->scheduler, input));
 }
 
 static void adopt_base(struct search *search, const struct trial *trial)
@@ -96,8 +103,8 @@ static void adopt_base(struct search *search, const struct trial *trial)
 
 static void begin_solving(struct search *search)
 {
-    const double seconds = SOLVER_SECONDS + SOLVER_SHARE * search->scheduler.total_seconds;
-    search->solver_deadline = search->scheduler.total_seconds + seconds;
+    const double seconds = SOLVER_SECONDS + SOLVER_SHARE * search->scheduler->total_seconds;
+    search->solver_deadline = search->scheduler->total_seconds + seconds;
     search->phase = search->base.seconds * BATCH_INPUTS / 4 < seconds ? PHASE_SOLVE : PHASE_MUTATE;
     solver_begin(&search->solver, &search->base, search->shared, &search->random);
 }
@@ -120,13 +127,13 @@ static void after_solver_round(struct search *search, const struct batch *batch)
         const bool ran = search->is_ordered[i] && next < batch->done;
         solver_observe(&search->solver, i, ran ? &batch->trials[next++] : NULL);
     }
-    if (search->scheduler.total_seconds > search->solver_deadline)
+    if (search->scheduler->total_seconds > search->solver_deadline)
         search->phase = PHASE_MUTATE;
 }
 
 static void learn_from(struct search *search, const struct trial *trial)
 {
-    scheduler_learn(&search->scheduler, &trial->drawn, trial->seconds, trial->outcome);
+    scheduler_learn(search->scheduler, &trial->drawn, trial->seconds, trial->outcome);
     if (trial->novelty == NOVELTY_PATH && trial->seconds < PROMISING_SECONDS && !search->shared->unguided) {
         input_copy(&search->promising[search->promising_end++ % PROMISING_INPUTS], &trial->drawn);
         search->promising_count = MIN(search->promising_count + 1, PROMISING_INPUTS);
@@ -139,8 +146,10 @@ static void take_results(struct search *search)
     if (!search->ordered)
         return;
     search->ordered = 0;
-    scheduler_settle(&search->scheduler);
-    ladder_learn(&search->ladder, batch->done ? batch->trials[0].seconds : 0);
+    scheduler_settle(search->scheduler);
+    scheduler_wait(search->scheduler, batch->queued_seconds);
+    runners_learn(&search->runners, batch);
+    ladder_learn(&search->ladders[search->runner], batch->done ? batch->trials[0].seconds : 0);
     for (size_t i = 0; i < batch->done; i++)
         learn_from(search, &batch->trials[i]);
     search->next_nominee = 0;
@@ -156,6 +165,10 @@ static void take_results(struct search *search)
         after_solver_round(search, batch);
     else if (search->phase != PHASE_MUTATE)
         after_trace(search, &batch->trials[0]);
+    // A stage on a busy GPU can take seconds.
+    if (search->runner == RUNNER_WORKER && runners_choose(&search->runners) != RUNNER_WORKER &&
+        search->phase == PHASE_MUTATE)
+        search->batches_left = MIN(search->batches_left, 1);
 }
 
 // A parent that is too dear for now gives way to a smaller relative.
@@ -172,6 +185,8 @@ static void make_affordable(struct search *search, struct input *input)
 void search_begin_stage(struct search *search, const uint8_t *parent, size_t size)
 {
     take_results(search);
+    search->runner = runners_choose(&search->runners);
+    search->scheduler = &search->schedulers[search->runner];
     search->phase = PHASE_TRACE;
     search->batches_left = MUTANT_BATCHES;
     search->is_promising = search->promising_count && !one_in(search, 3);
@@ -205,8 +220,8 @@ static size_t propose_mutants(struct search *search, size_t most)
             count++;
             continue;
         }
-        const double estimate = scheduler_estimate(&search->scheduler, &search->inputs[count]);
-        if (scheduler_admit(&search->scheduler, estimate)) {
+        const double estimate = scheduler_estimate(search->scheduler, &search->inputs[count]);
+        if (scheduler_admit(search->scheduler, estimate)) {
             seconds += estimate;
             count++;
         }
@@ -218,7 +233,7 @@ static size_t propose_rung(struct search *search)
 {
     input_copy(search->inputs, &search->base.drawn);
     return !search->shared->unguided &&
-           ladder_climb(&search->ladder, search->scheduler.total_seconds, search->inputs);
+           ladder_climb(&search->ladders[search->runner], search->scheduler->total_seconds, search->inputs);
 }
 
 static size_t propose_solutions(struct search *search)
@@ -257,9 +272,9 @@ static bool may_order(struct search *search, const struct input *input)
 {
     if (search->phase != PHASE_SOLVE)
         return true;
-    const double estimate = scheduler_estimate(&search->scheduler, input);
+    const double estimate = scheduler_estimate(search->scheduler, input);
     const double allowance = 2 * search->base.seconds + (search->is_promising ? PROMISING_SECONDS : 0);
-    return estimate < allowance || scheduler_admit(&search->scheduler, estimate);
+    return estimate < allowance || scheduler_admit(search->scheduler, estimate);
 }
 
 static size_t order_batch(struct search *search)
@@ -277,6 +292,8 @@ static size_t order_batch(struct search *search)
     if (search->proposed && !search->ordered)
         search->phase = PHASE_MUTATE;
     batch->done = 0;
+    batch->seconds = batch->queued_seconds = 0;
+    batch->runner = search->runner;
     batch->traced = search->phase != PHASE_MUTATE;
     batch->ordered = search->ordered;
     return size;

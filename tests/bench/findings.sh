@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The sections on what lanefuzz finds: bugs, sanitizer, clean and needles.
+# The sections on what lanefuzz finds: bugs, busy, sanitizer, clean and needles.
 # shellcheck disable=SC2154 # scripts/bench sets the variables.
 source tests/cases/head.sh
 
@@ -52,6 +52,46 @@ section_bugs() {
             bug_cells "$name" "$backend"
         done
         row "$name" "$(head_comment "tests/cases/bugs/$name.cu" trigger)" "${cells[@]}"
+    done
+}
+
+# timed_campaign NAME TARGET OPTION...: also keeps the seconds from the command's start to its end.
+timed_campaign() {
+    local start=$EPOCHREALTIME
+    campaign "$@"
+    calculate %.1f "$EPOCHREALTIME - $start" >"$work/$1.seconds"
+}
+
+# busy_row FOLDER NAME
+busy_row() {
+    local run=busy-$2 kind
+    kind=$(field "$run" crashes 0 kind)
+    [[ " $(head_comment "tests/cases/$1/$2.cu" kinds) " == *" $kind "* && -n $kind ]] || kind="**${kind:-not found}**"
+    row "$2" "$kind" "$(<"$work/$run.seconds")" "$(field "$run" gpu_runs)" "$(field "$run" executor_runs)"
+}
+
+# Some of the seven fuzz a correct target throughout, so that the GPU is never idle.
+section_busy() {
+    local folder name neighbours=() count
+    need_gpu || return 0
+    build cases
+    for count in $(seq "$BUSY_NEIGHBOURS"); do
+        "$LANEFUZZ" fuzz "$TARGETS/case-window-fixed" -o "$work/neighbour-$count" --backend gpu --time 10m \
+            >"$work/neighbour-$count.log" 2>&1 &
+        neighbours+=($!)
+    done
+    for name in $(names_in bugs needles); do
+        spawn 7 timed_campaign "busy-$name" "case-$name" --backend gpu --time 30s --seed 1 --stop-on-finding
+    done
+    finish_spawned
+    ((BUSY_NEIGHBOURS == 0)) || kill "${neighbours[@]}"
+    wait
+    table "Seven campaigns at once on one GPU, without MPS" Case Verdict 'Seconds, start to end' \
+        'Runs on the GPU' 'On the executor'
+    for folder in bugs needles; do
+        for name in $(names_in $folder); do
+            busy_row $folder "$name"
+        done
     done
 }
 

@@ -12,12 +12,15 @@ enum { VALUES = 3, MOST = 1000000 };
 struct model {
     bool (*fails)(struct model *model, const int64_t *v);
     double seconds_a_run, seconds_an_element;
+    double seconds_in_line;   // that each run on the GPU waits for others
+    double executor_slowdown; // beyond the GPU's own time
     struct shared_memory *shared;
     struct trial *trial;
     ARRAY(struct packed_input) queue;
     uint64_t runs;
     bool found;
     double cheap_seconds, dear_seconds;
+    double clock_seconds[RUNNER_COUNT];
 };
 
 static enum ordering trace(struct model *model, uint32_t site, int64_t left, int64_t right)
@@ -48,6 +51,13 @@ static void run(struct model *model, const struct input *given, struct trial *tr
     model->found |= model->fails(model, numbers);
     model->runs++;
     trial->seconds = 1e-5 + model->seconds_a_run + model->seconds_an_element * (double)numbers[0];
+    trial->has_launched = true;
+    struct batch *batch = &model->shared->jobs->batch;
+    const double in_line = batch->runner == RUNNER_WORKER ? model->seconds_in_line : 0;
+    trial->seconds *= batch->runner == RUNNER_WORKER ? 1 : 1 + model->executor_slowdown;
+    batch->queued_seconds += in_line;
+    batch->seconds += trial->seconds + in_line;
+    model->clock_seconds[batch->runner] += trial->seconds + in_line;
     *(trial->seconds < 1e-4 ? &model->cheap_seconds : &model->dear_seconds) += trial->seconds;
 }
 
@@ -183,6 +193,38 @@ TEST(slow_discards_do_not_stall_the_search)
     assert_true(model.found);
 }
 
+static double stand_in_share(struct model model, uint64_t runs)
+{
+    run_search(&model, 1, runs);
+    return model.clock_seconds[RUNNER_STAND_IN] /
+           (model.clock_seconds[RUNNER_WORKER] + model.clock_seconds[RUNNER_STAND_IN]);
+}
+
+TEST(the_executor_stands_in_only_for_a_busy_and_slower_gpu)
+{
+    assert_true(stand_in_share((struct model){.fails = never}, 50000) == 0);
+    const double faster = stand_in_share((struct model){.fails = never, .seconds_in_line = 1e-4}, 300000);
+    assert_true(faster > 0.5 && faster < 0.8);
+    const double slower = stand_in_share(
+        (struct model){.fails = never, .seconds_in_line = 1e-3, .executor_slowdown = 1000}, 50000);
+    assert_true(slower > 0 && slower < 0.15);
+}
+
+static bool large_and_on_gpu(struct model *model, const int64_t *v)
+{
+    return v[0] > MOST / 2 && model->shared->jobs->batch.runner == RUNNER_WORKER;
+}
+
+TEST(waiting_for_a_busy_gpu_pays_for_its_dear_inputs)
+{
+    for (uint64_t seed = 0; seed < 5; seed++) {
+        struct model model = {.fails = large_and_on_gpu, .seconds_an_element = 1e-7, .seconds_in_line = 5e-3};
+        run_search(&model, seed, 1000000);
+        assert_true(model.found);
+        assert_true(model.clock_seconds[RUNNER_WORKER] < 5);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +232,8 @@ int main(void)
         cmocka_unit_test(cheap_and_dear_inputs_both_get_their_share),
         cmocka_unit_test(a_dear_boundary_is_tried_while_few_such_runs_are_affordable),
         cmocka_unit_test(slow_discards_do_not_stall_the_search),
+        cmocka_unit_test(the_executor_stands_in_only_for_a_busy_and_slower_gpu),
+        cmocka_unit_test(waiting_for_a_busy_gpu_pays_for_its_dear_inputs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

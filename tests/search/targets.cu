@@ -111,3 +111,25 @@ LF_TARGET(draws_twice)
     if (lf_int("n", 1, 100) > 50)
         lf_int("n", 1, 100);
 }
+
+// The executor never shows it, and chance would not find it.
+LF_TARGET(needle_of_a_gpu)
+{
+    static cudaDeviceProp properties;
+    if (!properties.name[0])
+        cudaGetDeviceProperties(&properties, 0);
+    const int k = lf_int("k", 1, 1000000);
+    fill_and_check(1, !strstr(properties.name, "executor") && k % 100003 == 77777 ? 2 : 1);
+}
+
+__global__ void spin(long long cycles)
+{
+    for (const long long start = clock64(); clock64() - start < cycles;)
+        __nanosleep(1000);
+}
+
+// Keeps a GPU busy, as a neighbour would.
+LF_TARGET(neighbour)
+{
+    spin<<<1, 1>>>(20000000);
+}

@@ -75,7 +75,8 @@ bool batch_finish(struct batch *batch)
 {
     batch_send(batch);
     batch->is_in_flight = false;
-    return driver_require(batch->driver, batch->driver->cuStreamSynchronize(NULL), "wait for the GPU") &&
+    return driver_require(batch->driver, TIMED(batch->driver, batch->driver->cuStreamSynchronize(NULL)),
+                          "wait for the GPU") &&
            !batch->driver->is_lost;
 }
 

@@ -1,6 +1,7 @@
 // NVIDIA's driver, opened when it is first needed so that a target also starts where there is none.
 #pragma once
 
+#include "base/clock.h"
 #include "device/report.h"
 
 #include <cuda.h>
@@ -40,6 +41,16 @@ struct driver {
     struct device_report *report; // which hears of its failures
     bool is_lost;                 // nothing on the device works again
 };
+
+// For a call that waits for the GPU.
+#define TIMED(driver, wait)                                          \
+    __extension__({                                                  \
+        const double start_ = clock_seconds();                       \
+        const CUresult timed_ = (wait);                              \
+        (driver)->report->waits.seconds += clock_seconds() - start_; \
+        (driver)->report->waits.count++;                             \
+        timed_;                                                      \
+    })
 
 // Makes the first visible GPU's primary context current, which is the one that NVIDIA's libraries use.
 bool driver_open(struct driver *driver, struct device_report *report, struct error *error);

@@ -62,7 +62,7 @@ static void unmap(struct mappings *mappings, struct gpu_mapping *mapping)
         return;
     struct driver *driver = mappings->batch->driver;
     batch_send(mappings->batch);
-    driver_watch(driver, driver->cuCtxSynchronize());
+    driver_watch(driver, TIMED(driver, driver->cuCtxSynchronize()));
     driver->cuMemUnmap(mapping->start, mapping->bytes);
     unreserve(mappings, mapping);
     *mapping = (struct gpu_mapping){0};

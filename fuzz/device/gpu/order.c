@@ -14,7 +14,7 @@ bool order_is_capturing(struct device *device, CUstream stream)
 CUresult order_wait(struct device *device)
 {
     batch_send(&device->gpu->batch);
-    return driver_watch(&device->gpu->driver, UNLOCKED(device, device->gpu->driver.cuCtxSynchronize()));
+    return DRIVER_WAIT(device, cuCtxSynchronize, );
 }
 
 CUresult order_wait_for_stream(struct device *device, CUstream stream)
@@ -42,7 +42,7 @@ void order_before_batch(struct device *device)
         return;
     batch_send(&gpu->batch);
     gpu->other_streams_in_use = false;
-    driver_watch(&gpu->driver, gpu->driver.cuCtxSynchronize());
+    driver_watch(&gpu->driver, TIMED(&gpu->driver, gpu->driver.cuCtxSynchronize()));
 }
 
 void order_admit_closed_code(struct device *device)

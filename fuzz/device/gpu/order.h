@@ -6,8 +6,9 @@
 // A driver's call whose status may tell of a fault, and one that may block as well.
 #define DRIVER(device, name, ...) \
     driver_watch(&(device)->gpu->driver, (device)->gpu->driver.name(__VA_ARGS__))
-#define DRIVER_WAIT(device, name, ...) \
-    driver_watch(&(device)->gpu->driver, UNLOCKED(device, (device)->gpu->driver.name(__VA_ARGS__)))
+#define DRIVER_WAIT(device, name, ...)   \
+    driver_watch(&(device)->gpu->driver, \
+                 TIMED(&(device)->gpu->driver, UNLOCKED(device, (device)->gpu->driver.name(__VA_ARGS__))))
 
 static inline bool is_legacy(CUstream stream)
 {

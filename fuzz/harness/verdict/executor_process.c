@@ -80,20 +80,20 @@ void executor_process_serve(const struct target *target, FILE *requests, FILE *a
     }
 }
 
-static void stop(struct executor_process *process)
+void executor_process_stop(struct executor_process *process)
 {
     process_stop(process->id, SIGKILL, 0);
     fclose(process->stream);
     process->stream = NULL;
 }
 
-static bool start(struct executor_process *process, const struct target *target)
+bool executor_process_start(struct executor_process *process, const struct target *target, const char *mode)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
     const struct process_settings settings = {
-        .arguments = (const char *[]){"/proc/self/exe", "--lanefuzz", "executor", "cpu", target->name, NULL},
+        .arguments = (const char *[]){"/proc/self/exe", "--lanefuzz", mode, "cpu", target->name, NULL},
         .environment = (const char *[]){"__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID", NULL},
         .redirect_count = 4,
         .redirects = {{WIRE_REQUESTS, ends[1]},
@@ -112,11 +112,11 @@ static bool start(struct executor_process *process, const struct target *target)
     return true;
 }
 
-static bool receive(const struct executor_process *process, double deadline, void *to, size_t bytes)
+bool executor_process_receive(const struct executor_process *process, double deadline, void *to, size_t bytes)
 {
     struct pollfd socket = {.fd = fileno(process->stream), .events = POLLIN};
     for (uint8_t *at = to; bytes > 0;) {
-        const int ready = poll(&socket, 1, (int)(1000 * fmax(deadline - clock_seconds(), 0)));
+        const int ready = poll(&socket, 1, (int)fmin(1000 * fmax(deadline - clock_seconds(), 0), INT32_MAX));
         const ssize_t received = ready > 0 ? read(socket.fd, at, bytes) : ready;
         if (received < 0 && errno == EINTR)
             continue;
@@ -132,19 +132,19 @@ bool executor_process_run(struct executor_process *process, const struct plan *p
                           const struct comparison *comparisons, size_t count, struct arena *arena,
                           struct sample *samples)
 {
-    if (!process->stream && !start(process, plan->target))
+    if (!process->stream && !executor_process_start(process, plan->target, "executor"))
         return false;
     const double deadline = clock_seconds() + seconds;
     struct reply reply = {0};
     bool is_whole = write_order(process->stream, plan, comparisons, count) &&
-                    receive(process, deadline, &reply, sizeof reply);
+                    executor_process_receive(process, deadline, &reply, sizeof reply);
     for (size_t i = 0; is_whole && reply.is_clean && i < count; i++) {
         const size_t bytes = bytes_of(&comparisons[i]);
         uint8_t *sides = arena_allocate(arena, 2, bytes);
-        is_whole = receive(process, deadline, sides, 2 * bytes);
+        is_whole = executor_process_receive(process, deadline, sides, 2 * bytes);
         samples[i] = (struct sample){sides, sides + bytes, reply.kernels_inexact, reply.host_inexact};
     }
     if (!is_whole || reply.is_last)
-        stop(process);
+        executor_process_stop(process);
     return is_whole && reply.is_clean;
 }

@@ -13,6 +13,13 @@ struct executor_process {
     FILE *stream;
 };
 
+// In the given mode, with `stream` as its WIRE_REQUESTS and WIRE_ANSWERS.
+bool executor_process_start(struct executor_process *process, const struct target *target, const char *mode);
+void executor_process_stop(struct executor_process *process);
+// False if the process has ended, or the deadline on the clock has passed.
+bool executor_process_receive(const struct executor_process *process, double deadline, void *to,
+                              size_t bytes);
+
 // Gives a sample for each of the comparisons, with its bytes in `arena`. False if the run was not clean, made
 // other buffers or took longer than `seconds`.
 bool executor_process_run(struct executor_process *process, const struct plan *plan, double seconds,

@@ -3,6 +3,7 @@
 #include "harness/verdict/executor_process.h"
 #include "harness/worker/afl_loop.h"
 #include "harness/worker/leaks.h"
+#include "harness/worker/stand_in.h"
 #include "intercept/intercept.h"
 #include "protocol/signals.h"
 #include "protocol/wire.h"
@@ -120,8 +121,19 @@ static int fuzz(enum backend backend, const char *name)
     return EXIT_OWN_FAULT;
 }
 
+static int stand_in(enum backend backend, const char *name)
+{
+    struct error error;
+    const struct target *target = targets_choose(name, &error);
+    FILE *orders = open_wire(WIRE_REQUESTS, "r");
+    answers = open_wire(WIRE_ANSWERS, "w");
+    if (target && orders && answers && intercept_prepare(backend, &error))
+        stand_in_serve(target, orders, answers);
+    return 0;
+}
+
 // TARGET --lanefuzz list
-// TARGET --lanefuzz serve|executor|fuzz BACKEND [NAME]
+// TARGET --lanefuzz serve|executor|fuzz|stand-in BACKEND [NAME]
 static int run_mode(int count, char **arguments)
 {
     const char *mode = count >= 3 && text_equal(arguments[1], "--lanefuzz") ? arguments[2] : "";
@@ -133,6 +145,8 @@ static int run_mode(int count, char **arguments)
             return serve(backend, arguments[4], text_equal(mode, "executor"));
         if (text_equal(mode, "fuzz"))
             return fuzz(backend, arguments[4]);
+        if (text_equal(mode, "stand-in"))
+            return stand_in(backend, arguments[4]);
     }
     return explain_use(program_invocation_name);
 }

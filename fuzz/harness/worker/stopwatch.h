@@ -1,13 +1,18 @@
-// What a run costs, without the time for which other processes had its core.
+// What a run costs, without the time for which other processes had its core or its GPU.
 #pragma once
 
-#include <stdbool.h>
+#include "device/report.h"
 
-// All zero but `waits_count` is a fresh one.
+// All zero but `is_on_gpu` is a fresh one.
 struct stopwatch {
-    bool waits_count; // as they must where the work is a GPU's
+    bool is_on_gpu;
     double lap_start;
     double processor_seconds; // of this thread, as last read and with the short laps since
+
+    struct device_waits waits; // as the lap began
+    double round_trip_seconds; // of a wait for next to no work, lately
+    double next_round_trip;    // on the clock
+    double queued_seconds;     // for which the laps since the last winding waited for others' work
 };
 
 // Call it after each pause, and stopwatch_begin_lap before each run.
