@@ -162,15 +162,22 @@ static double allowance_for(const struct measurement *m, const struct miss *miss
     return gpu_difference(m, miss->index) + MARGIN * (kernels + MAX(narrow, reference));
 }
 
-// What rounding does not explain is only a warning while it is small, since an approximation may be meant. So
-// is a zero for a result that is negligible beside the usual ones, as from 1 + tanhf(-10).
+// A zero for a result that is negligible beside the usual ones, as from 1 + tanhf(-10). Noise does not show
+// it, since the function returns its limit as a constant.
+static bool has_saturated(const struct measurement *m, const struct miss *miss)
+{
+    const double tolerance = MIN(m->comparison->scalar->tolerance, scalar_of(LF_FLOAT)->tolerance);
+    return got_at(m, miss->index) == 0 && m->baseline.kernels_inexact &&
+           size_at(m, miss->index) <= tolerance / 100 * MIN(m->usual_size, 100);
+}
+
+// What rounding does not explain is only a warning while it is small, since an approximation may be meant.
 static double approximation_allowance(const struct measurement *m, const struct miss *miss)
 {
-    const double tolerance = m->comparison->scalar->tolerance, size = size_at(m, miss->index);
-    const double negligible = MIN(tolerance, scalar_of(LF_FLOAT)->tolerance) / 100 * MIN(m->usual_size, 100);
-    if (got_at(m, miss->index) == 0 && size <= negligible && m->baseline.kernels_inexact)
+    const double size = size_at(m, miss->index);
+    if (has_saturated(m, miss))
         return size;
-    return was_rounded(m, miss) && !is_narrow(m) ? tolerance * size : 0;
+    return was_rounded(m, miss) && !is_narrow(m) ? m->comparison->scalar->tolerance * size : 0;
 }
 
 static double bound_with(const struct measurement *m, size_t index, double allowance)
@@ -204,11 +211,13 @@ static void drop_explained(struct measurement *m)
 static bool allow_approximations(struct measurement *m)
 {
     bool all = true;
+    m->unexplained.error = 0;
     for (const struct miss *miss = m->misses.items; miss < m->misses.items + m->misses.count; miss++) {
         const double allowance = allowance_for(m, miss), error = error_at(m, miss->index);
         m->allowances[miss->index] = allowance + approximation_allowance(m, miss);
         all &= error <= bound_with(m, miss->index, m->allowances[miss->index]);
-        note_if_larger(&m->unexplained, miss, error, bound_with(m, miss->index, allowance));
+        if (!has_saturated(m, miss))
+            note_if_larger(&m->unexplained, miss, error, bound_with(m, miss->index, allowance));
     }
     return all;
 }

@@ -2,4 +2,3 @@
 #include "device.cuh"
 #include "host.cuh"
 #include "no_reference.cuh"
-#include "rounding.cuh"

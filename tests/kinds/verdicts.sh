@@ -57,17 +57,6 @@ launcher_divides_by_zero       assert              SIGFPE
 endless_reference              hang                host.cuh
 endless_launches               hang                does not end
 failed_check                   mismatch            the last of 34 is wrong
-long_sum                       mismatch            already allows for rounding
-tiny_sum                       mismatch            sum\[0\] is
-half_sum                       mismatch            sum\[0\] is
-bfloat16_sum                   mismatch            sum\[0\] is
-variance                       mismatch            variance\[0\] is
-cancelling_formula             mismatch            out\[0\] is
-unstable_formula               mismatch            scale\[0\] is
-vanishing_formula              mismatch            out\[0\] is
-wrong_at_zero                  mismatch            out\[[0-9]+\] is 1
-complex_double                 mismatch            out\[0\].y is
-compaction                     mismatch            kept\[0\] is
 TABLE
 
 if (($1)); then

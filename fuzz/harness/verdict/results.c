@@ -105,7 +105,7 @@ bool results_were_checked(void)
     const struct buffer *buffers = buffers_list(&count);
     for (const struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
         if (buffer->bytes == 0 || buffer->result_was_asked || buffer->role == LF_INOUT ||
-            (buffer->role == LF_OUTPUT && (buffer->host_copy_was_asked || buffer->has_data)))
+            buffer->role == LF_OUTPUT)
             return true;
     return current.has_checked;
 }

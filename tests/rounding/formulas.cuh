@@ -1,7 +1,7 @@
-// Correct kernels that miss any fixed tolerance, beside bugs that are small.
+// Formulas that lose digits when they are right, beside bugs that are small.
 #pragma once
 
-#include "kinds.h"
+#include "../kinds/kinds.h"
 
 template <class T> __global__ void sum_in_order(int n, const T *in, T *sum)
 {

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# A campaign finds an error that the quick comparison lets through, and files none that rounding explains.
+source "$ROOT/tests/lib.sh"
+
+fuzz() {
+    run "$1" "$LANEFUZZ" fuzz "$TARGETS/rounding" --target "$2" --backend "$BACKEND" -o "$2" --seed 1 "${@:3}"
+}
+
+fuzz 1 small_beside_large --time 120s --stop-on-finding
+says '^ *(found +)?mismatch'
+fuzz 0 correct_rotary --time 1s
+says 'imprecise'
+never_says 'warning.*unchecked'
