@@ -14,9 +14,19 @@ struct kernel *device_get_kernel(struct device *device, struct module *module, c
     return LOCKED(device, module_kernel(module, name));
 }
 
+static bool is_readable(struct device *device, const struct kernel *kernel)
+{
+    const struct ptx_function *unread = kernel->function ? ptx_reachable_unread(kernel->function) : NULL;
+    return !unread || device->backend == BACKEND_UNMODIFIED ||
+           report_stop(&device->report, STOP_UNSUPPORTED,
+                       "cannot run the kernel %s, as its PTX cannot be read: %s", kernel->short_name,
+                       unread->why_unread);
+}
+
 static bool load(struct device *device, struct kernel *kernel)
 {
-    kernel->is_loaded = kernel->is_loaded || device->calls->load_kernel(device, kernel);
+    kernel->is_loaded =
+        kernel->is_loaded || (is_readable(device, kernel) && device->calls->load_kernel(device, kernel));
     return kernel->is_loaded;
 }
 

@@ -57,7 +57,7 @@ static struct module_unit read_fatbin(const void *fatbin)
     const char *text = fatbin_ptx(fatbin, &length);
     if (!text)
         unit.why_closed = text_format("its file has no PTX; compile it with lanefuzz build");
-    else if (!(unit.ptx = ptx_parse(text, length, &error)))
+    else if (!(unit.ptx = ptx_parse_readable(text, length, &error)))
         unit.why_closed = text_format("its file's PTX cannot be read: %s", error.message);
     return unit;
 }

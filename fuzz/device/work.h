@@ -11,6 +11,7 @@ struct launch {
     void **arguments;
     CUstream stream;
     bool cooperative;
+    bool is_dependent;   // it may start before the kernel ahead of it on its stream has ended
     uint32_t cluster[3]; // zeros unless the launch asks for clusters
     const char *caller;  // a return address in the line that launches, if the stack no longer shows it
 };

@@ -8,7 +8,8 @@ lanefuzz_layer(executor
             instructions/atomic.c instructions/avx512.c instructions/barrier.c instructions/bounds.c
             instructions/branch.c instructions/builtins.c instructions/call.c instructions/collective.c
             instructions/compute.c instructions/copy.c instructions/matrix.c instructions/mbarrier.c
-            instructions/memory.c instructions/print.c instructions/texture.c
+            instructions/memory.c instructions/print.c instructions/stack.c instructions/surface.c
+            instructions/texture.c
             operands/moves.c operands/operands.c operands/special.c operands/variables.c
     USES lanefuzz_arithmetic)
 

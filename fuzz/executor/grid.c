@@ -99,8 +99,11 @@ static void admit_block(struct grid *grid)
 
 static void retire_warp(struct executor *executor, struct block *block, uint32_t index)
 {
-    if (block->warps[index])
-        ARRAY_PUSH(executor->spare_warps, block->warps[index]);
+    struct warp *warp = block->warps[index];
+    if (warp && warp->allocas.count)
+        release_allocas(warp, ALL_LANES, 0, 0);
+    if (warp)
+        ARRAY_PUSH(executor->spare_warps, warp);
     block->warps[index] = NULL;
     block->live_warps &= ~(1U << index);
 }

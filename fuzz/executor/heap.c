@@ -44,6 +44,7 @@ struct object *heap_allocate(struct heap *heap, uint64_t bytes, const char *name
     object->memory = memory_allocate(bytes, 1);
     object->bytes = bytes;
     object->name = name;
+    object->space = PTX_GLOBAL;
     return object;
 }
 

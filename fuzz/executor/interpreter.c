@@ -142,6 +142,7 @@ struct warp *warp_start(struct executor *executor, struct launch *launch, struct
 void warp_destroy(struct warp *warp)
 {
     release_levels(warp);
+    free(warp->allocas.items);
     free(warp->copies.items);
     free(warp->registers);
     free(warp->order);

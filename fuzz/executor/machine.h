@@ -62,6 +62,13 @@ struct pending_copy {
     uint8_t data[WARP_LANES][16];
 };
 
+// What one alloca has given one lane.
+struct stack_block {
+    uint64_t address;
+    uint32_t lane, depth; // of the call
+    uint32_t height;      // counts the lane's blocks up to this one
+};
+
 enum warp_state { WARP_RUNNABLE, WARP_STALLED, WARP_AT_BARRIER };
 
 struct warp {
@@ -85,6 +92,7 @@ struct warp {
     struct turns turns;
     uint16_t depths[WARP_LANES];
     ARRAY(struct level) levels;
+    ARRAY(struct stack_block) allocas;
     ARRAY(struct pending_copy) copies;
     struct warp_order *order; // the checkers'
 

@@ -211,3 +211,14 @@ const struct ptx_location *ptx_own_location(const struct ptx_instruction *instru
         own = own->inlined_at;
     return own;
 }
+
+const struct ptx_function *ptx_reachable_unread(const struct ptx_function *function)
+{
+    const struct ptx_function *unread = NULL;
+    bool *reached = ptx_reachable(function);
+    for (size_t i = 0; i < function->module->function_count; i++)
+        if (reached[i] && function->module->functions[i]->why_unread)
+            unread = function->module->functions[i];
+    free(reached);
+    return unread;
+}

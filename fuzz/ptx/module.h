@@ -70,7 +70,9 @@ enum ptx_operand_kind {
 
 struct ptx_operand {
     enum ptx_operand_kind kind;
-    bool negated; // !p
+    bool negated;         // !p
+    bool has_minus;       // -r, of vmad
+    const char *selector; // the "b1" of r.b1, in a video instruction; or NULL
     int64_t value;
     const char *name;
     const struct ptx_variable *variable;
@@ -116,6 +118,7 @@ struct ptx_function {
     uint32_t max_registers, min_blocks;           // .maxnreg and .minnctapersm, or 0
     const char *other_directives;                 // as written: ".noreturn", ".explicitcluster"
     uint32_t edge;                                // of its entry
+    const char *why_unread;                       // if its body has been skipped; else NULL
 
     // These are also among `registers` or `variables`.
     const struct ptx_variable *const *parameters, *const *results;
@@ -143,6 +146,8 @@ struct ptx_module {
 
 // NULL on failure, with the line in the error.
 struct ptx_module *ptx_parse(const char *text, size_t length, struct error *error);
+// The same, but it skips the body of each function that it cannot read, so that the others can run.
+struct ptx_module *ptx_parse_readable(const char *text, size_t length, struct error *error);
 void ptx_module_destroy(struct ptx_module *module);
 
 bool ptx_has(const struct ptx_instruction *instruction, const char *modifier);
@@ -157,6 +162,8 @@ uint64_t ptx_static_shared_bytes(const struct ptx_function *kernel);
 
 // The kernel or function and all that it may reach in its module, marked by function index. Free the result.
 bool *ptx_reachable(const struct ptx_function *function);
+// One of those whose body has been skipped; NULL if there is none.
+const struct ptx_function *ptx_reachable_unread(const struct ptx_function *function);
 // The function that a call names; NULL for an indirect call, and for any other instruction.
 const struct ptx_function *ptx_callee(const struct ptx_instruction *instruction);
 // The operands among which a branch has its labels. There are none for any other instruction.

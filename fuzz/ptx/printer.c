@@ -214,12 +214,14 @@ static void print_address(FILE *out, const struct ptx_operand *address)
 
 void ptx_print_operand(FILE *out, const struct ptx_operand *operand)
 {
-    fputs(operand->negated ? "!" : "", out);
+    fputs(operand->negated ? "!" : operand->has_minus ? "-" : "", out);
     switch (operand->kind) {
     case PTX_OPERAND_REGISTER:
     case PTX_OPERAND_VARIABLE:
         fputs(PTX_NAME(operand->variable), out);
         print_offset(out, operand->value);
+        if (operand->selector)
+            fprintf(out, ".%s", operand->selector);
         break;
     case PTX_OPERAND_SPECIAL:
     case PTX_OPERAND_FUNCTION:

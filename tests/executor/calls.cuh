@@ -125,3 +125,24 @@ LF_TARGET(children)
     spawn<<<1, 1>>>(expect("values", 9, [](int i) { return 2 * (i + 5); }), 9);
 }
 #endif
+
+__device__ __noinline__ int sum_on_stack(int count, int overrun)
+{
+    volatile int *terms = (int *)alloca(count * sizeof(int));
+    int sum = 0;
+    for (int i = 0; i < count + overrun; i++)
+        terms[i] = i;
+    for (int i = 0; i < count; i++)
+        sum += terms[i];
+    return sum;
+}
+
+__global__ void sums_on_stack(int overrun, int *out)
+{
+    out[threadIdx.x] = sum_on_stack((int)threadIdx.x + 1, overrun) + sum_on_stack(3, 0);
+}
+
+LF_TARGET(stack_blocks)
+{
+    sums_on_stack<<<1, 40>>>(bug(), expect("out", 40, [](int t) { return t * (t + 1) / 2 + 3; }));
+}

@@ -38,9 +38,9 @@ static void add_module(const char *declarations, const char *body)
                     ".reg .b32 t, x, y; .reg .b64 base, own, at; .reg .pred p;\n"
                     "ld.param.u64 base, [buffer]; mov.u32 t, %%tid.x; mad.wide.u32 own, t, 4, base;\n%s\n}\n",
                     declarations, body);
-    rig.module = ptx_parse(text, strlen(text), &rig.error);
+    rig.module = ptx_parse_readable(text, strlen(text), &rig.error);
     free(text);
-    assert_string_equal(rig.error.message, "");
+    assert_non_null(rig.module);
     assert_true(executor_load(rig.executor, (const struct ptx_module *[]){rig.module}, &(struct numbering){0},
                               1, &rig.error));
 }
@@ -93,12 +93,13 @@ static size_t warning_count(void)
 TEST(names_what_it_cannot_run)
 {
     static const char *const rows[][3] = {
-        {"", ".loc 1 7 3\n mapa.shared::cluster.u32 x, y, 1;",
-         "k.cu:7: the cpu back end cannot run the instruction mapa"},
+        {"", ".loc 1 7 3\n multimem.st.b32 [base], y;",
+         "k.cu:7: the cpu back end cannot run the instruction multimem"},
         {"", "mov.u32 x, %pm0;", "the special register %pm0"},
         {".extern .func absent();", "call absent;", "a call of absent, which no file of the target defines"},
         {".extern .global .u32 elsewhere;", "ld.global.u32 x, [elsewhere];", "a use of elsewhere"},
-        {".func f() { barrier.cluster.arrive; }", "call f;", "barrier.cluster.arrive, in f"},
+        {".func f() { unheard.of; }", "call f;", "unheard.of, in f"},
+        {".func f() { { mov.u32 x, {; } } }", "call f;", "code that it cannot read (PTX line 5"},
         {"", "shfl.sync.idx.b32 x, y;", "with so few operands"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
@@ -107,7 +108,7 @@ TEST(names_what_it_cannot_run)
         assert_false(launch_on(1, 1));
         assert_holds(rig.error.message, rows[i][2]);
     }
-    load(".func unreached() { barrier.cluster.arrive; }", "ret;");
+    load(".func unreached() { unheard.of; } .func unread() { { bra nowhere; } }", "ret;");
     assert_int_equal(run(1), FAULT_NONE);
 }
 

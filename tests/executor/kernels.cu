@@ -2,6 +2,7 @@
 // lint: nvcc only
 #include <lanefuzz.h>
 
+#include <alloca.h>
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cub/block/block_radix_sort.cuh>
@@ -39,6 +40,7 @@ static int *zeros(const char *name, int count)
 #include "calls.cuh"
 #include "libraries.cuh"
 #include "textures.cuh"
+#include "video.cuh"
 #include "warps.cuh"
 // Kernels that are correct unless the value `bug` is set.
 #include "faults.cuh"

@@ -47,6 +47,8 @@ named_barrier       race                another warp of its block
 two_streams         race                a kernel on another stream
 memset_on_stream    race                cudaMemsetAsync
 dynamic_shared      out-of-bounds       dynamic shared memory
+stack_blocks        out-of-bounds       past the end of a block from alloca
+layered_surface     out-of-bounds       x is -4 in a surface
 freed_block         use-after-free      malloc
 mask_too_wide       barrier-divergence  names lane 8
 mask_too_narrow     barrier-divergence  lane 7 .* leaves it out

@@ -84,3 +84,34 @@ LF_TARGET(array_texture)
     }
     cudaFreeArray(resource.res.array.array);
 }
+
+__global__ void fill_layers(cudaSurfaceObject_t surface)
+{
+    const int x = (int)threadIdx.x, y = (int)threadIdx.y, layer = (int)threadIdx.z;
+    surf2DLayeredwrite(make_short2((short)(x + 10 * y), (short)layer), surface, 4 * x, y, layer,
+                       cudaBoundaryModeZero);
+}
+
+__global__ void read_layers(cudaSurfaceObject_t surface, cudaSurfaceBoundaryMode mode, int *out)
+{
+    const short2 texel = surf2DLayeredread<short2>(surface, 4 * ((int)threadIdx.x - 1), 1, 2, mode);
+    out[threadIdx.x] = texel.x + 100 * texel.y;
+}
+
+LF_TARGET(layered_surface)
+{
+    const cudaChannelFormatDesc format = cudaCreateChannelDesc<short2>();
+    cudaResourceDesc resource = {cudaResourceTypeArray};
+    cudaMalloc3DArray(&resource.res.array.array, &format, {4, 2, 3},
+                      cudaArrayLayered | cudaArraySurfaceLoadStore);
+    cudaSurfaceObject_t surface;
+    cudaCreateSurfaceObject(&surface, &resource);
+    fill_layers<<<1, dim3(5, 3, 3)>>>(surface);
+    read_layers<<<1, 6>>>(surface, cudaBoundaryModeClamp,
+                          expect("clamped", 6, [](int t) { return 210 + min(max(t - 1, 0), 3); }));
+    read_layers<<<1, 6>>>(surface, bug() ? cudaBoundaryModeTrap : cudaBoundaryModeZero,
+                          expect("zeroed", 6, [](int t) { return t % 5 ? 209 + t : 0; }));
+    cudaDeviceSynchronize();
+    cudaDestroySurfaceObject(surface);
+    cudaFreeArray(resource.res.array.array);
+}

@@ -46,3 +46,29 @@ done
 "$rewrite" instrument "$samples/checked.ptx" >rewritten.ptx
 barriers=$(grep -c 'bar\.sync' "$samples/checked.ptx")
 (($(grep -c 'barrier\.sync' rewritten.ptx) >= barriers)) || fail "some barriers are still aligned"
+
+# pressure DIRECTIVES BODY: a kernel that keeps 96 values alive.
+pressure() {
+    echo ".version 8.0 .target sm_90a .address_size 64 .entry k(.param .u64 p) $1 {"
+    echo ".reg .b64 a; .reg .f32 v<96>; ld.param.u64 a, [p];"
+    for i in {0..95}; do echo "ld.volatile.global.f32 v$i, [a+$((4 * i))];"; done
+    echo "${2:-}"
+    for i in {0..95}; do echo "st.volatile.global.f32 [a+$((4 * i))], v$i;"; done
+    echo "}"
+}
+
+# needs_at_most REGISTERS DIRECTIVES BODY: with checks.
+needs_at_most() {
+    pressure "$2" "${3:-}" >pressure.ptx
+    "$rewrite" instrument pressure.ptx >rewritten.ptx
+    run 0 "$ptxas" -v -arch=sm_90a rewritten.ptx -o out.cubin
+    (($(sed -n 's/.*Used \([0-9]*\) registers.*/\1/p' stderr) <= $1)) || fail "the checks need over $1 registers"
+}
+
+# The largest block that a kernel allows still fits, and the sums of a wgmma do too.
+needs_at_most 64 ""
+needs_at_most 64 ".maxnreg 200"
+needs_at_most 128 ".maxntid 512"
+needs_at_most 96 "" "wgmma.fence.sync.aligned;
+    wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {$(seq -s, -f v%g 0 63)}, a, a, 1, 1, 1, 0, 0;
+    wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"

@@ -273,32 +273,61 @@ CUresult gpu_find_variable(struct device *device, struct module *module, struct 
     return status;
 }
 
-CUresult gpu_launch(struct device *device, const struct launch *request)
+static CUresult launch_function(struct device *device, const struct launch *request, CUfunction function)
 {
-    if (!request->kernel->function)
-        order_admit_closed_code(device);
-    order_before_work(device, request->stream);
     const uint32_t *grid = request->geometry.grid, *block = request->geometry.block,
                    *cluster = request->cluster;
     const uint32_t shared_bytes = request->geometry.shared_bytes;
-    if (!request->cooperative && !cluster[0])
-        return DRIVER(device, cuLaunchKernel, request->kernel->handle, grid[0], grid[1], grid[2], block[0],
-                      block[1], block[2], shared_bytes, request->stream, request->arguments, NULL);
+    if (!request->cooperative && !cluster[0] && !request->is_dependent)
+        return DRIVER(device, cuLaunchKernel, function, grid[0], grid[1], grid[2], block[0], block[1],
+                      block[2], shared_bytes, request->stream, request->arguments, NULL);
 
-    CUlaunchAttribute attributes[] = {
-        {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = request->cooperative},
-        {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
-         .value.clusterDim = {cluster[0], cluster[1], cluster[2]}},
-    };
-    const CUlaunchConfig config = {grid[0],
-                                   grid[1],
-                                   grid[2],
-                                   block[0],
-                                   block[1],
-                                   block[2],
-                                   shared_bytes,
-                                   request->stream,
-                                   .attrs = attributes,
-                                   .numAttrs = cluster[0] ? 2 : 1};
-    return DRIVER(device, cuLaunchKernelEx, &config, request->kernel->handle, request->arguments, NULL);
+    CUlaunchAttribute attributes[3] = {
+        {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = request->cooperative}};
+    CUlaunchConfig config = {grid[0],      grid[1],         grid[2],
+                             block[0],     block[1],        block[2],
+                             shared_bytes, request->stream, .attrs = attributes,
+                             .numAttrs = 1};
+    if (cluster[0])
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                .value.clusterDim = {cluster[0], cluster[1], cluster[2]}};
+    if (request->is_dependent)
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                .value.programmaticStreamSerializationAllowed = 1};
+    return DRIVER(device, cuLaunchKernelEx, &config, function, request->arguments, NULL);
+}
+
+// The launch has been held to the limits of the unmodified kernel, so it is the checks that leave no room.
+// The unmodified kernel can stand in unless it would use other copies of the module's variables.
+static CUresult launch_unmodified(struct device *device, const struct launch *request)
+{
+    const struct kernel *kernel = request->kernel;
+    for (size_t i = 0; i < kernel->module->units.count; i++) {
+        const struct ptx_module *ptx = kernel->module->units.items[i].ptx;
+        if (ptx && instrument_registrar(device->gpu->instrumenter, ptx)) {
+            report_stop(&device->report, STOP_UNSUPPORTED,
+                        "with checks, %s needs too many registers for this launch; use --backend cpu",
+                        kernel->short_name);
+            return CUDA_ERROR_NOT_SUPPORTED;
+        }
+    }
+    report_unchecked(&device->report, kernel->short_name,
+                     "it runs without checks, as with them it needs too many registers for this launch");
+    order_admit_closed_code(device);
+    return launch_function(device, request, kernel->unmodified_handle);
+}
+
+CUresult gpu_launch(struct device *device, const struct launch *request)
+{
+    const struct kernel *kernel = request->kernel;
+    if (!kernel->function)
+        order_admit_closed_code(device);
+    order_before_work(device, request->stream);
+    const CUresult status = launch_function(device, request, kernel->handle);
+    const bool lacks_room =
+        status == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES || status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+    return lacks_room && kernel->handle != kernel->unmodified_handle ? launch_unmodified(device, request)
+                                                                     : status;
 }

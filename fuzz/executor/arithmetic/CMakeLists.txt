@@ -1,6 +1,6 @@
 lanefuzz_layer(arithmetic
     SOURCES atomic.c bits.c compare.c convert.c decode.c floating.c integer.c lanes.c matrix.c noise.c
-            perturbed.c real.c vector_level.c
+            perturbed.c real.c vector_level.c video.c
     USES lanefuzz_ptx m)
 # Results must not depend on whether the host can fuse.
 set(options -ffp-contract=off -fno-math-errno $<IF:$<BOOL:${LANEFUZZ_SANITIZE}>,-O1,-O3>)

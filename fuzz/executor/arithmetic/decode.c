@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "executor/arithmetic/matrix.h"
 #include "executor/arithmetic/vector.h"
+#include "executor/arithmetic/video.h"
 
 #include <fenv.h>
 
@@ -136,6 +137,8 @@ bool operation_decode(const struct ptx_instruction *instruction, struct operatio
     *operation = (struct operation){0};
     if (instruction->opcode == PTX_OP_MMA || instruction->opcode == PTX_OP_MOVMATRIX)
         return matrix_decode(instruction, operation);
+    if (video_decode(instruction, operation))
+        return true;
     if (has_vector_operand(instruction))
         return packing_decode(instruction, operation);
     if (instruction->operand_count < 2 || !read_modifiers(instruction, &operation->modifiers))

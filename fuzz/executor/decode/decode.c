@@ -12,6 +12,7 @@ enum { MAX_FRAME_BYTES = 1 << 20 };
 // Any other opcode is arithmetic, or not supported.
 static instruction_decoder *const DECODERS[PTX_OPCODE_COUNT] = {
     [PTX_OP_ACTIVEMASK] = decode_activemask,
+    [PTX_OP_ALLOCA] = decode_stack,
     [PTX_OP_APPLYPRIORITY] = decode_hint,
     [PTX_OP_ATOM] = decode_atomic,
     [PTX_OP_BAR] = decode_barrier,
@@ -48,7 +49,11 @@ static instruction_decoder *const DECODERS[PTX_OPCODE_COUNT] = {
     [PTX_OP_SETMAXNREG] = decode_hint,
     [PTX_OP_SHFL] = decode_shuffle,
     [PTX_OP_ST] = decode_store,
+    [PTX_OP_STACKRESTORE] = decode_stack,
+    [PTX_OP_STACKSAVE] = decode_stack,
     [PTX_OP_STMATRIX] = decode_matrix_access,
+    [PTX_OP_SULD] = decode_surface,
+    [PTX_OP_SUST] = decode_surface,
     [PTX_OP_TEX] = decode_texture,
     [PTX_OP_TRAP] = decode_trap,
     [PTX_OP_VOTE] = decode_vote,
@@ -161,6 +166,8 @@ static bool decode_routine(struct decoder *decoder, struct routine *routine, str
     uint32_t *order = order_instructions(routine->function);
     uint32_t *first_steps = memory_allocate(count, sizeof *first_steps);
     begin_routine(decoder, routine);
+    if (routine->function->why_unread)
+        refuse_instruction(decoder, "code that it cannot read (%s)", routine->function->why_unread);
     for (size_t i = 0; i < count && !decoder->refusal[0]; i++) {
         first_steps[order[i]] = (uint32_t)program->steps.count;
         decode_instruction(decoder, order[i], i + 1 < count ? order[i + 1] : UINT32_MAX);

@@ -160,6 +160,8 @@ static const struct step *run_return(struct warp *warp, const struct step *step,
             memcpy(frame_memory(warp, depth - 1, lane) + to->offset,
                    frame_memory(warp, depth, lane) + from->offset, MIN(to->bytes, from->bytes));
         }
+        if (warp->allocas.count)
+            release_allocas(warp, 1U << lane, depth, 0);
         if (frame->has_saved)
             restore_registers(warp, lane, frame);
         warp_park(warp, frame->call + 1, 1U << lane, GROUP_READY);

@@ -107,8 +107,8 @@ void decode_cvta(struct decoder *decoder)
 static bool is_in_space(const struct executor *executor, uint64_t address, enum ptx_space space)
 {
     const bool is_shared = address >> 32 == SHARED_REGION.base >> 32;
-    const bool is_local = region_holds(LOCAL_REGION, address);
     const struct object *object = global_object(executor, address);
+    const bool is_local = region_holds(LOCAL_REGION, address) || (object && object->space == PTX_LOCAL);
     const bool is_constant = object && object->space == PTX_CONST;
     switch (space) {
     case PTX_SHARED:

@@ -31,6 +31,14 @@ void receive_parameters(struct decoder *decoder);
 void enter_kernel(struct warp *warp);
 void release_levels(struct warp *warp);
 
+// stack.c
+instruction_decoder decode_stack;
+// Frees the lanes' blocks that lie above `height`, in calls that are at least `depth` deep.
+void release_allocas(struct warp *warp, uint32_t lanes, uint32_t depth, uint64_t height);
+
+// surface.c
+instruction_decoder decode_surface;
+
 // memory.c, atomic.c, matrix.c, texture.c
 instruction_decoder decode_load, decode_store, decode_atomic, decode_fence, decode_matrix_access,
     decode_texture;

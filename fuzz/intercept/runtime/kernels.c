@@ -107,6 +107,8 @@ static cuda_status submit_configured(struct device *device, const cudaLaunchConf
         const cudaLaunchAttributeValue *value = &config->attrs[i].val;
         if (config->attrs[i].id == cudaLaunchAttributeCooperative) {
             launch.cooperative = value->cooperative;
+        } else if (config->attrs[i].id == cudaLaunchAttributeProgrammaticStreamSerialization) {
+            launch.is_dependent = value->programmaticStreamSerializationAllowed;
         } else if (config->attrs[i].id == cudaLaunchAttributeClusterDimension) {
             launch.cluster[0] = value->clusterDim.x;
             launch.cluster[1] = value->clusterDim.y;

@@ -178,18 +178,32 @@ static bool synchronizes_grid(const struct ptx_function *kernel)
     return found;
 }
 
-// The assembler derives a limit from .maxntid and .reqntid by itself. The linker refuses a kernel whose limit
-// is below that of its callees, and a cooperative launch needs all its blocks resident.
+// The sums of a warpgroup's product cannot be spilled.
+static uint32_t least_registers(const struct ptx_function *kernel)
+{
+    enum { BESIDE_SUMS = 32 };
+    uint32_t least = INSTRUMENTED_REGISTERS;
+    for (size_t i = 0; i < kernel->instruction_count; i++)
+        if (kernel->instructions[i].opcode == PTX_OP_WGMMA && kernel->instructions[i].operand_count)
+            least = MAX(least, (uint32_t)kernel->instructions[i].operands[0].item_count + BESIDE_SUMS);
+    return least;
+}
+
+// Any block that fits the unmodified kernel must fit this one. The assembler derives a limit from .maxntid
+// and .reqntid by itself, but not from .maxnreg, of which the unmodified kernel may need less. The linker
+// refuses a kernel whose limit is below that of its callees, and a cooperative launch needs all its blocks
+// resident.
 static void limit_registers(struct ptx_function *kernel, bool is_linked, bool is_short)
 {
-    const bool has_limit = kernel->max_registers || kernel->max_threads[0] || kernel->required_threads[0];
+    const uint32_t least = least_registers(kernel);
     if (is_linked) {
         kernel->max_registers = INSTRUMENTED_REGISTERS;
         kernel->min_blocks = 0;
-    } else if (synchronizes_grid(kernel)) {
+    } else if (least == INSTRUMENTED_REGISTERS && synchronizes_grid(kernel)) {
         kernel->max_registers = FEW_REGISTERS;
-    } else if (!has_limit) {
-        kernel->max_registers = is_short ? FEW_REGISTERS : INSTRUMENTED_REGISTERS;
+    } else if (!kernel->max_threads[0] && !kernel->required_threads[0]) {
+        const uint32_t limit = is_short && least == INSTRUMENTED_REGISTERS ? FEW_REGISTERS : least;
+        kernel->max_registers = MIN(limit, kernel->max_registers ? kernel->max_registers : limit);
     }
 }
 

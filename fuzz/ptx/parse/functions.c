@@ -166,12 +166,48 @@ static struct ptx_function *declare(struct parser *parser, struct ptx_function *
     return earlier->function;
 }
 
-static void finish_function(struct parser *parser, struct ptx_function *function)
+static void require_labels(struct parser *parser)
 {
     if (parser->label_uses.count) {
         parser->lexer.token.line = parser->label_uses.items[0].line;
         lexer_fail(&parser->lexer, "'%s' is not declared", parser->label_uses.items[0].operand->name);
     }
+}
+
+// False after a syntax error, which leaves the lexer where it was.
+static bool try_body(struct parser *parser)
+{
+    const struct lexer before = parser->lexer;
+    if (setjmp(parser->lexer.failure)) {
+        parser->lexer = before;
+        return false;
+    }
+    parse_block(parser);
+    require_labels(parser);
+    memcpy(parser->lexer.failure, before.failure, sizeof before.failure);
+    return true;
+}
+
+// Leaves a trap in its place.
+static void skip_body(struct parser *parser)
+{
+    struct lexer *lexer = &parser->lexer;
+    parser->function->why_unread = arena_format(parser->arena, "%s", lexer->error->message);
+    parser->instructions.count = parser->operands.count = parser->label_uses.count = 0;
+    ARRAY_PUSH(parser->instructions,
+               (struct ptx_instruction){
+                   .opcode = PTX_OP_TRAP, .spelling = "trap", .vector = 1, .function = parser->function});
+    for (size_t depth = 1; depth;) {
+        const struct token token = lexer_take(lexer);
+        if (token.kind == TOKEN_END)
+            lexer_fail_expecting(lexer, "the '}' of a function");
+        depth = depth + token_is(token, "{") - token_is(token, "}");
+    }
+}
+
+static void finish_function(struct parser *parser, struct ptx_function *function)
+{
+    require_labels(parser);
     struct ptx_instruction *instructions = KEEP_ARRAY(parser, parser->instructions);
     function->instructions = instructions;
     function->instruction_count = parser->instructions.count;
@@ -201,10 +237,12 @@ void parse_function(struct parser *parser, enum ptx_linkage linkage)
     const struct scope scope = scope_open(parser);
     for (size_t i = 0; i < parser->parameters.count; i++)
         scope_declare_variable(parser, parser->parameters.items[i]);
-    if (function->has_body)
-        parse_block(parser);
-    else
+    if (!function->has_body)
         lexer_expect(&parser->lexer, ";");
+    else if (!parser->skips_bodies)
+        parse_block(parser);
+    else if (!try_body(parser))
+        skip_body(parser);
     scope_close(parser, scope);
     finish_function(parser, function);
 }

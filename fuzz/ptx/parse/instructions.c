@@ -53,11 +53,25 @@ static bool at_name(const struct lexer *lexer)
     return lexer->token.kind == TOKEN_WORD && !token_is(lexer->token, "WARP_SZ");
 }
 
+// selector = "." ("b" | "h") digit+
+static const char *take_selector(struct parser *parser, struct token *name)
+{
+    const char *dot = memchr(name->text, '.', name->length), *end = name->text + name->length;
+    if (!dot || end - dot < 3 || !strchr("bh", dot[1]) || dot[2] < '0' || dot[2] > '7')
+        return NULL;
+    name->length = (size_t)(dot - name->text);
+    return arena_text(parser->arena, dot + 1, (size_t)(end - dot - 1));
+}
+
 static struct ptx_operand parse_name(struct parser *parser)
 {
     if (lexer_accept(&parser->lexer, "_"))
         return (struct ptx_operand){.kind = PTX_OPERAND_SINK};
-    return scope_resolve(parser, lexer_take_kind(&parser->lexer, TOKEN_WORD, "a name"));
+    struct token name = lexer_take_kind(&parser->lexer, TOKEN_WORD, "a name");
+    const char *selector = take_selector(parser, &name);
+    struct ptx_operand operand = scope_resolve(parser, name);
+    operand.selector = selector;
+    return operand;
 }
 
 // address = "[" (name offset? | constant) ("," operand)* "]"
@@ -88,7 +102,7 @@ static struct ptx_operand parse_named(struct parser *parser)
     return operand;
 }
 
-// single = address | "{" operands "}" | "(" operands ")" | "!"? named | constant
+// single = address | "{" operands "}" | "(" operands ")" | ("!" | "-")? named | constant
 static struct ptx_operand parse_single(struct parser *parser, bool in_call)
 {
     struct lexer *lexer = &parser->lexer;
@@ -98,6 +112,14 @@ static struct ptx_operand parse_single(struct parser *parser, bool in_call)
         return finish_list(parser, PTX_OPERAND_VECTOR, parser->operands.count, "}", false);
     if (in_call && lexer_accept(lexer, "("))
         return parse_operands(parser, ")");
+    if (parser->upcoming.opcode == PTX_OP_VMAD && lexer_accept(lexer, "-")) {
+        struct ptx_operand operand = at_name(lexer) ? parse_name(parser) : parse_constant(lexer);
+        if (operand.kind == PTX_OPERAND_INTEGER)
+            operand.value = (int64_t) - (uint64_t)operand.value;
+        else
+            operand.has_minus = true;
+        return operand;
+    }
     const bool negated = lexer_accept(lexer, "!");
     if (!negated && !at_name(lexer))
         return parse_constant(lexer);
@@ -194,6 +216,7 @@ void parse_guard(struct parser *parser)
 void parse_instruction(struct parser *parser, struct token opcode)
 {
     struct ptx_instruction instruction = *parse_spelling(parser, opcode);
+    parser->upcoming.opcode = instruction.opcode;
     const struct ptx_operand list =
         finish_list(parser, PTX_OPERAND_LIST, parser->operands.count, ";", instruction.opcode == PTX_OP_CALL);
     instruction.operands = list.items;

@@ -114,7 +114,7 @@ static void parser_destroy(struct parser *parser)
     free(parser);
 }
 
-struct ptx_module *ptx_parse(const char *text, size_t length, struct error *error)
+static struct ptx_module *parse_text(const char *text, size_t length, bool skips_bodies, struct error *error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (length > PTX_MAX_BYTES) {
@@ -127,6 +127,7 @@ struct ptx_module *ptx_parse(const char *text, size_t length, struct error *erro
     module->edge_count = module->compare_count = 1;
     struct parser *parser = memory_allocate(1, sizeof *parser);
     parser->lexer = (struct lexer){.next = text + skipped, .end = text + length, .line = 1, .error = error};
+    parser->skips_bodies = skips_bodies;
     parser->module = module;
     parser->arena = &module->arena;
 
@@ -136,4 +137,14 @@ struct ptx_module *ptx_parse(const char *text, size_t length, struct error *erro
         return module;
     ptx_module_destroy(module);
     return NULL;
+}
+
+struct ptx_module *ptx_parse(const char *text, size_t length, struct error *error)
+{
+    return parse_text(text, length, false, error);
+}
+
+struct ptx_module *ptx_parse_readable(const char *text, size_t length, struct error *error)
+{
+    return parse_text(text, length, true, error);
 }

@@ -29,6 +29,7 @@ struct numbered_location {
 
 struct parser {
     struct lexer lexer;
+    bool skips_bodies; // that it cannot read
     struct ptx_module *module;
     struct arena *arena;  // the module's
     struct arena scratch; // lives as long as the parser
