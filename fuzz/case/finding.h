@@ -61,8 +61,8 @@ struct finding {
     struct geometry launch;
 };
 
-// The function of the warning that the executor had no real cuFFT. A run on a GPU makes up for it.
-#define FFT_STAND_IN_PLACE "cuFFT"
+// In the headline of the warning that the executor had no real library. A run on a GPU makes up for it.
+#define STAND_IN_WORDS " itself was not tested: without a GPU, "
 
 // By kind, and then NULL.
 extern const char *const finding_kind_names[KIND_COUNT + 1];

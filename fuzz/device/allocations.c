@@ -24,6 +24,7 @@ void allocations_commit(struct allocations *allocations, struct allocation *allo
     allocation->state = ALLOCATION_LIVE;
     allocations->live_count++;
     allocations->live_bytes += allocation->bytes;
+    allocations->graph_bytes += allocation->is_of_graph ? allocation->bytes : 0;
     allocations->host_visible_count += allocation->host != NULL;
     if (allocation->type) {
         allocations->buffers[allocations->buffer_count++] = allocation;
@@ -34,7 +35,7 @@ void allocations_commit(struct allocations *allocations, struct allocation *allo
 void allocations_remove(struct allocations *allocations, const struct allocation *allocation,
                         enum allocation_state state)
 {
-    if (state == ALLOCATION_FREED) {
+    if (state == ALLOCATION_FREED && !allocation->holders) {
         struct allocation **oldest = &allocations->quarantine[allocations->freed_count % QUARANTINE_SLOTS];
         if (allocations->freed_count++ >= QUARANTINE_SLOTS)
             (*oldest)->state = ALLOCATION_UNUSED;
@@ -43,6 +44,7 @@ void allocations_remove(struct allocations *allocations, const struct allocation
     allocations->slots[allocation->slot].state = state;
     allocations->live_count--;
     allocations->live_bytes -= allocation->bytes;
+    allocations->graph_bytes -= allocation->is_of_graph ? allocation->bytes : 0;
     allocations->host_visible_count -= allocation->host != NULL;
 }
 

@@ -41,6 +41,8 @@ struct allocation {
     char name[48];     // of those two
     const char *type;  // of a buffer's elements
     size_t element_bytes;
+    bool is_of_graph;
+    size_t holders; // the nodes that allocate it anew at each launch, and so keep its slot while it is freed
 };
 
 // All zero is empty.
@@ -48,7 +50,7 @@ struct allocations {
     struct allocation slots[SLOT_COUNT];
     struct allocation *buffers[SLOT_COUNT], *quarantine[QUARANTINE_SLOTS];
     size_t buffer_count, buffer_bytes, freed_count;
-    size_t live_count, live_bytes, host_visible_count;
+    size_t live_count, live_bytes, graph_bytes, host_visible_count;
 };
 
 // Gives `wanted` a slot, in which it is not live yet. NULL if there is none left.

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "device/allocations.h"
+#include "device/library_call.h"
 #include "device/modules.h"
 #include "device/settings.h"
 #include "device/work.h"
@@ -41,7 +42,8 @@ struct backend_calls {
     void (*release)(struct device *device, const struct allocation *allocation);
     // An allocation or a free takes its place in a stream.
     CUresult (*order_allocation)(struct device *device, const struct allocation *allocation, CUstream stream);
-    CUresult (*order_free)(struct device *device, const struct allocation *allocation, CUstream stream);
+    CUresult (*order_free)(struct device *device, const char *call, const struct allocation *allocation,
+                           CUstream stream);
     // Where kernels reach the start of registered memory.
     CUresult (*map_registered)(struct device *device, const struct allocation *allocation, void **pointer);
 
@@ -76,8 +78,21 @@ struct backend_calls {
     CUresult (*wait_for_event)(struct device *device, CUevent event);
     CUresult (*query_event)(struct device *device, CUevent event);
     CUresult (*time_events)(struct device *device, float *milliseconds, CUevent start, CUevent end);
-    // Whether work given to the stream is only recorded into a graph.
+    // Whether the driver itself records the stream's work into a graph.
     bool (*is_capturing)(struct device *device, CUstream stream);
+
+    // Closed code in the device's graphs; NULL if such code cannot run. An empty capture gives no executable.
+    CUresult (*begin_closed_capture)(struct device *device, CUstream stream);
+    CUresult (*end_closed_capture)(struct device *device, CUstream stream, CUgraphExec *executable);
+    CUresult (*launch_closed_graph)(struct device *device, CUgraphExec executable, CUstream stream);
+    void (*destroy_closed_graph)(struct device *device, CUgraphExec executable);
+    // Of a loaded kernel that has no PTX; 0 behind its last parameter.
+    size_t (*closed_parameter_bytes)(struct device *device, const struct kernel *kernel, size_t index);
+
+    // Carries out a library's call, whose operands have been checked. NULL where the library itself runs.
+    bool (*stand_in)(struct device *device, const struct library_call *call);
+    // Reads what the work so far leaves in device memory, unseen by the checks.
+    void (*peek)(struct device *device, void *to, const void *from, size_t bytes);
 
     // These answer for the user's own kernels, never for the instrumented ones.
     void (*identify)(struct device *device, struct device_identity *identity);

@@ -1,6 +1,8 @@
 #include "device/device.h"
 
 #include "base/text.h"
+#include "device/graphs/capture.h"
+#include "device/graphs/nodes.h"
 #include "device/launch.h"
 #include "device/slots.h"
 
@@ -31,6 +33,10 @@ void device_destroy(struct device *device)
 {
     if (!device)
         return;
+    device_lock(device);
+    captures_abandon(device);
+    graphs_release(device);
+    device_unlock(device);
     while (device->modules.loaded.count)
         device_unload_module(device, device->modules.loaded.items[0]);
     device_lock(device);
@@ -135,6 +141,7 @@ void device_synchronize(struct device *device)
 void device_end_run(struct device *device)
 {
     device_lock(device);
+    captures_abandon(device);
     for (size_t i = 0; i < device->allocations.buffer_count; i++)
         slot_release(device, device->allocations.buffers[i], ALLOCATION_UNUSED);
     allocations_end_run(&device->allocations);
@@ -198,6 +205,7 @@ bool device_admit_closed_code(struct device *device, const char *call)
         report_unchecked(&device->report, call,
                          "%s passes through to CUDA: only a write just behind a buffer would be seen", call);
         device->calls->admit_closed_code(device);
+        device->graphs.has_closed_code = device->graphs.captures.count > 0;
     } else {
         report_stop(&device->report, STOP_UNSUPPORTED,
                     "the cpu back end cannot run %s; run this target on a GPU, with --backend gpu", call);

@@ -1,9 +1,9 @@
 // A device: guarded memory and checked kernels, on a GPU or on the PTX executor.
 //
 // This header has its life, its code and its runs. CUDA's own calls are in memory.h, transfer.h, launch.h,
-// streams.h, textures.h and queries.h. Any thread may make any call, and every call returns: what goes wrong
-// is in its status, and in the run's report. Slots have fixed addresses, so a process starts one device at a
-// time.
+// streams.h, textures.h, queries.h, library.h and graphs/. Any thread may make any call, and every call
+// returns: what goes wrong is in its status, and in the run's report. Slots have fixed addresses, so a
+// process starts one device at a time.
 #pragma once
 
 #include "device/allocations.h"

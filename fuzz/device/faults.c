@@ -219,6 +219,14 @@ void call_stack_of_caller(struct call_stack *stack, const char *caller)
         stack->addresses[stack->depth++] = (const char *)frames[i] - 1;
 }
 
+void call_stack_of_work(const struct device *device, struct call_stack *stack, const char *caller)
+{
+    if (device->graphs.node_stack)
+        *stack = *device->graphs.node_stack;
+    else
+        call_stack_of_caller(stack, caller);
+}
+
 void place_at_stack(const struct device *device, const struct call_stack *stack, struct place *place)
 {
     struct place found = {0};
@@ -240,7 +248,7 @@ void device_refuse(struct device *device, const struct finding *finding)
         report_finding(&device->report, finding);
         if (!finding->place.line) {
             struct call_stack stack;
-            call_stack_of_caller(&stack, NULL);
+            call_stack_of_work(device, &stack, NULL);
             place_at_stack(device, &stack, &device->report.finding.place);
         }
     }

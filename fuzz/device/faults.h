@@ -19,6 +19,8 @@ __attribute__((format(printf, 4, 5))) void device_refuse_call(struct device *dev
 
 // The running thread's stack, with the return address `caller` on top unless that is NULL.
 void call_stack_of_caller(struct call_stack *stack, const char *caller);
+// The same, but for work that a graph is issuing it is the stack that made the node.
+void call_stack_of_work(const struct device *device, struct call_stack *stack, const char *caller);
 // Sets the place's file and line, and its function if it has none.
 void place_at_stack(const struct device *device, const struct call_stack *stack, struct place *place);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "device/faults.h"
+#include "device/graphs/capture.h"
 #include "device/names.h"
 #include "ptx/limits.h"
 
@@ -167,7 +168,11 @@ static CUresult submit(struct device *device, struct launch launch)
 
 CUresult device_launch(struct device *device, const struct launch *launch)
 {
-    if (LOCKED(device, report_skips_work(&device->report)))
-        return CUDA_SUCCESS;
+    // A graph may outlive a run that has its finding, so it must be whole.
+    CUresult status;
+    if (LOCKED(device, capture_take(device, launch->stream,
+                                    &(struct node_work){NODE_KERNEL, .launch = *launch}, &status) ||
+                           report_skips_work(&device->report)))
+        return status;
     return WITH_LOADED(launch->kernel, submit(device, *launch));
 }

@@ -2,11 +2,12 @@
 
 #include "base/text.h"
 #include "device/faults.h"
+#include "device/graphs/capture.h"
 #include "device/slots.h"
 
 #include <stdlib.h>
 
-CUresult device_allocate(struct device *device, const char *call, void **pointer, size_t bytes,
+static CUresult allocate(struct device *device, const char *call, void **pointer, size_t bytes,
                          enum memory_kind kind)
 {
     if (!pointer)
@@ -16,21 +17,33 @@ CUresult device_allocate(struct device *device, const char *call, void **pointer
     if (bytes == 0 || bytes > PTRDIFF_MAX)
         return bytes ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
     const struct allocation wanted = {.kind = kind, .bytes = bytes, .maker = call}, *allocation;
-    const CUresult status = LOCKED(device, slot_allocate(device, &wanted, &allocation));
+    const CUresult status = slot_allocate(device, &wanted, &allocation);
     if (status == CUDA_SUCCESS)
         *pointer = allocation_start(allocation);
     return status;
 }
 
+CUresult device_allocate(struct device *device, const char *call, void **pointer, size_t bytes,
+                         enum memory_kind kind)
+{
+    return UNLESS(capture_forbid(device, true, call), allocate(device, call, pointer, bytes, kind));
+}
+
 static CUresult allocate_async(struct device *device, const char *call, void **pointer, size_t bytes,
                                CUstream stream)
 {
-    // A graph allocates anew each time that it is launched, where no slot can follow it.
+    struct node_work work = {NODE_ALLOCATE, .memory = {call, .bytes = bytes}};
+    CUresult status;
+    if (pointer && bytes && capture_take(device, stream, &work, &status)) {
+        *pointer = work.memory.pointer;
+        return status;
+    }
+    // A graph of the driver's allocates anew each time that it is launched, where no slot can follow it.
     if (device->calls->is_capturing(device, stream)) {
         report_unchecked(&device->report, call, "memory from %s in a graph has no bounds checks", call);
         return device->calls->allocate_in_graph(device, pointer, bytes, stream);
     }
-    const CUresult status = device_allocate(device, call, pointer, bytes, MEMORY_DEVICE);
+    status = allocate(device, call, pointer, bytes, MEMORY_DEVICE);
     if (status != CUDA_SUCCESS || !*pointer)
         return status;
     return device->calls->order_allocation(device, allocation_at(&device->allocations, *pointer),
@@ -84,11 +97,15 @@ static CUresult free_now(struct device *device, const char *call, void *pointer,
 
 CUresult device_free(struct device *device, const char *call, void *pointer, bool is_pinned)
 {
-    return pointer ? LOCKED(device, free_now(device, call, pointer, is_pinned)) : CUDA_SUCCESS;
+    return pointer ? UNLESS(capture_forbid(device, true, call), free_now(device, call, pointer, is_pinned))
+                   : CUDA_SUCCESS;
 }
 
 static CUresult free_async(struct device *device, const char *call, void *pointer, CUstream stream)
 {
+    CUresult status;
+    if (capture_take(device, stream, &(struct node_work){NODE_FREE, .memory = {call, pointer}}, &status))
+        return status;
     if (device->calls->is_capturing(device, stream))
         return device->calls->free_unguarded(device, pointer, stream);
     if (is_unguarded(device, pointer))
@@ -96,7 +113,7 @@ static CUresult free_async(struct device *device, const char *call, void *pointe
     const struct allocation *allocation = allocation_to_free(device, call, pointer);
     if (!allocation)
         return CUDA_ERROR_INVALID_VALUE;
-    const CUresult status = device->calls->order_free(device, allocation, stream_in_use(device, stream));
+    status = device->calls->order_free(device, call, allocation, stream_in_use(device, stream));
     // Another thread may have freed it during that wait.
     if (allocation_to_free(device, call, pointer))
         slot_release(device, allocation, ALLOCATION_FREED);
@@ -183,6 +200,11 @@ enum memory_kind device_live_memory_kind(struct device *device, const void *poin
 size_t device_spare_bytes(struct device *device)
 {
     return LOCKED(device, LIVE_BYTES_LIMIT - device->allocations.live_bytes);
+}
+
+size_t device_graph_bytes(struct device *device)
+{
+    return LOCKED(device, device->allocations.graph_bytes);
 }
 
 static CUresult get_variable(struct device *device, const struct variable **variable, struct module *module,

@@ -23,6 +23,8 @@ enum memory_kind device_memory_kind(struct device *device, const void *pointer);
 // The same, but MEMORY_PAGEABLE once it has been freed.
 enum memory_kind device_live_memory_kind(struct device *device, const void *pointer);
 size_t device_spare_bytes(struct device *device);
+// What the memory nodes of graphs have allocated, and is not freed yet.
+size_t device_graph_bytes(struct device *device);
 
 // The result lasts as long as the module. The host reaches a __managed__ variable at the same address.
 CUresult device_get_variable(struct device *device, const struct variable **variable, struct module *module,

@@ -58,6 +58,11 @@ void report_unchecked(struct device_report *report, const char *function, const 
     report_warning(report, &warning);
 }
 
+void report_stand_in(struct device_report *report, const char *library, const char *stand_in)
+{
+    report_unchecked(report, library, "%s" STAND_IN_WORDS "%s stands in for it", library, stand_in);
+}
+
 void report_launch(struct device_report *report, const char *kernel, const struct geometry *geometry)
 {
     if (report->launch_count < DEVICE_LAUNCHES_KEPT)

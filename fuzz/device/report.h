@@ -42,6 +42,8 @@ void report_warning(struct device_report *report, const struct finding *warning)
 // A warning that `function` was not fully checked.
 __attribute__((format(printf, 3, 4))) void report_unchecked(struct device_report *report,
                                                             const char *function, const char *format, ...);
+// A warning that the executor had no real library.
+void report_stand_in(struct device_report *report, const char *library, const char *stand_in);
 void report_launch(struct device_report *report, const char *kernel, const struct geometry *geometry);
 
 enum stop_reason { STOP_FAILED, STOP_UNSUPPORTED, STOP_TOO_LARGE };

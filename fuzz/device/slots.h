@@ -8,3 +8,11 @@ CUresult slot_allocate(struct device *device, const struct allocation *wanted,
                        const struct allocation **allocation);
 // No work may be using it. `state` is as for allocations_remove.
 void slot_release(struct device *device, const struct allocation *allocation, enum allocation_state state);
+
+// For a graph's memory. It has its address as long as a node holds it, and counts as freed until it is
+// provided.
+CUresult slot_reserve(struct device *device, const struct allocation *wanted,
+                      const struct allocation **allocation);
+CUresult slot_provide(struct device *device, const struct allocation *allocation);
+void slot_hold(struct device *device, const void *address);
+void slot_let_go(struct device *device, const void *address);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/backend.h"
+#include "device/graphs/state.h"
 #include "device/report.h"
 
 #include <pthread.h>
@@ -21,6 +22,7 @@ struct device {
     struct device_report report;
     struct allocations allocations;
     struct modules modules;
+    struct graphs graphs;
 };
 
 static inline void device_lock(struct device *device)
@@ -29,6 +31,8 @@ static inline void device_lock(struct device *device)
     pthread_mutex_lock(&device->mutex);
     if (device->is_started && device->calls->attach_thread)
         device->calls->attach_thread(device);
+    if (device->graphs.take_back)
+        device->graphs.take_back(device);
 }
 
 static inline void device_unlock(struct device *device)

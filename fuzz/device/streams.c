@@ -1,10 +1,19 @@
 #include "device/streams.h"
 
-#define CALL(name, ...) LOCKED(device, device->calls->name(device, __VA_ARGS__))
+#include "device/graphs/capture.h"
+
+#define BACKEND(name, ...) device->calls->name(device, __VA_ARGS__)
+#define CALL(name, ...) LOCKED(device, BACKEND(name, __VA_ARGS__))
+// `takes` is one of a capture's calls, and sees `status`.
+#define UNLESS_CAPTURED(takes, work)      \
+    LOCKED(device, __extension__({        \
+               CUresult status;           \
+               (takes) ? status : (work); \
+           }))
 
 CUresult device_wait(struct device *device)
 {
-    return LOCKED(device, device->calls->wait(device));
+    return UNLESS(capture_forbid(device, false, "a wait for the device"), device->calls->wait(device));
 }
 
 CUresult device_create_stream(struct device *device, CUstream *stream, unsigned flags, int priority)
@@ -25,24 +34,30 @@ CUresult device_destroy_stream(struct device *device, CUstream stream)
 
 CUresult device_wait_for_stream(struct device *device, CUstream stream)
 {
-    return CALL(wait_for_stream, stream_in_use(device, stream));
+    return UNLESS(capture_forbid_in_stream(device, stream, "a wait for the stream"),
+                  BACKEND(wait_for_stream, stream_in_use(device, stream)));
 }
 
 CUresult device_query_stream(struct device *device, CUstream stream)
 {
-    return CALL(query_stream, stream_in_use(device, stream));
+    return UNLESS(capture_forbid_in_stream(device, stream, "a query of the stream"),
+                  BACKEND(query_stream, stream_in_use(device, stream)));
 }
 
 CUresult device_follow_event(struct device *device, CUstream stream, CUevent event, unsigned flags)
 {
-    return CALL(follow_event, stream_in_use(device, stream), event, flags);
+    return UNLESS_CAPTURED(capture_follow_event(device, stream, event, flags, &status),
+                           BACKEND(follow_event, stream_in_use(device, stream), event, flags));
 }
 
 // It runs even after a finding, since the host may be waiting for it.
 CUresult device_launch_host_function(struct device *device, CUstream stream, CUhostFn function, void *data)
 {
-    return function ? CALL(launch_host_function, stream_in_use(device, stream), function, data)
-                    : CUDA_ERROR_INVALID_VALUE;
+    if (!function)
+        return CUDA_ERROR_INVALID_VALUE;
+    struct node_work work = {NODE_HOST_FUNCTION, .host = {function, data}};
+    return UNLESS_CAPTURED(capture_take(device, stream, &work, &status),
+                           BACKEND(launch_host_function, stream_in_use(device, stream), function, data));
 }
 
 CUresult device_create_event(struct device *device, CUevent *event, unsigned flags)
@@ -52,30 +67,31 @@ CUresult device_create_event(struct device *device, CUevent *event, unsigned fla
 
 CUresult device_destroy_event(struct device *device, CUevent event)
 {
+    device_lock(device);
+    capture_forget_event(device, event);
+    device_unlock(device);
     return CALL(destroy_event, event);
 }
 
 CUresult device_record_event(struct device *device, CUevent event, CUstream stream, unsigned flags)
 {
-    return CALL(record_event, event, stream_in_use(device, stream), flags);
+    return UNLESS_CAPTURED(capture_record_event(device, event, stream, flags, &status),
+                           BACKEND(record_event, event, stream_in_use(device, stream), flags));
 }
 
 CUresult device_wait_for_event(struct device *device, CUevent event)
 {
-    return CALL(wait_for_event, event);
+    return UNLESS(capture_forbid_with_event(device, event, "a wait for one of its events"),
+                  BACKEND(wait_for_event, event));
 }
 
 CUresult device_query_event(struct device *device, CUevent event)
 {
-    return CALL(query_event, event);
+    return UNLESS(capture_forbid_with_event(device, event, "a query of one of its events"),
+                  BACKEND(query_event, event));
 }
 
 CUresult device_time_events(struct device *device, float *milliseconds, CUevent start, CUevent end)
 {
     return milliseconds ? CALL(time_events, milliseconds, start, end) : CUDA_ERROR_INVALID_VALUE;
-}
-
-bool device_is_capturing(struct device *device, CUstream stream)
-{
-    return CALL(is_capturing, stream);
 }

@@ -8,8 +8,6 @@ CUresult device_wait(struct device *device);
 
 CUresult device_create_stream(struct device *device, CUstream *stream, unsigned flags, int priority);
 CUresult device_describe_stream(struct device *device, CUstream stream, struct stream_facts *facts);
-// Whether work given to the stream is only recorded into a graph.
-bool device_is_capturing(struct device *device, CUstream stream);
 CUresult device_destroy_stream(struct device *device, CUstream stream);
 CUresult device_wait_for_stream(struct device *device, CUstream stream);
 CUresult device_query_stream(struct device *device, CUstream stream);

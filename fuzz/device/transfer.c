@@ -1,6 +1,7 @@
 #include "device/transfer.h"
 
 #include "device/faults.h"
+#include "device/graphs/capture.h"
 #include "device/memory.h"
 
 static bool fits(uint64_t offset, uint64_t bytes, uint64_t object_bytes)
@@ -94,6 +95,8 @@ static const char *problem_with(struct device *device, const struct transfer *tr
         return fits_array(device, transfer, side) ? NULL : "does not lie within a CUDA array";
     if (!side->pointer)
         return "is a null pointer";
+    if (((uintptr_t)side->pointer | side->pitch) % MAX(transfer->fill_bytes, 1))
+        return "is not aligned to the size of the value";
     if (side->must_be_on_device && kind == MEMORY_PAGEABLE)
         return "is not device memory";
     if ((transfer->rows > 1 || transfer->slices > 1) && side->pitch < transfer->width)
@@ -125,6 +128,8 @@ static bool is_on_host(enum memory_kind kind)
 // has been staged.
 static enum transfer_wait wait_of(const struct transfer *transfer, enum memory_kind to, enum memory_kind from)
 {
+    if (transfer->is_node)
+        return WAITS_FOR_NOTHING;
     if (transfer->asynchronous)
         return to == MEMORY_PAGEABLE || (is_on_host(to) && is_on_host(from)) ? WAITS_FOR_ITSELF
                                                                              : WAITS_FOR_NOTHING;
@@ -135,15 +140,19 @@ static enum transfer_wait wait_of(const struct transfer *transfer, enum memory_k
 
 static CUresult submit(struct device *device, struct transfer transfer)
 {
-    if (!transfer.width || !transfer.rows || !transfer.slices || report_skips_work(&device->report))
-        return CUDA_SUCCESS;
+    CUresult status = CUDA_SUCCESS;
+    if (!transfer.width || !transfer.rows || !transfer.slices ||
+        capture_take(device, transfer.stream, &(struct node_work){NODE_TRANSFER, .transfer = transfer},
+                     &status) ||
+        report_skips_work(&device->report))
+        return status;
     enum memory_kind to, from = MEMORY_DEVICE;
     if ((!transfer.is_fill && !check_side(device, &transfer, ACCESS_READ, &from)) ||
         !check_side(device, &transfer, ACCESS_WRITE, &to))
         return CUDA_ERROR_INVALID_VALUE;
 
     transfer.stream = stream_in_use(device, transfer.stream);
-    const CUresult status = device->calls->transfer(device, &transfer, wait_of(&transfer, to, from));
+    status = device->calls->transfer(device, &transfer, wait_of(&transfer, to, from));
     if (status != CUDA_SUCCESS)
         device_refuse_call(device, KIND_LAUNCH_ERROR, transfer.call, "failed with %s",
                            device->calls->status_name(device, status));

@@ -5,6 +5,11 @@
 
 #include <cuda.h>
 
+static inline bool is_legacy(CUstream stream)
+{
+    return !stream || stream == CU_STREAM_LEGACY;
+}
+
 struct launch {
     struct kernel *kernel;
     struct geometry geometry;
@@ -30,10 +35,11 @@ struct transfer {
     const char *call; // a literal
     struct transfer_side to, from;
     bool is_fill;
-    uint8_t fill;
+    uint32_t fill, fill_bytes; // a value of 1, 2 or 4 bytes; 0 counts as 1
     size_t width, rows, slices;
     CUstream stream;
     bool asynchronous;
+    bool is_node; // of a graph, for which the host never waits
 };
 
 // What is over by the time that a transfer's call returns.

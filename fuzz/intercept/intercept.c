@@ -44,3 +44,8 @@ void *lf_before_foreign_call(const char *name)
     intercept_after_call();
     return is_admitted ? NULL : (void *)refused_call;
 }
+
+bool lf_passes_through(const char *name)
+{
+    return intercept_has_gpu() && !lf_before_foreign_call(name);
+}

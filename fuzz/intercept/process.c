@@ -1,5 +1,7 @@
 #include "intercept/process.h"
 
+#include "device/graphs/capture.h"
+
 #include <stdatomic.h>
 
 static struct {
@@ -19,6 +21,11 @@ struct device *intercept_device(void)
         error_exit("a global constructor uses CUDA before the device is chosen; make that object a static "
                    "inside a function");
     return process.device;
+}
+
+bool intercept_has_gpu(void)
+{
+    return device_backend(intercept_device()) != BACKEND_CPU;
 }
 
 bool intercept_is_busy(void)
@@ -47,4 +54,6 @@ void intercept_after_call(void)
 {
     if (process.hooks)
         process.hooks->after_call();
+    if (process.device)
+        device_lend_captures(process.device);
 }

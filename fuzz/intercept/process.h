@@ -7,6 +7,7 @@
 void intercept_set_device(struct device *device);
 // Ends the process if there is none yet, which is so when a global constructor uses CUDA.
 struct device *intercept_device(void);
+bool intercept_has_gpu(void);
 // Whether any thread is inside the device. Safe in a signal handler.
 bool intercept_is_busy(void);
 

@@ -323,7 +323,7 @@ static void merge(struct opinion *ours, const struct opinion *other, bool prefer
     }
     for (size_t i = 0; i < other->verdict.warning_count; i++)
         if (other->stage.backend == ours->stage.backend ||
-            !text_equal(other->verdict.warnings[i].place.function, FFT_STAND_IN_PLACE))
+            !strstr(other->verdict.warnings[i].headline, STAND_IN_WORDS))
             verdict_warn(&ours->verdict, &other->verdict.warnings[i]);
     ours->verdict.may_deadlock |= other->verdict.may_deadlock;
     if (!prefer || other->verdict.outcome != OUTCOME_FINDING)

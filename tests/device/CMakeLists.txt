@@ -1,7 +1,8 @@
-foreach(name runtime host_races)
+foreach(name runtime host_races graphs)
     lanefuzz_test_target(${name} SOURCES ${name}.cu)
     lanefuzz_shell_test(${name} SCRIPT verdicts.sh ARGS ${name} EACH_BACKEND)
 endforeach()
+lanefuzz_shell_test(graphs.lifetime SCRIPT graphs.sh EACH_BACKEND)
 
 lanefuzz_test_target(foreign SOURCES foreign.cu FLAGS --default-stream per-thread)
 lanefuzz_shell_test(foreign SCRIPT foreign.sh EACH_BACKEND)

@@ -22,36 +22,17 @@ LF_TARGET(renamed_calls)
 LF_TARGET(graph)
 {
     int threads = COUNT + (int)lf_int("surplus", 0, 1);
-    int *in = lf_input(int, "in", COUNT), *out = lf_output(int, "out", COUNT);
+    int *in = lf_input(int, "in", COUNT), *middle = lf_scratch(int, "middle", COUNT),
+        *out = lf_output(int, "out", COUNT);
     cudaGraph_t captured;
     cudaGraphExec_t ready;
     cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+    // The call that passes through becomes a node between the two others.
     copy<<<1, threads>>>(in, out);
+    cudaMemcpyPeerAsync(middle, 0, out, 0, COUNT * sizeof(int), cudaStreamPerThread);
+    copy<<<1, COUNT>>>(middle, out);
     cudaStreamEndCapture(cudaStreamPerThread, &captured);
     cudaGraphInstantiateWithFlags(&ready, captured, 0);
-    cudaGraphLaunch(ready, cudaStreamPerThread);
-    cudaDeviceSynchronize();
-    cudaGraphExecDestroy(ready);
-    cudaGraphDestroy(captured);
-    memcpy(lf_host(out), lf_host(in), COUNT * sizeof(int));
-}
-
-// The graph owns the memory, and allocates it anew at each of its launches.
-LF_TARGET(allocation_in_graph)
-{
-    int *in = lf_input(int, "in", COUNT), *out = lf_output(int, "out", COUNT), *middle;
-    cudaGraph_t captured;
-    cudaGraphExec_t ready;
-    cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
-    cudaMallocAsync(&middle, COUNT * sizeof(int), cudaStreamPerThread);
-    cudaMemsetAsync(middle, 0, COUNT * sizeof(int));
-    for (int i = 0; i < 300; i++)
-        copy<<<1, COUNT>>>(in, middle);
-    cudaMemcpyAsync(out, middle, COUNT * sizeof(int), cudaMemcpyDeviceToDevice);
-    cudaFreeAsync(middle, cudaStreamPerThread);
-    lf_check(cudaStreamEndCapture(cudaStreamPerThread, &captured) == cudaSuccess, "the capture was broken");
-    cudaGraphInstantiateWithFlags(&ready, captured, 0);
-    cudaGraphLaunch(ready, cudaStreamPerThread);
     cudaGraphLaunch(ready, cudaStreamPerThread);
     cudaDeviceSynchronize();
     cudaGraphExecDestroy(ready);

@@ -14,16 +14,14 @@ lacks <(fields) '^warnings\.'
 
 if [[ $BACKEND == cpu ]]; then
     replay 2 graph --set surplus=0
-    field error '.*cannot run cudaStreamBeginCapture.*--backend gpu.*'
+    field error '.*cannot run cudaMemcpyPeerAsync.*--backend gpu.*'
     exit
 fi
 
 replay 0 graph --set surplus=0
-warning unchecked 'cudaGraphLaunch.* passes through'
+warning unchecked 'cudaMemcpyPeerAsync.* passes through'
 replay 1 graph --set surplus=1
 verdict out-of-bounds 'read of 4 bytes, 0 bytes past the end of "in"'
-replay 0 allocation_in_graph simplest.case
-warning unchecked 'cudaMallocAsync in a graph has no bounds checks'
 replay 0 properties simplest.case
 replay 0 closed_write --set surplus=0
 replay 1 closed_write --set surplus=3

@@ -177,7 +177,8 @@ LF_TARGET(only_cpu_inverse_overwrites_input)
 }
 
 // A call about callbacks leaves the footprint unknown, so the library itself writes into the buffer's
-// redzone. verdict: out-of-bounds plan: C2C, single precision, rank 1, size 8, batch 1; out of place
+// redzone.
+// verdict: out-of-bounds plan: C2C, single precision, rank 1, size 8, batch 1; out of place
 LF_TARGET(only_gpu_stray_write_is_named)
 {
     cufftHandle plan = plan_for(CUFFT_C2C, 1);

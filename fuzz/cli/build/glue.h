@@ -3,6 +3,7 @@
 
 // Nothing is included, since a CUDA header would declare the foreign functions with their real types.
 void *lf_before_foreign_call(const char *name);
+_Bool lf_passes_through(const char *name);
 void lf_add_ptx(const char *text);
 void *dlopen(const char *path, int mode);
 void *dlsym(void *library, const char *name);
@@ -27,3 +28,10 @@ void *dlsym(void *library, const char *name);
 
 // The driver is loaded on demand, so that the target starts on a machine without one. 2 is RTLD_NOW.
 #define FOREIGN_IN_DRIVER(name) ANNOUNCED(name, dlsym(dlopen("libcuda.so.1", 2), #name))
+
+#define FOREIGN_ON_GPU(name)                                                    \
+    void name(void), __real_##name(void);                                       \
+    __attribute__((used)) static void *announce_##name(void)                    \
+    {                                                                           \
+        return lf_passes_through(#name) ? (void *)__real_##name : (void *)name; \
+    }

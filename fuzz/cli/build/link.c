@@ -19,14 +19,30 @@ static const struct family {
     const char *library; // linked when the target calls it; NULL if there is no need
     const char *glue;    // the macro of glue.h; NULL for helpers that never touch the device
 } families[] = {
-    {"cudaGetErrorString", NULL, NULL},        {"cudaGetErrorName", NULL, NULL},
-    {"cudaCreateChannelDesc", NULL, NULL},     {"cudaRuntimeGetVersion", NULL, NULL},
-    {"cuda[A-Z]*", NULL, "FOREIGN"},           {"cu[A-Z]*", "cuda", "FOREIGN_IN_DRIVER"},
-    {"cublasLt[A-Z]*", "cublasLt", "FOREIGN"}, {"cublasGetStatus*", "cublas", NULL},
-    {"cublas[A-Z]*", "cublas", "FOREIGN"},     {"cufft[A-Z]*", "cufft", "FOREIGN"},
-    {"curand[A-Z]*", "curand", "FOREIGN"},     {"cusolver[A-Z]*", "cusolver", "FOREIGN"},
-    {"cusparse[A-Z]*", "cusparse", "FOREIGN"}, {"cudnn[A-Z]*", "cudnn", "FOREIGN"},
-    {"nccl[A-Z]*", "nccl", "FOREIGN"},         {"nvrtc[A-Z]*", "nvrtc", NULL},
+    {"cudaGetErrorString", NULL, NULL},
+    {"cudaGetErrorName", NULL, NULL},
+    {"cudaCreateChannelDesc", NULL, NULL},
+    {"cudaRuntimeGetVersion", NULL, NULL},
+    {"cuda[A-Z]*", NULL, "FOREIGN"},
+    {"cu[A-Z]*", "cuda", "FOREIGN_IN_DRIVER"},
+    {"cublasLt[A-Z]*", "cublasLt", "FOREIGN"},
+    {"cublasGetStatus*", "cublas", NULL},
+    {"cublas[A-Z]*", "cublas", "FOREIGN"},
+    {"cufft[A-Z]*", "cufft", "FOREIGN"},
+    {"curand[A-Z]*", "curand", "FOREIGN"},
+    {"cusolver[A-Z]*", "cusolver", "FOREIGN"},
+    {"cusparseGetError*", "cusparse", NULL},
+    {"cusparse[A-Z]*", "cusparse", "FOREIGN"},
+    {"cudnn[A-Z]*", "cudnn", "FOREIGN"},
+    {"nccl[A-Z]*", "nccl", "FOREIGN"},
+    {"nvrtc[A-Z]*", "nvrtc", NULL},
+};
+
+// The calls of one row share handles that are lanefuzz's own, which NVIDIA's code cannot take. So if a target
+// has one that is foreign, on a GPU they all are.
+static const char *const handle_sharers[] = {
+    "cu?(da)@(Graph[A-Z]*|Device*GraphMem*|*Captur*|UserObject*)",
+    "cu?(da)*Pool*",
 };
 
 // These never use the device by themselves.
@@ -103,6 +119,18 @@ static void plan_call(struct arena *arena, struct plan *plan, const char *symbol
         WORDS_ADD(arena, &plan->foreign, symbol);
 }
 
+static void plan_sharers(struct arena *arena, struct plan *plan, const char *pattern,
+                         const struct words *called)
+{
+    bool has_foreign = false;
+    for (size_t i = 0; i < plan->foreign.count; i++)
+        has_foreign |= fnmatch(pattern, plan->foreign.items[i], FNM_EXTMATCH) == 0;
+    for (size_t i = 0; has_foreign && i < called->count; i++)
+        if (fnmatch(pattern, called->items[i], FNM_EXTMATCH) == 0 &&
+            words_hold(&plan->wrapped, called->items[i]) && !words_hold(&plan->foreign, called->items[i]))
+            WORDS_ADD(arena, &plan->foreign, called->items[i]);
+}
+
 static bool make_plan(const struct linker *linker, const struct words *objects, struct plan *plan,
                       struct error *error)
 {
@@ -121,6 +149,8 @@ static bool make_plan(const struct linker *linker, const struct words *objects, 
     for (size_t i = 0; i < users.undefined.count; i++)
         if (family_of(users.undefined.items[i]) && !words_hold(&users.defined, users.undefined.items[i]))
             plan_call(arena, plan, users.undefined.items[i]);
+    for (size_t i = 0; i < COUNT_OF(handle_sharers); i++)
+        plan_sharers(arena, plan, handle_sharers[i], &users.undefined);
     return true;
 }
 
@@ -145,7 +175,8 @@ static bool print_glue(FILE *stream, const struct linker *linker, const struct p
     print_array(stream, "const char lf_build_provenance", provenance_text(linker->arena, &provenance));
     for (size_t i = 0; i < plan->foreign.count; i++) {
         const char *name = plan->foreign.items[i];
-        fprintf(stream, "%s(%s)\n", family_of(name)->glue, name);
+        fprintf(stream, "%s(%s)\n",
+                words_hold(&plan->wrapped, name) ? "FOREIGN_ON_GPU" : family_of(name)->glue, name);
         fprintf(stream,
                 "__asm__(\".pushsection .text; .balign 4; .globl lf_foreign_%s; lf_foreign_%s: %s "
                 "announce_%s; %s; .popsection\");\n",

@@ -32,6 +32,10 @@ CPU_CALL(get_kernel_attribute);
 CPU_CALL(set_kernel_attribute);
 CPU_CALL(count_resident_blocks);
 
+// stand_in.c
+CPU_CALL(stand_in);
+CPU_CALL(peek);
+
 // streams.c
 CPU_CALL(create_stream);
 CPU_CALL(describe_stream);

@@ -83,9 +83,10 @@ CUresult cpu_order_allocation(struct device *device, const struct allocation *al
     return order_in_stream(device, allocation->maker, allocation, stream);
 }
 
-CUresult cpu_order_free(struct device *device, const struct allocation *allocation, CUstream stream)
+CUresult cpu_order_free(struct device *device, const char *call, const struct allocation *allocation,
+                        CUstream stream)
 {
-    return order_in_stream(device, "cudaFreeAsync", allocation, stream);
+    return order_in_stream(device, call, allocation, stream);
 }
 
 CUresult cpu_map_registered(struct device *device, const struct allocation *allocation, void **pointer)
@@ -138,6 +139,14 @@ static void *row_of(struct device *device, const struct transfer *transfer, cons
     return resolved ? resolved : start;
 }
 
+static void fill_row(char *row, const struct transfer *transfer)
+{
+    if (transfer->fill_bytes <= 1)
+        memset(row, (uint8_t)transfer->fill, transfer->width);
+    for (size_t at = 0; transfer->fill_bytes > 1 && at < transfer->width; at += transfer->fill_bytes)
+        memcpy(row + at, &transfer->fill, transfer->fill_bytes);
+}
+
 CUresult cpu_transfer(struct device *device, const struct transfer *transfer, enum transfer_wait wait)
 {
     struct executor *executor = device->cpu->executor;
@@ -154,7 +163,7 @@ CUresult cpu_transfer(struct device *device, const struct transfer *transfer, en
     for (size_t row = 0; row < transfer->rows * transfer->slices; row++) {
         void *bytes = row_of(device, transfer, &to, row, &noted.to);
         if (transfer->is_fill)
-            memset(bytes, transfer->fill, transfer->width);
+            fill_row(bytes, transfer);
         else
             memmove(bytes, row_of(device, transfer, &from, row, &noted.from), transfer->width);
         executor_note_transfer(executor, &noted);

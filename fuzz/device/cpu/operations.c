@@ -10,7 +10,8 @@ uint32_t operation_add(struct device *device, const struct timeline *stream, con
         return 0;
     ARRAY_PUSH(cpu->operations, (struct host_call){0});
     struct host_call *operation = &cpu->operations.items[cpu->operations.count - 1];
-    call_stack_of_caller(&operation->stack, caller);
+    call_stack_of_work(device, &operation->stack, caller);
+    operation->is_node = device->graphs.node_stack;
     if (stream->number)
         TEXT_SET(operation->stream, "stream %u", stream->number);
     else
@@ -18,18 +19,29 @@ uint32_t operation_add(struct device *device, const struct timeline *stream, con
     return (uint32_t)cpu->operations.count;
 }
 
+// NULL if the actor has none.
+static const struct host_call *operation_of(const struct device *device, const struct actor *actor)
+{
+    const uint32_t number = actor->operation;
+    return number && number <= device->cpu->operations.count ? &device->cpu->operations.items[number - 1]
+                                                             : NULL;
+}
+
 // A copy has no line but the host's, so that becomes its place.
 static void note_operation(const struct device *device, const struct actor *actor, const char *role,
                            struct place *place, struct finding *finding)
 {
-    if (actor->operation == 0 || actor->operation > device->cpu->operations.count)
+    const struct host_call *operation = operation_of(device, actor);
+    if (!operation)
         return;
-    const struct host_call *operation = &device->cpu->operations.items[actor->operation - 1];
     struct place issued = {0};
     place_at_stack(device, &operation->stack, actor->kernel ? &issued : place);
     char note[sizeof finding->notes];
-    TEXT_SET(note, "%s%s was %s on %s", role, place->function, actor->kernel ? "launched" : "issued",
-             operation->stream);
+    if (operation->is_node)
+        TEXT_SET(note, "%s%s was added to a graph", role, place->function);
+    else
+        TEXT_SET(note, "%s%s was %s on %s", role, place->function, actor->kernel ? "launched" : "issued",
+                 operation->stream);
     if (issued.line)
         TEXT_APPEND(note, ", at %s:%u", basename(issued.file), issued.line);
     finding_add_note(finding, note);
@@ -43,4 +55,8 @@ void operations_describe(const struct device *device, const struct fault *fault,
     note_operation(device, &fault->actor, "", &finding->place, finding);
     if (fault->other.operation != fault->actor.operation)
         note_operation(device, &fault->other, "the earlier ", &finding->other, finding);
+    const struct host_call *later = operation_of(device, &fault->actor),
+                           *earlier = operation_of(device, &fault->other);
+    if (later && earlier && later != earlier && later->is_node && earlier->is_node)
+        finding_add_note(finding, "no path of edges or events leads from one of the two nodes to the other");
 }

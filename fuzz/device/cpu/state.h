@@ -31,6 +31,7 @@ struct timelines {
 struct host_call {
     struct call_stack stack;
     char stream[32];
+    bool is_node; // of a graph
 };
 
 struct mapping {

@@ -17,11 +17,14 @@ void timelines_begin_run(struct device *device)
 {
     struct timelines *timelines = &device->cpu->timelines;
     forget_work(timelines);
-    for (uint32_t i = FIRST_CREATED_TIMELINE; timelines->created_count && i < EXECUTOR_TIMELINES; i++)
-        if (timelines->all[i].role == TIMELINE_STREAM && timelines->all[i].is_per_thread)
-            timeline_destroy(device, &timelines->all[i]);
-    if (timelines->created_count == 0)
-        timelines->stream_count = 0;
+    timelines->stream_count = 0;
+    for (uint32_t i = FIRST_CREATED_TIMELINE; timelines->created_count && i < EXECUTOR_TIMELINES; i++) {
+        struct timeline *timeline = &timelines->all[i];
+        if (timeline->role == TIMELINE_STREAM && timeline->is_per_thread)
+            timeline_destroy(device, timeline);
+        else if (timeline->role == TIMELINE_STREAM)
+            timelines->stream_count = MAX(timelines->stream_count, timeline->number);
+    }
     timelines->next = FIRST_CREATED_TIMELINE;
 }
 

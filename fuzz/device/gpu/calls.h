@@ -5,6 +5,13 @@
 
 #define GPU_CALL(name) __typeof__(*gpu_backend.name) gpu_##name
 
+// closed_graphs.c
+GPU_CALL(begin_closed_capture);
+GPU_CALL(end_closed_capture);
+GPU_CALL(launch_closed_graph);
+GPU_CALL(destroy_closed_graph);
+GPU_CALL(closed_parameter_bytes);
+
 // kernels.c
 GPU_CALL(add_module);
 GPU_CALL(remove_module);
@@ -25,4 +32,5 @@ GPU_CALL(allocate_in_graph);
 GPU_CALL(free_unguarded);
 GPU_CALL(write);
 GPU_CALL(read);
+GPU_CALL(peek);
 GPU_CALL(transfer);

@@ -6,6 +6,12 @@
 
 #include <cuda.h>
 
+#if CUDA_VERSION >= 12040
+#define SINCE_12_4(functions) functions
+#else
+#define SINCE_12_4(functions)
+#endif
+
 // clang-format off
 #define DRIVER_FUNCTIONS(X) \
     X(cuArray3DCreate) X(cuArray3DGetDescriptor) X(cuArrayDestroy) \
@@ -16,6 +22,8 @@
     X(cuEventCreate) X(cuEventDestroy) X(cuEventElapsedTime) X(cuEventQuery) X(cuEventRecordWithFlags) \
     X(cuEventSynchronize) \
     X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+    X(cuGraphDestroy) X(cuGraphExecDestroy) X(cuGraphGetNodes) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) \
+    X(cuStreamBeginCapture) X(cuStreamEndCapture) SINCE_12_4(X(cuFuncGetParamInfo)) \
     X(cuLaunchHostFunc) X(cuLaunchKernel) X(cuLaunchKernelEx) \
     X(cuLinkAddData) X(cuLinkComplete) X(cuLinkCreate) X(cuLinkDestroy) \
     X(cuMemAddressFree) X(cuMemAddressReserve) X(cuMemCreate) X(cuMemGetAllocationGranularity) X(cuMemMap) \
@@ -24,6 +32,7 @@
     X(cuMemFreeHost) X(cuMemHostAlloc) X(cuMemHostGetDevicePointer) X(cuMemHostRegister) \
     X(cuMemHostUnregister) \
     X(cuMemcpy3DAsync) X(cuMemcpyAsync) X(cuMemcpyDtoH) X(cuMemsetD2D8Async) X(cuMemsetD8Async) \
+    X(cuMemsetD2D16Async) X(cuMemsetD16Async) X(cuMemsetD2D32Async) X(cuMemsetD32Async) \
     X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadDataEx) X(cuModuleUnload) \
     X(cuPointerGetAttributes) \
     X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamGetFlags) X(cuStreamGetPriority) \

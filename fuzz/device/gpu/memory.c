@@ -55,9 +55,10 @@ CUresult gpu_order_allocation(struct device *device, const struct allocation *al
 }
 
 // The slot's bounds change at once, so its stream has to be through with it.
-CUresult gpu_order_free(struct device *device, const struct allocation *allocation, CUstream stream)
+CUresult gpu_order_free(struct device *device, const char *call, const struct allocation *allocation,
+                        CUstream stream)
 {
-    (void)allocation;
+    (void)call, (void)allocation;
     return order_wait_for_stream(device, stream);
 }
 
@@ -126,14 +127,25 @@ const void *gpu_read(struct device *device, const void *from, size_t bytes)
     return batch_read(&device->gpu->batch, (uintptr_t)from, bytes);
 }
 
+void gpu_peek(struct device *device, void *to, const void *from, size_t bytes)
+{
+    order_wait(device);
+    DRIVER(device, cuMemcpyAsync, (uintptr_t)to, (uintptr_t)from, bytes, NULL);
+    order_wait_for_stream(device, NULL);
+}
+
+#define FILL(bits)                                                                                        \
+    (work->rows == 1                                                                                      \
+         ? DRIVER(device, cuMemsetD##bits##Async, to, work->fill, work->width / (bits / 8), work->stream) \
+         : DRIVER(device, cuMemsetD2D##bits##Async, to, work->to.pitch, work->fill,                       \
+                  work->width / (bits / 8), work->rows, work->stream))
+
 static CUresult fill(struct device *device, const struct transfer *work)
 {
     CUresult status = CUDA_SUCCESS;
     for (size_t slice = 0; status == CUDA_SUCCESS && slice < work->slices; slice++) {
         const CUdeviceptr to = (uintptr_t)work->to.pointer + slice * work->to.slice_rows * work->to.pitch;
-        status = work->rows == 1 ? DRIVER(device, cuMemsetD8Async, to, work->fill, work->width, work->stream)
-                                 : DRIVER(device, cuMemsetD2D8Async, to, work->to.pitch, work->fill,
-                                          work->width, work->rows, work->stream);
+        status = work->fill_bytes == 4 ? FILL(32) : work->fill_bytes == 2 ? FILL(16) : FILL(8);
     }
     return status;
 }
@@ -168,8 +180,8 @@ static CUresult copy(struct device *device, const struct transfer *work)
 
 CUresult gpu_transfer(struct device *device, const struct transfer *work, enum transfer_wait wait)
 {
-    if (work->is_fill && work->rows == 1 && work->slices == 1 && !work->asynchronous &&
-        is_legacy(work->stream) && wait == WAITS_FOR_NOTHING &&
+    if (work->is_fill && work->fill_bytes <= 1 && work->rows == 1 && work->slices == 1 &&
+        !work->asynchronous && is_legacy(work->stream) && wait == WAITS_FOR_NOTHING &&
         allocation_at(&device->allocations, work->to.pointer)) {
         batch_fill(&device->gpu->batch, (uintptr_t)work->to.pointer, work->fill, work->width);
         order_after_batch(device);

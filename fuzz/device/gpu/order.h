@@ -10,11 +10,6 @@
     driver_watch(&(device)->gpu->driver, \
                  TIMED(&(device)->gpu->driver, UNLOCKED(device, (device)->gpu->driver.name(__VA_ARGS__))))
 
-static inline bool is_legacy(CUstream stream)
-{
-    return !stream || stream == CU_STREAM_LEGACY;
-}
-
 // Puts all that is queued ahead of new work on the stream.
 void order_before_work(struct device *device, CUstream stream);
 // Puts all of the program's work ahead of what is queued next.

@@ -4,6 +4,7 @@
 #include "harness/api/current.h"
 #include "harness/sandbox/host_heap.h"
 #include "harness/sandbox/sandbox.h"
+#include "harness/sandbox/thread_count.h"
 
 static void before_launch(void)
 {
@@ -12,7 +13,14 @@ static void before_launch(void)
     buffers_before_launch();
 }
 
-const struct intercept_hooks launch_hooks = {before_launch, current_leave_if_stopped, host_heap_find_extent};
+static void after_call(void)
+{
+    current_leave_if_stopped();
+    if (current.plan.full_checks)
+        thread_count_give_turn();
+}
+
+const struct intercept_hooks launch_hooks = {before_launch, after_call, host_heap_find_extent};
 
 void lf_launch(const char *kernel_name, dim3 grid, dim3 block, size_t shared_bytes, void **args)
 {

@@ -14,3 +14,7 @@ void thread_count_adopt(uint64_t ticket);
 void thread_count_remove(uint64_t ticket);
 // Counts this thread until the call ends, unless the call has started it.
 void thread_count_notice(void);
+
+// Sleeps for a moment if there are such threads, at most a few times in a call. One thread could otherwise be
+// through with its work, and have waited for it, before the next begins.
+void thread_count_give_turn(void);

@@ -1,105 +1,112 @@
 // cuFFT's calls that run a plan. Its code is closed, so what it will touch is worked out from the plan, and
 // checked before it runs.
 #include "base/text.h"
-#include "device/faults.h"
-#include "device/memory.h"
-#include "device/streams.h"
-#include "device/transfer.h"
+#include "device/library.h"
+#include "device/slots.h"
+#include "intercept/cufft/plans.h"
 #include "intercept/cufft/stand_in.h"
 
-// The real side too must be aligned as a complex number is.
-static bool check_alignment(struct device *device, const struct execution *execution, enum access_kind access,
-                            const void *data)
+struct execution {
+    const char *call; // a literal
+    struct plan *plan;
+    void *data[2]; // by side
+    int direction;
+};
+
+static bool is_in_place(const struct execution *execution)
 {
-    const uint32_t alignment = 2 * ptx_type_bytes(execution->plan->transform.scalar);
-    if ((uintptr_t)data % alignment == 0)
-        return true;
-    struct fault fault = {.kind = FAULT_MISALIGNED,
-                          .actor = {.call = execution->call, .access = access},
-                          .address = (uintptr_t)data,
-                          .width = alignment};
-    TEXT_SET(fault.detail, "but cuFFT needs its data aligned to %u bytes", alignment);
-    struct finding finding;
-    fault_to_finding(device, &fault, NULL, &finding);
-    report_finding(&device->report, &finding);
-    return false;
+    return execution->data[INPUT] == execution->data[OUTPUT];
 }
 
-// The executor reaches registered memory only by its device pointer.
-static bool is_reachable(struct device *device, const void *pointer)
+static struct library_operand side_of(const struct execution *execution, enum side side)
 {
-    const enum memory_kind kind = device_memory_kind(device, pointer);
-    return kind != MEMORY_PAGEABLE && (kind != MEMORY_REGISTERED || cufft_is_real());
+    struct library_operand operand =
+        transform_layout(&execution->plan->transform, side, is_in_place(execution));
+    operand.name = side == INPUT ? "input" : "output";
+    operand.use = side == INPUT ? OPERAND_READ : OPERAND_WRITTEN;
+    operand.address = execution->data[side];
+    // The real side too must be aligned as a complex number is.
+    operand.alignment = 2 * ptx_type_bytes(operand.scalar);
+    return operand;
 }
 
-static bool check_side(struct device *device, const struct execution *execution, enum side side)
+// NULL if the plan has none, or if cuFFT holds it.
+static void *work_area_of(struct device *device, struct plan *plan)
 {
-    const void *data = execution->data[side];
-    const enum access_kind access = side == INPUT ? ACCESS_READ : ACCESS_WRITE;
-    const struct layout layout = execution_layout(execution, side);
-    const size_t bytes = layout_bytes(&layout);
-    if (!device_check_range(device, execution->call, access, data, bytes))
-        return false;
-    if (!is_reachable(device, data) || !is_reachable(device, pointer_to((uintptr_t)data + bytes - 1))) {
-        device_refuse_call(device, KIND_LAUNCH_ERROR, execution->call, "fails: its %s is not device memory",
-                           side == INPUT ? "input" : "output");
-        return false;
+    if (plan->work_area || plan->has_no_own_work_area || intercept_has_gpu())
+        return plan->work_area;
+    const struct allocation wanted = {.name = "the plan's work area", .bytes = 1}, *allocation;
+    if (!plan->stand_in_work_area && slot_allocate(device, &wanted, &allocation) == CUDA_SUCCESS)
+        plan->stand_in_work_area = allocation_start(allocation);
+    return plan->stand_in_work_area;
+}
+
+static void describe(struct device *device, const struct execution *execution, struct library_call *call)
+{
+    struct plan *plan = execution->plan;
+    const struct transform *transform = &plan->transform;
+    call->options[FFT_RANK] = transform->rank;
+    call->options[FFT_DIRECTION] = execution->direction;
+    memcpy(&call->options[FFT_SIZES], transform->sizes, sizeof transform->sizes);
+    call->operands[FFT_INPUT] = side_of(execution, INPUT);
+    call->operands[FFT_OUTPUT] = side_of(execution, OUTPUT);
+    // cuFFT's manual says that this kind overwrites its input.
+    if (transform->kind == COMPLEX_TO_REAL) {
+        call->operands[FFT_SPOILED_INPUT] = call->operands[FFT_INPUT];
+        call->operands[FFT_SPOILED_INPUT].use = OPERAND_WRITTEN;
     }
-    return check_alignment(device, execution, access, data);
+    void *work_area = work_area_of(device, plan);
+    if (work_area)
+        call->operands[FFT_WORK_AREA] = operand_workspace("work area", work_area, plan->work_bytes);
 }
 
-static bool check_footprint(struct device *device, const struct execution *execution)
+// What the real library would refuse.
+static cufftResult check_for_stand_in(const struct execution *execution)
 {
     const struct plan *plan = execution->plan;
-    if (!plans_are_understood() || !transform_is_valid(&plan->transform))
-        return true;
-    return check_side(device, execution, INPUT) && check_side(device, execution, OUTPUT) &&
-           (!plan->work_area || !plan->work_bytes ||
-            device_check_range(device, execution->call, ACCESS_WRITE, plan->work_area, plan->work_bytes));
+    if (plan->transform.kind == COMPLEX_TO_COMPLEX && execution->direction != CUFFT_FORWARD &&
+        execution->direction != CUFFT_INVERSE)
+        return CUFFT_INVALID_VALUE;
+    return plan->work_bytes && plan->has_no_own_work_area && !plan->work_area ? CUFFT_NO_WORKSPACE
+                                                                              : CUFFT_SUCCESS;
 }
 
 // The parameters of cufftExecC2C and cufftXtExec. The calls without a direction never see the last.
 typedef cufftResult execute_function(cufftHandle, void *, void *, int);
 
-// The GPU is idle before and after, so that whatever goes wrong in between is the library's doing. A graph
-// that is being captured allows no such wait.
-static void drain_gpu(struct device *device, const struct plan *plan)
+static cufftResult run(struct device *device, const struct execution *execution)
 {
-    if (cufft_is_real() && !report_is_decided(&device->report) && !device_is_capturing(device, plan->stream))
-        device->calls->collect(device);
-}
-
-static cufftResult execute_on_gpu(struct device *device, const struct execution *execution)
-{
-    execute_function *const function = cufft_function(execution->call);
     const struct plan *plan = execution->plan;
-    device->calls->admit_closed_code(device);
-    cufftResult status = CUFFT(cufftSetStream)(plan->handle, stream_in_use(device, plan->stream));
-    if (status == CUFFT_SUCCESS)
-        status =
-            function(plan->handle, execution->data[INPUT], execution->data[OUTPUT], execution->direction);
-    drain_gpu(device, plan);
+    const cufftResult refusal = intercept_has_gpu() ? CUFFT_SUCCESS : check_for_stand_in(execution);
+    if (refusal != CUFFT_SUCCESS)
+        return refusal;
+    struct library_call call = {"cuFFT", "FFTW", execution->call, plan->stream, .compute = fft_compute};
+    const bool is_understood = plans_are_understood() && transform_is_valid(&plan->transform);
+    if (is_understood)
+        describe(device, execution, &call);
+    const enum call_fate fate = library_begin_call(device, &call);
+    if (fate != CALL_GOES_TO_LIBRARY)
+        return fate == CALL_IS_OVER ? CUFFT_SUCCESS : CUFFT_INVALID_VALUE;
+    execute_function *const function = shared_object_function(&cufft_object, execution->call);
+    const cufftResult status =
+        function(plan->handle, execution->data[INPUT], execution->data[OUTPUT], execution->direction);
+    library_end_call(device, &call, is_understood);
     return status;
 }
 
-static cufftResult check_and_run(struct device *device, const struct execution *execution)
+static cufftResult run_and_report(struct device *device, const struct execution *execution)
 {
     const struct transform *transform = &execution->plan->transform;
-    const bool is_sound = check_footprint(device, execution);
-    cufftResult status = CUFFT_INVALID_VALUE;
-    if (is_sound)
-        status = cufft_is_real() ? execute_on_gpu(device, execution) : stand_in_execute(device, execution);
     struct finding *finding = &device->report.finding;
+    const bool was_clean = finding->kind == KIND_NONE;
+    const cufftResult status = run(device, execution);
     if (finding->kind == KIND_NONE)
         return plan_status(execution->call, transform, status);
     char note[512];
-    TEXT_SET(note, "plan: %s; %s%s", transform_describe(transform).text,
-             execution_is_in_place(execution) ? "in place" : "out of place",
-             is_sound && cufft_is_real() && plans_are_understood()
-                 ? "\nthe call's arguments are sound, so the fault lies inside cuFFT"
-                 : "");
-    TEXT_SET(finding->place.function, "%s", execution->call);
-    finding_add_note(finding, note);
+    TEXT_SET(note, "plan: %s; %s", transform_describe(transform).text,
+             is_in_place(execution) ? "in place" : "out of place");
+    if (was_clean && text_equal(finding->place.function, execution->call))
+        finding_add_note(finding, note);
     return status;
 }
 
@@ -111,13 +118,10 @@ static cufftResult execute(struct execution execution, cufftHandle handle, enum 
     execution.plan = plan_find(handle);
     if (!execution.plan || !execution.plan->is_made)
         return plan_status(execution.call, NULL, CUFFT_INVALID_PLAN);
-    drain_gpu(device, execution.plan);
-    if (report_skips_work(&device->report))
-        return CUFFT_SUCCESS;
     const struct transform *transform = &execution.plan->transform;
     if (scalar && (transform->kind != kind || transform->scalar != scalar))
         return plan_status(execution.call, transform, CUFFT_INVALID_TYPE);
-    return check_and_run(device, &execution);
+    return run_and_report(device, &execution);
 }
 
 #define WRAP_EXECUTE(name, kind, scalar, direction, ...)             \

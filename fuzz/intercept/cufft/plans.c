@@ -55,7 +55,7 @@ static cufftResult remove_plan(struct plan *plan)
 
 cufftResult plan_destroy(struct plan *plan)
 {
-    if (!cufft_is_real() || has_foreign_calls || !plan->is_reusable ||
+    if (!intercept_has_gpu() || has_foreign_calls || !plan->is_reusable ||
         plan->work_bytes > LARGEST_IDLE_WORK_AREA)
         return remove_plan(plan);
     plan->is_idle = true;
@@ -119,9 +119,9 @@ static void keep_first_plan(struct device *device)
     if (exists) {
         CUFFT(cufftDestroy)(first);
         exists = false;
-    } else if (!cufft_is_real()) {
-        cufft_note_absence();
-    } else if (!cufft_open(&error)) {
+    } else if (!intercept_has_gpu()) {
+        report_stand_in(&device->report, "cuFFT", "FFTW");
+    } else if (!shared_object_open(&cufft_object, &error)) {
         report_unchecked(&device->report, "plan_first", "no plan was made beforehand: %s", error.message);
     } else {
         exists = CUFFT(cufftPlan2d)(&first, SIDE, SIDE, CUFFT_C2C) == CUFFT_SUCCESS;

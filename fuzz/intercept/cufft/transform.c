@@ -49,13 +49,13 @@ static int64_t saturating_product(int64_t a, int64_t b)
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
-struct layout transform_layout(const struct transform *transform, enum side side, bool in_place)
+struct library_operand transform_layout(const struct transform *transform, enum side side, bool in_place)
 {
     const bool is_real = transform->kind == (side == INPUT ? REAL_TO_COMPLEX : COMPLEX_TO_REAL);
     const bool is_embedded = transform->is_embedded;
     const struct embedding *embedding = &transform->sides[side];
-    struct layout layout = {.counts = {transform->batch, 1, 1, 1},
-                            .element_bytes = (size_t)ptx_type_bytes(transform->scalar) * (is_real ? 1 : 2)};
+    struct library_operand layout = {
+        .scalar = transform->scalar, .is_complex = !is_real, .counts = {transform->batch, 1, 1, 1}};
     int64_t step = is_embedded ? embedding->stride : 1;
     for (int axis = transform->rank - 1, slot = MAX_RANK; axis >= 0; axis--, slot--) {
         const int64_t size = transform->sizes[axis], half = size / 2 + 1;
@@ -69,14 +69,6 @@ struct layout transform_layout(const struct transform *transform, enum side side
     }
     layout.steps[0] = is_embedded ? embedding->distance : step;
     return layout;
-}
-
-size_t layout_bytes(const struct layout *layout)
-{
-    unsigned __int128 elements = 1;
-    for (int axis = 0; axis <= MAX_RANK; axis++)
-        elements += (uint64_t)saturating_product(layout->counts[axis] - 1, layout->steps[axis]);
-    return (size_t)MIN(elements * layout->element_bytes, SIZE_MAX);
 }
 
 static void append_extents(struct transform_text *description, const int64_t *extents, int rank)

@@ -1,7 +1,7 @@
 // The parameters of a cuFFT plan, and where they put each element.
 #pragma once
 
-#include "ptx/opcodes.h"
+#include "device/library_call.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,21 +27,15 @@ struct transform {
     struct embedding sides[2];
 };
 
-// One side as an array with the batch as its first axis. A lower rank has leading axes of one element.
-struct layout {
-    int64_t counts[MAX_RANK + 1], steps[MAX_RANK + 1]; // in elements
-    size_t element_bytes;
-};
-
-// Whether the sizes and strides make sense. The next four functions need that.
+// Whether the sizes and strides make sense. The next three functions need that.
 bool transform_is_valid(const struct transform *transform);
 // By the limits that cuFFT's manual puts on half and bfloat16 precision.
 bool transform_is_supported(const struct transform *transform);
 // Whether it is so long that cuFFT takes several passes through a work area, on any GPU.
 bool transform_needs_work_area(const struct transform *transform);
-struct layout transform_layout(const struct transform *transform, enum side side, bool in_place);
-// From the first element to the end of the last; SIZE_MAX if that overflows.
-size_t layout_bytes(const struct layout *layout);
+// The numbers and steps of one side. The batch is its first axis, and a lower rank has axes of one element
+// next.
+struct library_operand transform_layout(const struct transform *transform, enum side side, bool in_place);
 
 // As in "R2C, single precision, rank 2, size 64 x 32, batch 2".
 struct transform_text {

@@ -1,6 +1,7 @@
 // The runtime's calls that launch kernels or ask about them.
 #include "device/launch.h"
 #include "intercept/runtime/call.h"
+#include "intercept/runtime/launch_attributes.h"
 #include "intercept/runtime/registration.h"
 
 DECLARE_REAL(cudaFuncSetAttribute);
@@ -97,24 +98,13 @@ LAUNCH_CALL(cudaLaunchKernel, false)
 
 LAUNCH_CALL(cudaLaunchCooperativeKernel, true)
 
-// The attributes that are left out only allow a launch to start earlier or run faster.
 static cuda_status submit_configured(struct device *device, const cudaLaunchConfig_t *config,
                                      const void *stub, void **arguments, cudaStream_t stream)
 {
     struct launch launch = launch_of(registration_find_kernel(stub), config->gridDim, config->blockDim,
                                      arguments, config->dynamicSmemBytes, stream);
-    for (unsigned i = 0; i < config->numAttrs; i++) {
-        const cudaLaunchAttributeValue *value = &config->attrs[i].val;
-        if (config->attrs[i].id == cudaLaunchAttributeCooperative) {
-            launch.cooperative = value->cooperative;
-        } else if (config->attrs[i].id == cudaLaunchAttributeProgrammaticStreamSerialization) {
-            launch.is_dependent = value->programmaticStreamSerializationAllowed;
-        } else if (config->attrs[i].id == cudaLaunchAttributeClusterDimension) {
-            launch.cluster[0] = value->clusterDim.x;
-            launch.cluster[1] = value->clusterDim.y;
-            launch.cluster[2] = value->clusterDim.z;
-        }
-    }
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        launch_take_attribute(&launch, config->attrs[i].id, &config->attrs[i].val);
     return submit(device, launch, launch.cooperative);
 }
 

@@ -19,6 +19,41 @@ RUNTIME_CALL(cudaHostAlloc, (void **pointer, size_t bytes),
 STREAM_CALL(cudaMallocAsync, _ptsz, (void **pointer, size_t bytes, cudaStream_t stream),
             device_allocate_async(device, call, pointer, bytes, STREAM(stream)))
 
+// All pools are one here, since each allocation has a slot of its own.
+static cuda_status give_pool(struct device *device, cudaMemPool_t *pool, bool is_on_device)
+{
+    if (!is_on_device) {
+        LOCKED(device, report_stop(&device->report, STOP_UNSUPPORTED,
+                                   "lanefuzz has no memory pools outside the target's one device"));
+        return cudaErrorNotSupported;
+    }
+    if (pool)
+        *pool = (cudaMemPool_t)device;
+    return pool ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+RUNTIME_CALL(cudaDeviceGetDefaultMemPool, (cudaMemPool_t * pool, int number),
+             give_pool(device, pool, number == 0))
+
+RUNTIME_CALL(cudaDeviceGetMemPool, (cudaMemPool_t * pool, int number), give_pool(device, pool, number == 0))
+
+RUNTIME_CALL(cudaMemPoolCreate, (cudaMemPool_t * pool, const struct cudaMemPoolProps *properties),
+             properties ? give_pool(device, pool, properties->location.type == cudaMemLocationTypeDevice)
+                        : cudaErrorInvalidValue)
+
+STREAM_CALL(cudaMallocFromPoolAsync, _ptsz,
+            (void **pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream),
+            pool ? device_allocate_async(device, call, pointer, bytes, STREAM(stream))
+                 : CUDA_ERROR_INVALID_VALUE)
+
+HINT(cudaDeviceSetMemPool)
+
+HINT(cudaMemPoolSetAttribute)
+
+HINT(cudaMemPoolTrimTo)
+
+HINT(cudaMemPoolDestroy)
+
 static cuda_status allocate_pitched(struct device *device, const char *call, void **pointer, size_t *pitch,
                                     struct cudaExtent extent)
 {

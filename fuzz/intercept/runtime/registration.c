@@ -136,6 +136,14 @@ struct kernel *registration_find_kernel(const void *stub)
     return NULL;
 }
 
+const void *registration_stub_of(const struct kernel *kernel)
+{
+    for (size_t i = 0; i < kernels.count; i++)
+        if (kernels.items[i].kernel == kernel)
+            return kernels.items[i].symbol;
+    return kernel;
+}
+
 const struct variable *registration_find_variable(struct device *device, const void *symbol)
 {
     for (size_t i = 0; i < variables.count; i++)

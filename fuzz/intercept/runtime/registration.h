@@ -13,5 +13,6 @@ bool registration_point_at_managed(struct device *device, struct error *error);
 
 // By its stub, or by itself as a handle. NULL if there is none.
 struct kernel *registration_find_kernel(const void *stub);
+const void *registration_stub_of(const struct kernel *kernel);
 // NULL if the symbol is none, or if the run has stopped.
 const struct variable *registration_find_variable(struct device *device, const void *symbol);

@@ -1,5 +1,6 @@
 // The runtime's streams, events and waits.
 #include "device/streams.h"
+#include "device/graphs/capture.h"
 #include "intercept/runtime/call.h"
 
 #include <stdlib.h>
@@ -35,19 +36,6 @@ STREAM_CALL(cudaStreamGetFlags, _ptsz, (cudaStream_t stream, unsigned *flags),
 STREAM_CALL(cudaStreamGetPriority, _ptsz, (cudaStream_t stream, int *priority),
             describe(device, STREAM(stream), NULL, priority))
 
-static cuda_status tell_capture(struct device *device, cudaStream_t stream,
-                                enum cudaStreamCaptureStatus *status)
-{
-    if (!status)
-        return cudaErrorInvalidValue;
-    *status =
-        device_is_capturing(device, stream) ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
-    return cudaSuccess;
-}
-
-STREAM_CALL(cudaStreamIsCapturing, _ptsz, (cudaStream_t stream, enum cudaStreamCaptureStatus *status),
-            tell_capture(device, STREAM(stream), status))
-
 STREAM_CALL(cudaStreamSynchronize, _ptsz, (cudaStream_t stream),
             device_wait_for_stream(device, STREAM(stream)))
 
@@ -76,6 +64,11 @@ static cuda_status add_callback(struct device *device, cudaStream_t stream, stru
 {
     if (!callback.function)
         return cudaErrorInvalidValue;
+    // Unlike a host function, it cannot be captured.
+    const CUresult forbidden =
+        LOCKED(device, capture_forbid_in_stream(device, stream, "cudaStreamAddCallback"));
+    if (forbidden != CUDA_SUCCESS)
+        return forbidden;
     struct callback *kept = memory_allocate(1, sizeof *kept);
     *kept = callback;
     const CUresult status = device_launch_host_function(device, stream, run_callback, kept);
