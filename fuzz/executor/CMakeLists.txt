@@ -7,9 +7,11 @@ lanefuzz_layer(executor
             decode/decode.c decode/optimize.c decode/order.c decode/unset.c decode/uses.c
             instructions/atomic.c instructions/avx512.c instructions/barrier.c instructions/bounds.c
             instructions/branch.c instructions/builtins.c instructions/call.c instructions/collective.c
-            instructions/compute.c instructions/copy.c instructions/matrix.c instructions/mbarrier.c
+            instructions/compute.c instructions/copy.c instructions/mbarrier.c
             instructions/memory.c instructions/print.c instructions/stack.c instructions/surface.c
             instructions/texture.c
+            matrix/chains.c matrix/common.c matrix/fragments.c matrix/in_flight.c
+            matrix/ldmatrix.c matrix/mma.c matrix/product.c matrix/wmma.c
             operands/moves.c operands/operands.c operands/special.c operands/variables.c
     USES lanefuzz_arithmetic)
 

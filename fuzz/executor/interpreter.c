@@ -127,6 +127,8 @@ struct warp *warp_start(struct executor *executor, struct launch *launch, struct
     warp->groups[0] =
         (struct group){warp->steps + kernel_routine(launch->program)->entry, warp->live, GROUP_READY};
     warp->group_count = 1;
+    warp->in_flight = (struct in_flight){.marks = warp->in_flight.marks};
+    warp->in_flight.marks.count = 0;
     warp->copies.count = 0;
     memset(&warp->turns, 0, offsetof(struct turns, spent));
 
@@ -144,6 +146,7 @@ void warp_destroy(struct warp *warp)
     release_levels(warp);
     free(warp->allocas.items);
     free(warp->copies.items);
+    free(warp->in_flight.marks.items);
     free(warp->registers);
     free(warp->order);
     free(warp);

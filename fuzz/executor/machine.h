@@ -69,6 +69,20 @@ struct stack_block {
     uint32_t height;      // counts the lane's blocks up to this one
 };
 
+// What a register has to do with wgmma.
+struct register_mark {
+    const struct step *product; // the latest that has used it
+    uint32_t group;             // of that, counted from 1
+    bool is_accumulator;
+    uint32_t written_at; // if another instruction has written it since: the number of waits by then, plus 1
+};
+
+struct in_flight {
+    uint32_t commits, completed; // groups
+    uint32_t waits, fenced_at;   // counted as `written_at` is
+    ARRAY(struct register_mark) marks;
+};
+
 enum warp_state { WARP_RUNNABLE, WARP_STALLED, WARP_AT_BARRIER };
 
 struct warp {
@@ -94,6 +108,7 @@ struct warp {
     ARRAY(struct level) levels;
     ARRAY(struct stack_block) allocas;
     ARRAY(struct pending_copy) copies;
+    struct in_flight in_flight;
     struct warp_order *order; // the checkers'
 
     // A warp's storage is reused.

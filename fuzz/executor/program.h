@@ -36,7 +36,7 @@ enum { USE_ANY = 1, USE_DECIDES = 2 /* a branch */, USE_STORED = 4 };
 // In every register file, this one holds true.
 enum { TRUE_REGISTER = 0 };
 
-enum { STEP_MAX_OPERANDS = 32, STEP_INDEX_BITS = 20 };
+enum { STEP_MAX_OPERANDS = 272 /* as the widest wgmma needs */, STEP_INDEX_BITS = 20 };
 
 struct step {
     operation_function *compute; // if the step is pure
@@ -46,7 +46,7 @@ struct step {
     uint32_t guard, guard_flip; // the lanes that take part are the guard's mask, XOR the flip
     uint8_t directness;         // enum directness
     uint8_t overwrites;         // enum directness: likewise for a load
-    uint8_t destination_count, operand_count;
+    uint16_t destination_count, operand_count;
 
     // Of an access.
     uint8_t space, scope, semantics; // enums of these names
@@ -67,6 +67,7 @@ struct step {
     union {
         const struct call *call;
         atomic_function *update;
+        const void *form; // of a matrix instruction
     };
     const struct ptx_instruction *instruction;
     // The latest of its function that has a line outside the toolkit's headers, or NULL.
@@ -114,6 +115,8 @@ struct program {
     const struct layout *parameters;
     uint64_t parameter_bytes;
     uint64_t callee_frame_bytes; // the largest
+
+    uint32_t mark_count; // of the registers that are watched while a wgmma is in flight
 
     enum reach reach;
     bool syncs_warps, has_calls;

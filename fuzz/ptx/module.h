@@ -137,6 +137,7 @@ struct ptx_module {
     uint32_t version;        // 90 for 9.0
     uint32_t target;         // 90 for sm_90
     const char *target_name; // "sm_90a"
+    bool is_debug;           // compiled with -G
     const struct ptx_variable *const *variables;
     size_t variable_count;
     const struct ptx_function *const *functions; // a declaration and its definition are one

@@ -4,7 +4,7 @@
 static const struct {
     const char *name;
     enum ptx_class class;
-    uint32_t bytes;
+    uint32_t bits;
 } types[PTX_TYPE_COUNT] = {{"", PTX_BITS, 0},
 #define X(id, ...) {__VA_ARGS__},
                            PTX_TYPES(X)
@@ -21,7 +21,12 @@ enum ptx_class ptx_type_class(enum ptx_type type)
     return types[type].class;
 }
 
+uint32_t ptx_type_bits(enum ptx_type type)
+{
+    return types[type].bits;
+}
+
 uint32_t ptx_type_bytes(enum ptx_type type)
 {
-    return types[type].bytes;
+    return (types[type].bits + 7) / 8;
 }

@@ -102,6 +102,7 @@
     X(SUST, "sust")                     \
     X(SZEXT, "szext")                   \
     X(TANH, "tanh")                     \
+    X(TCGEN05, "tcgen05")               \
     X(TENSORMAP, "tensormap")           \
     X(TESTP, "testp")                   \
     X(TEX, "tex")                       \
@@ -146,35 +147,48 @@ enum ptx_opcode {
 
 enum ptx_class { PTX_BITS, PTX_UNSIGNED, PTX_SIGNED, PTX_FLOATING, PTX_PREDICATE };
 
-// X(id, spelling, class, bytes)
-#define PTX_TYPES(X)                     \
-    X(PRED, "pred", PTX_PREDICATE, 1)    \
-    X(B8, "b8", PTX_BITS, 1)             \
-    X(B16, "b16", PTX_BITS, 2)           \
-    X(B32, "b32", PTX_BITS, 4)           \
-    X(B64, "b64", PTX_BITS, 8)           \
-    X(B128, "b128", PTX_BITS, 16)        \
-    X(U8, "u8", PTX_UNSIGNED, 1)         \
-    X(U16, "u16", PTX_UNSIGNED, 2)       \
-    X(U32, "u32", PTX_UNSIGNED, 4)       \
-    X(U64, "u64", PTX_UNSIGNED, 8)       \
-    X(S8, "s8", PTX_SIGNED, 1)           \
-    X(S16, "s16", PTX_SIGNED, 2)         \
-    X(S32, "s32", PTX_SIGNED, 4)         \
-    X(S64, "s64", PTX_SIGNED, 8)         \
-    X(U16X2, "u16x2", PTX_UNSIGNED, 4)   \
-    X(S16X2, "s16x2", PTX_SIGNED, 4)     \
-    X(F16, "f16", PTX_FLOATING, 2)       \
-    X(F16X2, "f16x2", PTX_FLOATING, 4)   \
-    X(BF16, "bf16", PTX_FLOATING, 2)     \
-    X(BF16X2, "bf16x2", PTX_FLOATING, 4) \
-    X(TF32, "tf32", PTX_FLOATING, 4)     \
-    X(F32, "f32", PTX_FLOATING, 4)       \
-    X(F64, "f64", PTX_FLOATING, 8)       \
-    X(E4M3, "e4m3", PTX_FLOATING, 1)     \
-    X(E5M2, "e5m2", PTX_FLOATING, 1)     \
-    X(E4M3X2, "e4m3x2", PTX_FLOATING, 2) \
-    X(E5M2X2, "e5m2x2", PTX_FLOATING, 2)
+// X(id, spelling, class, bits)
+#define PTX_TYPES(X)                        \
+    X(PRED, "pred", PTX_PREDICATE, 1)       \
+    X(B1, "b1", PTX_BITS, 1)                \
+    X(B8, "b8", PTX_BITS, 8)                \
+    X(B16, "b16", PTX_BITS, 16)             \
+    X(B32, "b32", PTX_BITS, 32)             \
+    X(B64, "b64", PTX_BITS, 64)             \
+    X(B128, "b128", PTX_BITS, 128)          \
+    X(U4, "u4", PTX_UNSIGNED, 4)            \
+    X(U8, "u8", PTX_UNSIGNED, 8)            \
+    X(U16, "u16", PTX_UNSIGNED, 16)         \
+    X(U32, "u32", PTX_UNSIGNED, 32)         \
+    X(U64, "u64", PTX_UNSIGNED, 64)         \
+    X(S4, "s4", PTX_SIGNED, 4)              \
+    X(S8, "s8", PTX_SIGNED, 8)              \
+    X(S16, "s16", PTX_SIGNED, 16)           \
+    X(S32, "s32", PTX_SIGNED, 32)           \
+    X(S64, "s64", PTX_SIGNED, 64)           \
+    X(U16X2, "u16x2", PTX_UNSIGNED, 32)     \
+    X(S16X2, "s16x2", PTX_SIGNED, 32)       \
+    X(F16, "f16", PTX_FLOATING, 16)         \
+    X(F16X2, "f16x2", PTX_FLOATING, 32)     \
+    X(BF16, "bf16", PTX_FLOATING, 16)       \
+    X(BF16X2, "bf16x2", PTX_FLOATING, 32)   \
+    X(TF32, "tf32", PTX_FLOATING, 32)       \
+    X(F32, "f32", PTX_FLOATING, 32)         \
+    X(F64, "f64", PTX_FLOATING, 64)         \
+    X(E4M3, "e4m3", PTX_FLOATING, 8)        \
+    X(E5M2, "e5m2", PTX_FLOATING, 8)        \
+    X(E4M3X2, "e4m3x2", PTX_FLOATING, 16)   \
+    X(E5M2X2, "e5m2x2", PTX_FLOATING, 16)   \
+    X(E2M1, "e2m1", PTX_FLOATING, 4)        \
+    X(E2M3, "e2m3", PTX_FLOATING, 6)        \
+    X(E3M2, "e3m2", PTX_FLOATING, 6)        \
+    X(UE8M0, "ue8m0", PTX_FLOATING, 8)      \
+    X(UE4M3, "ue4m3", PTX_FLOATING, 8)      \
+    X(E2M1X2, "e2m1x2", PTX_FLOATING, 8)    \
+    X(E2M3X2, "e2m3x2", PTX_FLOATING, 16)   \
+    X(E3M2X2, "e3m2x2", PTX_FLOATING, 16)   \
+    X(UE8M0X2, "ue8m0x2", PTX_FLOATING, 16) \
+    X(F32X2, "f32x2", PTX_FLOATING, 64)
 
 enum ptx_type {
     PTX_NO_TYPE,
@@ -186,4 +200,6 @@ enum ptx_type {
 
 const char *ptx_type_name(enum ptx_type type);
 enum ptx_class ptx_type_class(enum ptx_type type);
+uint32_t ptx_type_bits(enum ptx_type type);
+// Rounded up.
 uint32_t ptx_type_bytes(enum ptx_type type);

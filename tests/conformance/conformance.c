@@ -46,7 +46,7 @@ static bool run_on_executor(struct executor *executor, size_t index)
                                            .grid = {SAMPLES / BLOCK_THREADS, 1, 1},
                                            .block = {BLOCK_THREADS, 1, 1},
                                            .arguments = (void *[]){&addresses[0], &addresses[1]}};
-    memset(results, 0, sizeof results);
+    memset(results, 0, form->result_count * sizeof *results);
     executor_begin_run(executor, &(struct executor_settings){.budget = 1000, .feedback = feedback});
     if (!executor_launch(executor, &launch, &error) || executor_fault(executor)) {
         printf("%s: %s\n", form->name, executor_fault(executor) ? "the kernel faulted" : error.message);

@@ -1,4 +1,5 @@
-// Every form that the executor supports, short of those whose results depend on the schedule.
+// Every form that the executor supports, short of those in matrices.c and of those whose results depend on
+// the schedule.
 #include "conformance/forms.h"
 
 #define INTEGER ".{s,u}{16,32,64}"
@@ -27,17 +28,7 @@
 #define ATOMIC_SHARED UPDATE("shared", "[%slot]", "@ >t, [%slot], <t;")
 #define INTEGER_UPDATES ".{add.{u32,s32,u64},{inc,dec}.u32,{min,max}.{s,u}{32,64},{and,or,xor}.b{32,64}}"
 #define REAL_UPDATES ".add.{f32,noftz.{f16,bf16}{,x2}}"
-#define TILES "st.shared.v4.b32 [%slot], {<u, <u, <u, <u}; bar.warp.sync -1; "
-#define MMA "mma.sync.aligned."
-#define FOUR(x) "{" x ", " x ", " x ", " x "}"
-#define TWO(x) "{" x ", " x "}"
-#define ONE(x) "{" x "}"
-#define PRODUCT(d, a, b, c) "@ " d ", " a ", " b ", " c ";", .few_edges = true
 
-#define EXACT(pattern, ...)                       \
-    {                                             \
-        .spellings = pattern, .body = __VA_ARGS__ \
-    }
 #define ANY_NAN(pattern, statements) EXACT(pattern, statements, .any_nan = true)
 #define WITHIN(pattern, statements, relative_bound, absolute_bound) \
     EXACT(pattern, statements, .relative = relative_bound, .absolute = absolute_bound)
@@ -161,22 +152,5 @@ const struct family families[] = {
     ANY_NAN("atom.shared.add.f64", ATOMIC_SHARED),
     EXACT("atom.global.cas" BITS, UPDATE("global", "[%cell]", "@ >t, [%cell], <t, <t;")),
     EXACT("red.global{" INTEGER_UPDATES "," REAL_UPDATES "}", UPDATE("global", "[%cell]", "@ [%cell], <t;")),
-
-    // Matrices
-    EXACT("ldmatrix.sync.aligned.m8n8.x1{,.trans}.shared.b16", TILES "@ {>u}, [%slot];"),
-    EXACT("ldmatrix.sync.aligned.m8n8.x2{,.trans}.shared.b16", TILES "@ {>u, >u}, [%slot];"),
-    EXACT("ldmatrix.sync.aligned.m8n8.x4{,.trans}.shared.b16", TILES "@ {>u, >u, >u, >u}, [%slot];"),
-    EXACT("movmatrix.sync.aligned.m8n8.trans.b16", "@ >u, <u;"),
-    EXACT(MMA "{m16n8k16.row.col.f32.{f16.f16,bf16.bf16},m16n8k8.row.col.f32.tf32.tf32}.f32",
-          PRODUCT(FOUR(">t"), FOUR("<S"), TWO("<S"), FOUR("<t"))),
-    EXACT(MMA "{m16n8k8.row.col.f32.{f16.f16,bf16.bf16},m16n8k4.row.col.f32.tf32.tf32}.f32",
-          PRODUCT(FOUR(">t"), TWO("<S"), ONE("<S"), FOUR("<t"))),
-    EXACT(MMA "m16n8k16.row.col.f16.f16.f16.f16", PRODUCT(TWO(">S"), FOUR("<S"), TWO("<S"), TWO("<S"))),
-    EXACT(MMA "m16n8k8.row.col.f16.f16.f16.f16", PRODUCT(TWO(">S"), TWO("<S"), ONE("<S"), TWO("<S"))),
-    EXACT(MMA "m16n8k32.row.col{,.satfinite}.s32.{s,u}8.{s,u}8.s32",
-          PRODUCT(FOUR(">t"), FOUR("<u"), TWO("<u"), FOUR("<t"))),
-    EXACT(MMA "m16n8k16.row.col.s32.{s8.s8,u8.s8}.s32",
-          PRODUCT(FOUR(">t"), TWO("<u"), ONE("<u"), FOUR("<t"))),
-    EXACT(MMA "m8n8k16.row.col.s32.{s8.s8,s8.u8}.s32", PRODUCT(TWO(">t"), ONE("<u"), ONE("<u"), TWO("<t"))),
     {0},
 };

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-// The first or second of the modifiers that are types.
+// One of the modifiers that are types.
 static enum ptx_type type_in(const char *spelling, int skipped)
 {
     for (const char *dot = strchr(spelling, '.'); dot; dot = strchr(dot + 1, '.'))
@@ -16,48 +16,79 @@ static enum ptx_type type_in(const char *spelling, int skipped)
     return PTX_NO_TYPE;
 }
 
+// A register of a matrix's fragment.
+static struct operand word_of(enum ptx_type element)
+{
+    return ptx_type_bytes(element) < 4 ? (struct operand){PTX_B32, PACKED, element}
+                                       : (struct operand){.type = element};
+}
+
 static struct operand operand_named(char letter, const char *spelling)
 {
     const enum ptx_type first = type_in(spelling, 0), second = type_in(spelling, 1);
     const struct operand operands[] = {
-        ['t'] = {first, ANY_VALUE},
-        ['s'] = {second, ANY_VALUE},
-        ['S'] = {second == PTX_F16    ? PTX_F16X2
-                 : second == PTX_BF16 ? PTX_BF16X2
-                                      : second,
-                 ANY_VALUE}, // a word of them
-        ['w'] = {ptx_type_bytes(first) == 2 ? PTX_B32 : PTX_B64, ANY_VALUE},
-        ['2'] = {PTX_B16, ANY_VALUE},
-        ['u'] = {PTX_U32, ANY_VALUE},
-        ['n'] = {PTX_U32, COUNT},
-        ['i'] = {PTX_U32, BIT_INDEX},
-        ['o'] = {PTX_S32, OFFSET},
-        ['p'] = {PTX_PRED, MOSTLY_ALIKE},
-        ['q'] = {PTX_U32, MOSTLY_ALIKE},
-        ['a'] = {PTX_F32, ANGLE},
+        ['t'] = {.type = first},
+        ['s'] = {.type = second},
+        ['T'] = word_of(first),
+        ['S'] = word_of(second),
+        ['R'] = word_of(type_in(spelling, 2)),
+        ['h'] = word_of(PTX_F16),
+        ['l'] = {.type = PTX_S32, .values = NEAR_LIMIT},
+        ['m'] = {PTX_B32, METADATA, second},
+        ['w'] = {.type = ptx_type_bytes(first) == 2 ? PTX_B32 : PTX_B64},
+        ['2'] = {.type = PTX_B16},
+        ['u'] = {.type = PTX_U32},
+        ['n'] = {.type = PTX_U32, .values = COUNT},
+        ['i'] = {.type = PTX_U32, .values = BIT_INDEX},
+        ['o'] = {.type = PTX_S32, .values = OFFSET},
+        ['p'] = {.type = PTX_PRED, .values = MOSTLY_ALIKE},
+        ['q'] = {.type = PTX_U32, .values = MOSTLY_ALIKE},
+        ['a'] = {.type = PTX_F32, .values = ANGLE},
     };
     return operands[(size_t)letter];
 }
 
+// Writes the registers that <x, >x, =x or a vector of them stands for. Returns its last character.
+static const char *add_operands(FILE *text, struct test_form *form, const char *at)
+{
+    const bool is_source = at[0] == '<', is_vector = at[2] == '*';
+    size_t *count = is_source ? &form->source_count : &form->result_count;
+    char *end = (char *)at + 2;
+    const long length = is_vector ? strtol(at + 3, &end, 10) : 1;
+    if (at[0] == '=') {
+        form->first_accumulator = form->source_count;
+        form->accumulator_count = (size_t)length;
+        for (long i = 0; i < length; i++)
+            form->sources[form->source_count++] = operand_named(at[1], form->spelling);
+    }
+    fputs(is_vector ? "{" : "", text);
+    for (long i = 0; i < length; i++) {
+        fprintf(text, "%s%%%s%zu", i ? ", " : "", is_source ? "source" : "result", *count);
+        (is_source ? form->sources : form->results)[(*count)++] = operand_named(at[1], form->spelling);
+    }
+    fputs(is_vector ? "}" : "", text);
+    return end - 1;
+}
+
 static const char *fill_in(struct test_form *form, struct arena *arena)
 {
-    char text[1024] = "";
+    char *text;
+    size_t length;
+    FILE *file = memory_require(open_memstream(&text, &length));
     for (const char *at = form->family->body; *at; at++) {
-        if (*at == '<') {
-            TEXT_APPEND(text, "%%source%zu", form->source_count);
-            form->sources[form->source_count++] = operand_named(*++at, form->spelling);
-        } else if (*at == '>') {
-            TEXT_APPEND(text, "%%result%zu", form->result_count);
-            form->results[form->result_count++] = operand_named(*++at, form->spelling);
-        } else if (*at == '@') {
-            TEXT_APPEND(text, "%s", form->spelling);
-        } else if (*at == '#') {
-            TEXT_APPEND(text, "%u", 8 * ptx_type_bytes(type_in(form->spelling, 0)));
-        } else {
-            TEXT_APPEND(text, "%c", *at);
-        }
+        if (strchr("<>=", *at))
+            at = add_operands(file, form, at);
+        else if (*at == '@')
+            fputs(form->spelling, file);
+        else if (*at == '#')
+            fprintf(file, "%u", ptx_type_bits(type_in(form->spelling, 0)));
+        else
+            fputc(*at, file);
     }
-    return arena_text(arena, text, strlen(text));
+    fclose(file);
+    const char *statements = arena_text(arena, text, length);
+    free(text);
+    return statements;
 }
 
 static void add_form(test_forms *forms, const struct family *family, const char *spelling,
@@ -97,9 +128,11 @@ static void expand(test_forms *forms, const struct family *family, const char *p
 
 test_forms forms_expand(struct arena *arena)
 {
+    static const struct family *const tables[] = {families, matrix_families};
     test_forms forms = {0};
-    for (const struct family *family = families; family->spellings; family++)
-        expand(&forms, family, family->spellings, arena);
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const struct family *family = tables[i]; family->spellings; family++)
+            expand(&forms, family, family->spellings, arena);
     return forms;
 }
 
@@ -140,8 +173,8 @@ static void write_stores(FILE *file, const struct test_form *form)
                     i * sizeof(sample_row), i);
 }
 
-// %cell is the thread's first result, %slot its 16 bytes of shared memory, and %half the mask of its half
-// warp.
+// %cell is the thread's first result, %slot its 16 bytes of the shared `tiles`, and %half the mask of its
+// half warp. The tiles have 64 bytes for each thread.
 static void write_kernel(FILE *file, const struct test_form *form, size_t index)
 {
     fprintf(file, ".visible .entry form%zu(.param .u64 sources, .param .u64 results)\n{\n", index);
@@ -159,6 +192,8 @@ static void write_kernel(FILE *file, const struct test_form *form, size_t index)
     if (strstr(form->statements, "%half"))
         fputs("and.b32 %half, %thread, 16; shl.b32 %half, 0xffff, %half;\n", file);
     write_loads(file, form);
+    for (size_t i = 0; i < form->accumulator_count; i++)
+        fprintf(file, "mov.b32 %%result%zu, %%source%zu;\n", i, form->first_accumulator + i);
     fprintf(file, "%s\n", form->statements);
     write_stores(file, form);
     fputs("ret;\n}\n", file);
@@ -169,8 +204,8 @@ char *forms_module(const test_forms *forms)
     char *text;
     size_t length;
     FILE *file = memory_require(open_memstream(&text, &length));
-    fprintf(file, ".version 8.1\n.target sm_90\n.address_size 64\n.shared .align 16 .b8 tiles[%d];\n",
-            16 * BLOCK_THREADS);
+    fprintf(file, ".version 8.7\n.target sm_90a\n.address_size 64\n.shared .align 1024 .b8 tiles[%d];\n",
+            64 * BLOCK_THREADS);
     for (size_t i = 0; i < forms->count; i++)
         write_kernel(file, &forms->items[i], i);
     fclose(file);

@@ -99,9 +99,9 @@ static uint64_t draw_real(struct draw *draw, uint32_t bits, uint32_t fraction_bi
     return sign << (bits - 1) | (magnitude & ones(bits - 1));
 }
 
-static uint64_t draw_typed(struct draw *draw, enum ptx_type type)
+// Fills `bits` with numbers of the type.
+static uint64_t draw_typed(struct draw *draw, enum ptx_type type, uint32_t bits)
 {
-    const uint32_t bits = 8 * ptx_type_bytes(type);
     // The upper byte of a byte's register is noise that its reader must ignore.
     if (!elements[type].bits)
         return draw_integer(draw, MAX(bits, 16));
@@ -114,8 +114,18 @@ static uint64_t draw_typed(struct draw *draw, enum ptx_type type)
 // Within two turns, where the manual bounds the error; or else not finite.
 static uint64_t draw_angle(struct draw *draw)
 {
-    const uint64_t angle = draw_typed(draw, PTX_F32), magnitude = angle & INT32_MAX;
+    const uint64_t angle = draw_typed(draw, PTX_F32, 32), magnitude = angle & INT32_MAX;
     return magnitude > 0x40c90000 && magnitude < 0x7f800000 ? angle & 0xbfffffff : angle;
+}
+
+// Eight pairs of rising indices. An element of tf32 takes up both of a pair.
+static uint64_t draw_metadata(struct draw *draw, enum ptx_type element)
+{
+    static const uint8_t pairs[] = {0x4, 0xe, 0x8, 0x9, 0xc, 0xd};
+    uint64_t word = 0;
+    for (int i = 0; i < 8; i++)
+        word = word << 4 | pairs[below(draw, element == PTX_TF32 ? 2 : COUNT_OF(pairs))];
+    return word;
 }
 
 static uint64_t draw_operand(struct draw *draw, struct operand operand)
@@ -131,8 +141,14 @@ static uint64_t draw_operand(struct draw *draw, struct operand operand)
         return draw->warp % 5 < 2 ? draw->warp % 5 : below(draw, 2);
     case ANGLE:
         return draw_angle(draw);
+    case PACKED:
+        return draw_typed(draw, operand.element, 32);
+    case NEAR_LIMIT:
+        return (uint32_t)(0x80000000 + draw_integer(draw, 32));
+    case METADATA:
+        return draw_metadata(draw, operand.element);
     default:
-        return draw_typed(draw, operand.type);
+        return draw_typed(draw, operand.type, ptx_type_bits(operand.type));
     }
 }
 

@@ -47,7 +47,6 @@ TEST(other_operands_are_refused)
     assert_false(decodes("add.s32 r, r"));
     assert_false(decodes("lop3.or.b32 r|p, r, r, r, 1, p"));
     assert_false(decodes("mov.b64 w, {r, r, r}"));
-    assert_false(decodes("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {w, w}, {w}, {w}, {w, w}"));
 }
 
 int main(void)

@@ -1,5 +1,5 @@
 lanefuzz_layer(arithmetic
-    SOURCES atomic.c bits.c compare.c convert.c decode.c floating.c integer.c lanes.c matrix.c noise.c
+    SOURCES atomic.c bits.c compare.c convert.c decode.c floating.c integer.c lanes.c noise.c
             perturbed.c real.c vector_level.c video.c
     USES lanefuzz_ptx m)
 # Results must not depend on whether the host can fuse.

@@ -25,7 +25,7 @@ INLINE uint64_t extend(uint64_t value, uint32_t bits, bool is_signed)
     return ((value & UINT64_MAX >> (64 - bits)) ^ sign) - sign;
 }
 
-enum { OPERATION_MAX_OPERANDS = 24 };
+enum { OPERATION_MAX_OPERANDS = 8 };
 
 struct operation;
 
@@ -45,10 +45,9 @@ struct operation {
     bool writes_carry, reads_carry;
 
     // The rest is for `run` alone.
-    bool is_signed;     // of the first source,
-    uint8_t bits;       // as is this
-    uint8_t relations;  // those for which a comparison holds
-    uint8_t factors[2]; // the element types of a matrix product
+    bool is_signed;    // of the first source,
+    uint8_t bits;      // as is this
+    uint8_t relations; // those for which a comparison holds
     uint64_t modifiers;
     const struct form *form;
     operation_function *rounded; // what `run` calls once it has set the host's rounding

@@ -2,7 +2,6 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "executor/arithmetic/matrix.h"
 #include "executor/arithmetic/vector.h"
 #include "executor/arithmetic/video.h"
 
@@ -135,8 +134,6 @@ static bool has_vector_operand(const struct ptx_instruction *instruction)
 bool operation_decode(const struct ptx_instruction *instruction, struct operation *operation)
 {
     *operation = (struct operation){0};
-    if (instruction->opcode == PTX_OP_MMA || instruction->opcode == PTX_OP_MOVMATRIX)
-        return matrix_decode(instruction, operation);
     if (video_decode(instruction, operation))
         return true;
     if (has_vector_operand(instruction))

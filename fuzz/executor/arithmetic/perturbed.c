@@ -2,7 +2,6 @@
 #include "executor/arithmetic/perturbed.h"
 
 #include "base/memory.h"
-#include "executor/arithmetic/matrix.h"
 #include "executor/arithmetic/real.h"
 
 #include <math.h>
@@ -139,10 +138,8 @@ static uint64_t perturb_conversion(const struct operation *operation, struct noi
 
 bool operation_may_round(const struct operation *operation)
 {
-    if (ptx_type_class(operation->types[0]) != PTX_FLOATING)
+    if (ptx_type_class(operation->types[0]) != PTX_FLOATING || !operation->form)
         return false;
-    if (!operation->form)
-        return matrix_is_product(operation);
     switch (operation->form->opcode) {
     case PTX_OP_CVT:
         return has(operation, ROUNDING | RNA) && real_element(operation->types[1]) == operation->types[1];
@@ -164,10 +161,6 @@ static uint64_t read_lane(const union lanes *from, enum ptx_type type, uint32_t 
 void operation_run_perturbed(const struct operation *operation, union lanes *registers,
                              const uint32_t *operands, uint32_t lanes, struct noise *noise)
 {
-    if (!operation->form) {
-        matrix_multiply(operation, registers, operands, noise);
-        return;
-    }
     union lanes copies[1 + MAX_SOURCES];
     for (uint32_t i = 1; i <= operation->source_count; i++)
         copies[i] = registers[operands[i]];
@@ -192,6 +185,12 @@ void operation_run_perturbed(const struct operation *operation, union lanes *reg
         else
             registers[operands[0]].narrow[lane] = (uint32_t)result;
     }
+}
+
+uint64_t fma_perturb(struct noise *noise, enum ptx_type type, double a, double b, double c, uint64_t usual)
+{
+    const struct unrounded result = fused(noise, type, a, b, c);
+    return noise_round(noise, type, 0, &result, usual);
 }
 
 // Addition is all that atomics do to floating types.

@@ -7,37 +7,29 @@
 
 enum { DOUBLE_FRACTION_BITS = 52, DOUBLE_BIAS = 1023 };
 
-static const struct format {
-    int exponent_bits, fraction_bits;
-    int padding_bits; // unused, below the fraction
-    uint64_t largest; // the encoding above it is infinity, if the format has one
-} formats[PTX_TYPE_COUNT] = {
-    [PTX_F32] = {8, 23, 0, 0x7f7fffff}, [PTX_TF32] = {8, 10, 13, 0x3fbff}, [PTX_F16] = {5, 10, 0, 0x7bff},
-    [PTX_BF16] = {8, 7, 0, 0x7f7f},     [PTX_E4M3] = {4, 3, 0, 0x7e},      [PTX_E5M2] = {5, 2, 0, 0x7b},
-};
-
 enum ptx_type real_element(enum ptx_type type)
 {
     static const enum ptx_type elements[PTX_TYPE_COUNT] = {
-        [PTX_F16X2] = PTX_F16, [PTX_BF16X2] = PTX_BF16, [PTX_E4M3X2] = PTX_E4M3, [PTX_E5M2X2] = PTX_E5M2};
+        [PTX_F16X2] = PTX_F16,   [PTX_BF16X2] = PTX_BF16, [PTX_E4M3X2] = PTX_E4M3, [PTX_E5M2X2] = PTX_E5M2,
+        [PTX_E2M1X2] = PTX_E2M1, [PTX_E2M3X2] = PTX_E2M3, [PTX_E3M2X2] = PTX_E3M2, [PTX_F32X2] = PTX_F32};
     return elements[type] ? elements[type] : type;
 }
 
-static int magnitude_bits(const struct format *format)
+static int magnitude_bits(const struct real_format *format)
 {
     return format->exponent_bits + format->fraction_bits;
 }
 
 int real_lowest_exponent(enum ptx_type type)
 {
-    return 2 - (1 << (formats[type].exponent_bits - 1));
+    return 2 - (1 << (real_formats[type].exponent_bits - 1));
 }
 
 double real_unpack(enum ptx_type type, uint64_t bits, uint64_t modifiers)
 {
     if (type == PTX_F64)
         return REINTERPRET(double, uint64_t, bits);
-    const struct format *format = &formats[type];
+    const struct real_format *format = &real_formats[type];
     bits >>= format->padding_bits;
     const uint64_t sign = bits >> magnitude_bits(format) << 63,
                    magnitude = low_bits(bits, magnitude_bits(format));
@@ -56,6 +48,13 @@ double real_unpack(enum ptx_type type, uint64_t bits, uint64_t modifiers)
     return (double)(int64_t)significand * (sign ? -unit : unit);
 }
 
+double real_unpack_scale(enum ptx_type type, uint8_t bits)
+{
+    if (type == PTX_UE4M3)
+        return fabs(real_unpack(PTX_E4M3, bits, 0));
+    return bits == UINT8_MAX ? NAN : real_power_of_two(bits - INT8_MAX);
+}
+
 static bool rounds_towards_zero(uint64_t modifiers, bool is_negative)
 {
     return modifiers & (RZ | (is_negative ? RP : RM));
@@ -72,7 +71,7 @@ static uint64_t round_off(uint64_t significand, int count, uint64_t modifiers, b
 
 static uint64_t pack_magnitude(enum ptx_type type, double value, uint64_t modifiers)
 {
-    const struct format *format = &formats[type];
+    const struct real_format *format = &real_formats[type];
     const uint64_t bits = REINTERPRET(uint64_t, double, fabs(value));
     const int exponent = (int)(bits >> DOUBLE_FRACTION_BITS) - DOUBLE_BIAS,
               lowest = real_lowest_exponent(type);
@@ -101,7 +100,7 @@ uint64_t real_pack_nan(enum ptx_type type, double nan)
     const uint64_t bits = REINTERPRET(uint64_t, double, nan) | BIT(DOUBLE_FRACTION_BITS - 1);
     if (type == PTX_F64)
         return bits;
-    const struct format *format = &formats[type];
+    const struct real_format *format = &real_formats[type];
     return bits >> 63 << magnitude_bits(format) |
            low_bits(bits >> (DOUBLE_FRACTION_BITS - format->fraction_bits), magnitude_bits(format));
 }
@@ -114,7 +113,7 @@ uint64_t real_pack(enum ptx_type type, double value, uint64_t modifiers)
         value = 0;
     if (type == PTX_F64)
         return REINTERPRET(uint64_t, double, value);
-    const struct format *format = &formats[type];
+    const struct real_format *format = &real_formats[type];
     const uint64_t sign = BIT(magnitude_bits(format));
     const uint64_t bits =
         isnan(value) ? sign - 1 : (signbit(value) ? sign : 0) | pack_magnitude(type, value, modifiers);

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "executor/decode/passes.h"
 #include "executor/instructions/instructions.h"
+#include "executor/matrix/in_flight.h"
+#include "executor/matrix/matrix.h"
 
 #include <stdlib.h>
 
@@ -36,9 +38,9 @@ static instruction_decoder *const DECODERS[PTX_OPCODE_COUNT] = {
     [PTX_OP_MATCH] = decode_match,
     [PTX_OP_MBARRIER] = decode_mbarrier,
     [PTX_OP_MEMBAR] = decode_fence,
-    [PTX_OP_MMA] = decode_warp_operation,
+    [PTX_OP_MMA] = decode_mma,
     [PTX_OP_MOV] = decode_mov,
-    [PTX_OP_MOVMATRIX] = decode_warp_operation,
+    [PTX_OP_MOVMATRIX] = decode_movmatrix,
     [PTX_OP_NANOSLEEP] = decode_nanosleep,
     [PTX_OP_PMEVENT] = decode_hint,
     [PTX_OP_PREFETCH] = decode_hint,
@@ -57,6 +59,7 @@ static instruction_decoder *const DECODERS[PTX_OPCODE_COUNT] = {
     [PTX_OP_TEX] = decode_texture,
     [PTX_OP_TRAP] = decode_trap,
     [PTX_OP_VOTE] = decode_vote,
+    [PTX_OP_WMMA] = decode_wmma,
 };
 
 static void collect_routines(struct decoder *decoder, const struct ptx_function *function);
@@ -145,6 +148,7 @@ static void begin_routine(struct decoder *decoder, struct routine *routine)
     routine->entry = (uint32_t)decoder->program->steps.count;
     decoder->declared_frame_bytes = routine->frame_bytes;
     decoder->instruction = instruction_at(decoder, function->instruction_count);
+    choose_watched_registers(decoder);
     receive_parameters(decoder);
 }
 
@@ -153,6 +157,7 @@ static void decode_instruction(struct decoder *decoder, uint32_t index, uint32_t
     decoder->instruction = instruction_at(decoder, index);
     if (ptx_own_location(decoder->instruction))
         decoder->blamed = decoder->instruction;
+    emit_register_check(decoder);
     instruction_decoder *decode = DECODERS[decoder->instruction->opcode];
     (decode ? decode : decode_operation)(decoder);
     if (next_index != index + 1 && falls_through(decoder->instruction))

@@ -66,13 +66,6 @@ void decode_operation(struct decoder *decoder)
     emit_step(decoder, pure_step(decoder, &operation));
 }
 
-// Its lanes read each other's operands.
-void decode_warp_operation(struct decoder *decoder)
-{
-    emit_convergence(decoder, false);
-    decode_operation(decoder);
-}
-
 // The arithmetic moves registers. Anything else is moved here, where the optimizer can see that it is a copy.
 void decode_mov(struct decoder *decoder)
 {

@@ -5,8 +5,7 @@
 #include "executor/warp.h"
 
 // compute.c
-instruction_decoder decode_operation, decode_warp_operation, decode_mov, decode_cvta, decode_isspacep,
-    decode_hint;
+instruction_decoder decode_operation, decode_mov, decode_cvta, decode_isspacep, decode_hint;
 
 // branch.c
 instruction_decoder decode_branch, decode_indexed_branch, decode_nanosleep, decode_trap;
@@ -39,9 +38,8 @@ void release_allocas(struct warp *warp, uint32_t lanes, uint32_t depth, uint64_t
 // surface.c
 instruction_decoder decode_surface;
 
-// memory.c, atomic.c, matrix.c, texture.c
-instruction_decoder decode_load, decode_store, decode_atomic, decode_fence, decode_matrix_access,
-    decode_texture;
+// memory.c, atomic.c, texture.c
+instruction_decoder decode_load, decode_store, decode_atomic, decode_fence, decode_texture;
 step_function run_load, run_store;
 // A step with the space, the scope and the ordering that the instruction's modifiers give.
 struct step decode_access(struct decoder *decoder, step_function *run);

@@ -17,13 +17,14 @@ struct decoder {
     struct routine *routine;
     struct numbering numbering;
     uint32_t first_register, carry;
+    uint32_t *marks; // by register: the number of its mark, or 0. NULL if the function has no wgmma.
     uint64_t declared_frame_bytes; // behind these, calls pass registers
     const struct ptx_instruction *instruction;
     const struct ptx_instruction *blamed; // as in a step
     char refusal[256];                    // why the instruction cannot be run; empty if it can
 
     uint32_t operands[STEP_MAX_OPERANDS];
-    uint8_t destination_count, operand_count;
+    uint16_t destination_count, operand_count;
     ARRAY(struct step) extensions; // to follow the next step that is emitted
 };
 

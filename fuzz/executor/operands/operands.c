@@ -83,7 +83,7 @@ uint32_t named_register(struct decoder *decoder, const struct ptx_operand *opera
 }
 
 static struct step with_operands(struct decoder *decoder, struct step step, const uint32_t *operands,
-                                 uint8_t destination_count, uint8_t operand_count)
+                                 uint16_t destination_count, uint16_t operand_count)
 {
     step.operands = arena_copy(&decoder->program->arena, operands, operand_count, sizeof *operands);
     step.destination_count = destination_count;

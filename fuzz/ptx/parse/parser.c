@@ -30,6 +30,7 @@ static void parse_header(struct parser *parser)
     do {
         const struct token word = lexer_take_kind(lexer, TOKEN_WORD, "a target such as sm_90");
         const char *name = arena_text(parser->arena, word.text, word.length);
+        module->is_debug |= text_equal(name, "debug");
         if (text_starts_with(name, "sm_") || text_starts_with(name, "compute_")) {
             module->target_name = name;
             module->target = (uint32_t)strtoul(strchr(name, '_') + 1, NULL, 10);
