@@ -19,6 +19,7 @@ struct campaign {
     struct checker checker;
     struct placement placement;
     struct pending pending;
+    struct assumptions *assumptions;
     double sample_seconds;
 };
 
@@ -49,7 +50,8 @@ static void search(struct campaign *campaign)
         deadlocks_examine(checker, &campaign->placement);
         if (checker_has_news(checker))
             pending_examine(&campaign->pending);
-        else if (!full_checks_next(checker, &campaign->sample_seconds))
+        else if (!assumptions_try(campaign->assumptions) &&
+                 !full_checks_next(checker, campaign->assumptions, &campaign->sample_seconds))
             clock_sleep(0.002);
     }
 }
@@ -63,9 +65,11 @@ static void finish(struct campaign *campaign)
         if (checker_has_news(&campaign->checker))
             pending_examine(&campaign->pending);
         else if (*supervisor->settings->interrupts || clock_seconds() > deadline ||
-                 !full_checks_next(&campaign->checker, &campaign->sample_seconds))
+                 !full_checks_next(&campaign->checker, campaign->assumptions, &campaign->sample_seconds))
             break;
     }
+    if (!supervisor->found_enough && !supervisor_must_quit(supervisor))
+        assumptions_finish(campaign->assumptions);
     stats_update(&supervisor->stats, supervisor->queue.count);
 }
 
@@ -164,11 +168,13 @@ bool campaign_run(const struct campaign_settings *settings, struct verifier *ver
     }
     if (ok) {
         campaign->pending = (struct pending){.checker = &campaign->checker, .mps = &campaign->placement.mps};
+        campaign->assumptions = assumptions_create(&campaign->checker);
         result->stale = resume(campaign);
         search(campaign);
         finish(campaign);
         ok = conclude(supervisor, result, error);
     }
+    assumptions_destroy(campaign->assumptions);
     verifier_watch(campaign->checker.verifier, NULL, NULL);
     verifier_destroy(campaign->checker.verifier);
     supervisor_close(supervisor);

@@ -7,6 +7,7 @@
 //   set-aside/NAME.case        a death, hang or fault that did not recur, and so is no finding
 //   fixed/NAME.case            no longer fails since the target was rebuilt
 //   stale/NAME.case            the rebuilt target no longer takes it as it was written
+//   assumptions/NAME.case      fails under an item that the target does not accept, and so is no finding
 //   nodes/NODE/                one machine's progress, logs, and failures that wait to be confirmed
 //   afl/NODE/queue/            the packed inputs that its jobs have queued; AFL++ syncs from here
 //   afl/NODE-JOB/              a job's own AFL++ folder, made afresh at each start
@@ -21,6 +22,8 @@
 #include <stdint.h>
 
 enum { FOLDER_FORMAT = 1 };
+
+#define ASSUMPTIONS_FOLDER "assumptions"
 
 enum standing { STANDING_CONFIRMED, STANDING_UNCONFIRMED, STANDING_FIXED, STANDING_STALE, STANDING_COUNT };
 

@@ -6,21 +6,23 @@ static const double SAMPLE_SHARE = 0.1;      // of the jobs' time
 static const double MOST_SAMPLE_SHARE = 0.5; // of the verifier's, which has the queue to see to as well
 static const double SLOWDOWN = 10;           // of the verifier over a job, roughly
 
-static void check(struct checker *checker, const struct input *input)
+// True if it passed.
+static bool check(struct checker *checker, const struct input *input)
 {
     struct supervisor *supervisor = checker->supervisor;
     const struct verdict *verdict = &checker->latest.verdict;
     const bool fails = checker_try(checker, input);
     if (!fails && (checker->gave_up || verdict->outcome != OUTCOME_PASS))
-        return;
+        return false;
     supervisor->stats.own.verified++;
     supervisor->stats.own.race_checked += verdict->had_full_checks;
     if (!fails)
-        return;
+        return true;
     struct crash *crash = crashes_find(&supervisor->crashes, finding_signature(&verdict->finding));
     if (crash)
         crash->other_hits++;
     checker_save_failure(checker, &checker->history, verdict, &checker->latest.platform);
+    return false;
 }
 
 // One that is too dear for the credit is dropped, or it would use up the share of many others.
@@ -44,7 +46,7 @@ static bool take_sample(struct supervisor *supervisor, double spent, struct inpu
     return false;
 }
 
-bool full_checks_next(struct checker *checker, double *sample_seconds)
+bool full_checks_next(struct checker *checker, struct assumptions *assumptions, double *sample_seconds)
 {
     struct queue *queue = &checker->supervisor->queue;
     struct input input;
@@ -56,7 +58,8 @@ bool full_checks_next(struct checker *checker, double *sample_seconds)
     }
     if (!queue_take(queue, &input))
         return false;
-    check(checker, &input);
+    if (check(checker, &input))
+        assumptions_offer(assumptions, &checker->latest.verdict, clock_seconds() - start);
     if (checker->gave_up)
         queue_line_up(queue, &input, clock_seconds() - start);
     return true;

@@ -1,7 +1,7 @@
 // Sends inputs through the checks that are too slow for the jobs: all of the queue, and a sample of the rest.
 #pragma once
 
-#include "campaign/checker.h"
+#include "campaign/assumptions.h"
 
 // Checks one input. False if none was due. `sample_seconds` adds up the time spent on samples.
-bool full_checks_next(struct checker *checker, double *sample_seconds);
+bool full_checks_next(struct checker *checker, struct assumptions *assumptions, double *sample_seconds);

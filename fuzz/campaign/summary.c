@@ -93,6 +93,20 @@ static bool read_finding(struct summary *summary, enum standing standing, const 
     return true;
 }
 
+// They decide nothing, so one that cannot be read is left out.
+static void read_assumptions(struct summary *summary)
+{
+    const char *folder = arena_format(&summary->arena, "%s/%s", summary->path, ASSUMPTIONS_FOLDER);
+    name_list names = folder_list(folder, ".case");
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = arena_format(&summary->arena, "%s/%s", folder, names.items[i]);
+        struct case_file *file = arena_allocate(&summary->arena, 1, sizeof *file);
+        if (case_file_read(path, file, &(struct error){0}))
+            ARRAY_PUSH(summary->assumptions, (struct stored_assumption){path, file});
+    }
+    name_list_free(&names);
+}
+
 bool summary_read(const char *path, struct summary *summary, struct error *error)
 {
     *summary = (struct summary){.path = path};
@@ -108,12 +122,14 @@ bool summary_read(const char *path, struct summary *summary, struct error *error
             ok = read_finding(summary, standing, names.items[i], error);
         name_list_free(&names);
     }
+    read_assumptions(summary);
     return ok;
 }
 
 void summary_release(struct summary *summary)
 {
     free(summary->findings.items);
+    free(summary->assumptions.items);
     progress_release(&summary->progress);
     arena_release(&summary->arena);
 }

@@ -12,6 +12,11 @@ struct stored_finding {
     struct sighting sighting; // without counts if no node has any
 };
 
+struct stored_assumption {
+    const char *path;
+    const struct case_file *file;
+};
+
 struct source_line {
     const char *file;
     uint32_t line;
@@ -27,8 +32,9 @@ struct summary {
     struct progress progress;
     double runs_per_second;
     const char *lines_path;
-    size_t open_findings;                  // confirmed or not
-    ARRAY(struct stored_finding) findings; // by standing, then by name
+    size_t open_findings;                        // confirmed or not
+    ARRAY(struct stored_finding) findings;       // by standing, then by name
+    ARRAY(struct stored_assumption) assumptions; // by name
 };
 
 // Call summary_release whatever it returns.

@@ -25,6 +25,7 @@ static bool make_shared_memory(struct supervisor *supervisor, struct error *erro
         return false;
     shared->budget = settings->verifier.budget ? settings->verifier.budget : DEFAULT_BUDGET;
     shared->exit_discards = settings->verifier.exit_discards;
+    shared->accepted = settings->verifier.accepted;
     shared->unguided = settings->unguided;
     TEXT_SET(shared->pending_path, "%s/suspects", supervisor->folder.node_path);
     TEXT_SET(shared->edge_lines, "%s/edge-lines.json", supervisor->folder.node_path);

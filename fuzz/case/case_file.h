@@ -14,6 +14,7 @@ struct case_file {
     char target[128];         // empty if not given
     enum finding_kind expect; // a known bug; KIND_NONE if the case should pass
     bool keep;                // `corpus prune` must leave it
+    char assumption[160];     // what the code relies on, if the target does not accept the case's items
     struct input input;
     struct finding finding; // of KIND_NONE if the case has never failed
     struct rate rate;       // all zero unless the failure comes and goes

@@ -220,7 +220,7 @@ static bool apply_entry(struct case_file *file, const struct entry *first, const
     const struct field *field = field_find(to.fields, entry->key);
     if (field)
         return !*entry->text || field_parse(field, to.record, entry->text, error);
-    char known[256];
+    char known[512];
     fields_list(to.fields, known, sizeof known);
     return to.is_evidence || error_set(error, "[%s] has no key \"%s\": use %s, or move it to [values]",
                                        entry->section, entry->key, known);

@@ -17,6 +17,7 @@ const struct field case_fields[] = {
     {FIELD(case_file, target, "target", TEXT)},
     {FIELD(case_file, expect, "expect", CHOICE), .choices = finding_kind_names},
     {FIELD(case_file, keep, "keep", SWITCH)},
+    {FIELD(case_file, assumption, "assumption", TEXT)},
     {0},
 };
 

@@ -77,13 +77,27 @@ static int compare_values(const struct value *a, const struct value *b)
     return order ? order : strcmp(a->name, b->name);
 }
 
+// One buffer is simpler than all, and one scalar simpler than all the rest.
+static int compare_uses(const struct item_use *a, const struct item_use *b)
+{
+    if (!a->amount || !b->amount)
+        return ORDER(a->amount, b->amount);
+    const uint64_t a_keys[] = {!a->buffer[0], a->amount, a->length - 1, a->start};
+    const uint64_t b_keys[] = {!b->buffer[0], b->amount, b->length - 1, b->start};
+    const int order = compare_keys(a_keys, b_keys, COUNT_OF(a_keys));
+    return order ? order : strcmp(a->buffer, b->buffer);
+}
+
 static int compare_conditions(const struct conditions *a, const struct conditions *b)
 {
     const uint64_t a_keys[] = {a->plan_first, a->serial_streams, a->neighbours, a->schedule,
                                a->poison,     a->pattern,        a->seed};
     const uint64_t b_keys[] = {b->plan_first, b->serial_streams, b->neighbours, b->schedule,
                                b->poison,     b->pattern,        b->seed};
-    return compare_keys(a_keys, b_keys, COUNT_OF(a_keys));
+    int order = 0;
+    for (enum item item = 0; !order && item < ITEM_COUNT; item++)
+        order = compare_uses(&a->items[item], &b->items[item]);
+    return order ? order : compare_keys(a_keys, b_keys, COUNT_OF(a_keys));
 }
 
 static uint64_t surplus_of(const struct input *input)

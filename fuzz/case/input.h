@@ -52,6 +52,31 @@ enum poison { POISON_ONES, POISON_ZERO, POISON_MIXED, POISON_COUNT };
 // What lies beside each buffer in the unmodified build, where nothing stops a stray read.
 enum neighbours { NEIGHBOURS_POISON, NEIGHBOURS_ZERO, NEIGHBOURS_COUNT };
 
+// What production gives a kernel and tests seldom do. A target may accept each; a set of them has the bits of
+// lf_accept.
+enum item { ITEM_SPECIAL_VALUES, ITEM_LARGE_VALUES, ITEM_OFFSET_VIEWS, ITEM_SIDE_STREAM, ITEM_COUNT };
+
+#define ITEM_BIT(item) (1U << (item))
+
+enum special {
+    SPECIAL_NONE,
+    SPECIAL_NAN,
+    SPECIAL_INFINITY,
+    SPECIAL_NEGATIVE_INFINITY,
+    SPECIAL_NEGATIVE_ZERO,
+    SPECIAL_DENORMAL,
+    SPECIAL_MIXED, // any of those, among ordinary numbers
+    SPECIAL_COUNT
+};
+
+// How an input uses an item. The rest means nothing while `amount` is 0.
+struct item_use {
+    uint16_t amount; // an enum special, a binary exponent, an offset in elements, or 1 for the side stream
+    // Empty for each buffer that it suits. Those who know no names write "#2" for the second of them.
+    char buffer[VALUE_NAME_SIZE];
+    uint64_t start, length; // in scalars: a start past the end means the last, and a length of 0 all the rest
+};
+
 // All zero is the simplest, and the default.
 struct conditions {
     uint64_t seed; // of the buffers' data
@@ -61,6 +86,8 @@ struct conditions {
     enum neighbours neighbours;
     bool serial_streams; // every stream waits for every other
     bool plan_first;     // a cuFFT plan is made before the target runs
+    bool if_accepted;    // leave out the items that the target does not accept, as the search must
+    struct item_use items[ITEM_COUNT];
 };
 
 struct input {

@@ -12,6 +12,10 @@
 static const char *const patterns[PATTERN_COUNT + 1] = {"random", "constant", "sorted", "sparse", "bounds"};
 static const char *const poisons[POISON_COUNT + 1] = {"ones", "zero", "mixed"};
 static const char *const neighbours[NEIGHBOURS_COUNT + 1] = {"poison", "zero"};
+static const char *const specials[SPECIAL_COUNT + 1] = {
+    "none", "nan", "infinity", "negative-infinity", "negative-zero", "denormal", "mixed"};
+
+#define ITEM_FIELD(item, member, key, kind) FIELD(conditions, items[ITEM_##item].member, key, kind)
 
 const struct field condition_fields[] = {
     {FIELD(conditions, seed, "seed", SEED), .always = true},
@@ -21,6 +25,18 @@ const struct field condition_fields[] = {
     {FIELD(conditions, neighbours, "neighbours", CHOICE), .choices = neighbours},
     {FIELD(conditions, serial_streams, "serial_streams", SWITCH)},
     {FIELD(conditions, plan_first, "plan_first", SWITCH)},
+    {ITEM_FIELD(SPECIAL_VALUES, amount, "special_values", CHOICE), .choices = specials},
+    {ITEM_FIELD(SPECIAL_VALUES, buffer, "special_buffer", TEXT)},
+    {ITEM_FIELD(SPECIAL_VALUES, start, "special_start", NUMBER)},
+    {ITEM_FIELD(SPECIAL_VALUES, length, "special_length", NUMBER)},
+    {ITEM_FIELD(LARGE_VALUES, amount, "large_exponent", NUMBER)},
+    {ITEM_FIELD(LARGE_VALUES, buffer, "large_buffer", TEXT)},
+    {ITEM_FIELD(LARGE_VALUES, start, "large_start", NUMBER)},
+    {ITEM_FIELD(LARGE_VALUES, length, "large_length", NUMBER)},
+    {ITEM_FIELD(OFFSET_VIEWS, amount, "offset", NUMBER)},
+    {ITEM_FIELD(OFFSET_VIEWS, buffer, "offset_buffer", TEXT)},
+    {ITEM_FIELD(SIDE_STREAM, amount, "side_stream", SWITCH)},
+    {FIELD(conditions, if_accepted, "if_accepted", SWITCH)},
     {0},
 };
 
@@ -88,7 +104,7 @@ bool condition_parse(const char *name, const char *text, struct conditions *cond
     const struct field *field = field_find(condition_fields, name);
     if (field)
         return field_parse(field, conditions, text, error);
-    char known[256];
+    char known[512];
     fields_list(condition_fields, known, sizeof known);
     return error_set(error, "\"%s\" is not a condition: use %s", name, known);
 }

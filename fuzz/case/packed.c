@@ -5,12 +5,19 @@
 #include <endian.h>
 #include <string.h>
 
-enum { FLAG_SERIAL_STREAMS = 1, FLAG_PLAN_FIRST = 2 };
+enum { FLAG_SERIAL_STREAMS = 1, FLAG_PLAN_FIRST = 2, FLAG_FIRST_ITEM = 16 };
 
 static uint8_t *put_word(uint8_t *at, uint64_t word)
 {
     word = htole64(word);
     return mempcpy(at, &word, sizeof word);
+}
+
+static uint8_t *put_name(uint8_t *at, const char *name)
+{
+    const size_t length = strlen(name);
+    *at++ = length;
+    return mempcpy(at, name, length);
 }
 
 size_t input_pack(const struct input *input, uint8_t *bytes)
@@ -20,14 +27,22 @@ size_t input_pack(const struct input *input, uint8_t *bytes)
     *at++ = conditions->pattern;
     *at++ = conditions->poison;
     *at++ = conditions->neighbours;
-    *at++ = conditions->serial_streams * FLAG_SERIAL_STREAMS | conditions->plan_first * FLAG_PLAN_FIRST;
+    uint8_t *flags = at++;
+    *flags = conditions->serial_streams * FLAG_SERIAL_STREAMS | conditions->plan_first * FLAG_PLAN_FIRST;
     *at++ = input->count;
+    for (enum item item = 0; item < ITEM_COUNT; item++) {
+        const struct item_use *use = &conditions->items[item];
+        if (!use->amount)
+            continue;
+        *flags |= FLAG_FIRST_ITEM << item;
+        *at++ = use->amount;
+        *at++ = use->amount >> 8;
+        at = put_name(put_word(put_word(at, use->start), use->length), use->buffer);
+    }
     for (size_t i = 0; i < input->count; i++) {
         const struct value *value = &input->values[i];
-        const size_t length = strlen(value->name);
         *at++ = value->range.kind;
-        *at++ = length;
-        at = put_word(mempcpy(at, value->name, length), value->number.integer);
+        at = put_word(put_name(at, value->name), value->number.integer);
     }
     return at - bytes;
 }
@@ -57,6 +72,23 @@ static uint64_t take_word(struct reader *reader)
     return le64toh(word);
 }
 
+static void take_items(struct reader *reader, uint8_t flags, struct conditions *conditions)
+{
+    memset(conditions->items, 0, sizeof conditions->items);
+    conditions->if_accepted = flags >= FLAG_FIRST_ITEM;
+    for (enum item item = 0; item < ITEM_COUNT; item++) {
+        struct item_use *use = &conditions->items[item];
+        if (!(flags & FLAG_FIRST_ITEM << item))
+            continue;
+        use->amount = take_byte(reader);
+        use->amount |= take_byte(reader) << 8;
+        use->start = take_word(reader);
+        use->length = take_word(reader);
+        take_bytes(reader, use->buffer, take_byte(reader) % VALUE_NAME_SIZE);
+    }
+    conditions->items[ITEM_SPECIAL_VALUES].amount %= SPECIAL_COUNT;
+}
+
 size_t input_unpack(const uint8_t *bytes, size_t size, struct input *input)
 {
     struct reader reader = {bytes, size, 0};
@@ -71,6 +103,7 @@ size_t input_unpack(const uint8_t *bytes, size_t size, struct input *input)
     conditions->plan_first = flags & FLAG_PLAN_FIRST;
 
     const size_t count = take_byte(&reader) % (INPUT_MAX_VALUES + 1);
+    take_items(&reader, flags, conditions);
     for (input->count = 0; input->count < count && reader.used < size; input->count++) {
         struct value *value = &input->values[input->count];
         *value = (struct value){.range.kind = take_byte(&reader) % (VALUE_SURPLUS + 1)};

@@ -1,8 +1,11 @@
 // An input as the bytes that AFL++ stores. Campaign folders hold them, so the form is fixed:
 //
-//   input = seed:8 schedule:8 pattern:1 poison:1 neighbours:1 flags:1 count:1 value...
-//   value = kind:1 length:1 name number:8
+//   input = seed:8 schedule:8 pattern:1 poison:1 neighbours:1 flags:1 count:1 item... value...
+//   item  = amount:2 start:8 length:8 name
+//   value = kind:1 name number:8
+//   name  = length:1 byte...
 //
+// The upper four flags say which items follow. They count only where the target accepts them.
 // Numbers are little-endian. Values go by name, so the bytes outlive edits to their target.
 #pragma once
 
@@ -10,7 +13,8 @@
 
 enum {
     PACKED_HEADER_BYTES = 21,
-    PACKED_MAX_BYTES = PACKED_HEADER_BYTES + INPUT_MAX_VALUES * (VALUE_NAME_SIZE + 9),
+    PACKED_MAX_BYTES =
+        PACKED_HEADER_BYTES + ITEM_COUNT * (VALUE_NAME_SIZE + 18) + INPUT_MAX_VALUES * (VALUE_NAME_SIZE + 9),
 };
 
 // Writes at most PACKED_MAX_BYTES, and returns how many.

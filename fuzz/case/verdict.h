@@ -21,6 +21,7 @@ struct request {
     bool exit_discards; // a launcher that exits or asserts has rejected the input
     bool want_coverage; // fill in the verdict's
     uint64_t budget;    // loop turns of one thread before it counts as hanging
+    unsigned accepted;  // items, beside those that the target accepts itself
 };
 
 enum outcome {
@@ -43,6 +44,9 @@ struct verdict {
     size_t warning_count;
     struct finding warnings[VERDICT_MAX_WARNINGS];
     uint32_t launch_count;
+    unsigned accepted;      // items, by the request or by the target
+    unsigned applicable;    // items that some buffer of the run suits, or lf_stream
+    uint64_t offset_bytes;  // that the last offset view was moved by
     bool was_idle;          // the target returned without a buffer or a launch
     bool worker_spent;      // the process must not run another input
     bool had_full_checks;   // set by the verifier: the executor has looked for races and uninitialized reads

@@ -42,7 +42,9 @@ set(standalone_files
     base/error.c base/error.h base/host.c base/host.h base/memory.c base/memory.h base/random.h
     base/text.c base/text.h case/input.h
     cli/export/standalone.c cli/export/standalone.h cli/export/standalone_buffers.c
-    oracle/data.c oracle/data.h oracle/scalars.c oracle/scalars.h include/lanefuzz.h)
+    harness/api/structured.c harness/api/structured.h
+    oracle/data.c oracle/data.h oracle/items.h oracle/scalars.c oracle/scalars.h oracle/structures.c
+    oracle/structures.h include/lanefuzz.h)
 set(standalone_folder "${PROJECT_BINARY_DIR}/lib/lanefuzz/standalone")
 foreach(file IN LISTS standalone_files)
     cmake_path(GET file PARENT_PATH folder)

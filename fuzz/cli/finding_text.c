@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "case/fields.h"
 #include "case/input_text.h"
+#include "case/items.h"
 #include "cli/build/words.h"
 
 #include <inttypes.h>
@@ -160,4 +161,22 @@ void print_report(FILE *stream, const struct case_file *file, const char *case_p
     print_inputs(stream, file);
     if (options)
         print_command(stream, file, case_path, &options->verifier);
+}
+
+void print_assumptions(FILE *stream, const struct summary *summary, const struct run_options *options)
+{
+    if (summary->assumptions.count)
+        fputs("assumptions: the code relies on these; they are no findings until their item is accepted\n",
+              stream);
+    for (size_t i = 0; i < summary->assumptions.count; i++) {
+        const struct stored_assumption *stored = &summary->assumptions.items[i];
+        const struct finding *finding = &stored->file->finding;
+        print_harmless(stream, "- %s (%s)\n", stored->file->assumption,
+                       items_text(items_in_use(&stored->file->input.conditions)).text);
+        print_harmless(stream, "  else    %s: %s\n", finding_kind_name(finding->kind), finding->headline);
+        if (options)
+            print_command(stream, stored->file, stored->path, &options->verifier);
+        else
+            print_harmless(stream, "  case    %s\n", stored->path);
+    }
 }

@@ -1,6 +1,7 @@
 // A finding as the report that the user reads.
 #pragma once
 
+#include "campaign/summary.h"
 #include "case/case_file.h"
 #include "cli/options.h"
 
@@ -15,3 +16,6 @@ void print_warning(FILE *stream, const struct finding *warning);
 
 // The lines of a source file, in one block to be freed; NULL if it cannot be read.
 char *source_read(const char *path);
+// What the campaign's target relies on, if it has found anything. Without `options`, it gives each case's
+// path in place of a command.
+void print_assumptions(FILE *stream, const struct summary *summary, const struct run_options *options);

@@ -6,6 +6,7 @@
 #include "campaign/gpus.h"
 #include "campaign/jobs.h"
 #include "campaign/slurm.h"
+#include "case/items.h"
 #include "cli/campaign_text.h"
 #include "cli/finding_text.h"
 
@@ -177,6 +178,14 @@ static void show_note(void *context, const char *note)
     command_note("%s", note);
 }
 
+static void show_assumptions(const struct fuzz *fuzz)
+{
+    struct summary summary;
+    if (summary_read(fuzz->settings.path, &summary, &(struct error){0}))
+        print_assumptions(stdout, &summary, &fuzz->run);
+    summary_release(&summary);
+}
+
 static void show_result(const struct fuzz *fuzz, const struct campaign_result *result)
 {
     const struct tally *tally = &result->tally;
@@ -229,6 +238,8 @@ static int run_campaign(struct fuzz *fuzz)
     struct campaign_result result;
     const bool ok = campaign_run(&fuzz->settings, verifier, &result, &error);
     status_line_clear(&fuzz->line);
+    if (ok)
+        show_assumptions(fuzz);
     if (ok || result.seconds > 0)
         printf("checked %s\n", checked_text(&result.tally).text);
     if (!ok)
@@ -254,6 +265,7 @@ static const char *const *task_options(const struct fuzz *fuzz, struct arena *ar
         fuzz->run.backend_given ? arena_format(arena, "--backend=%s", backend_name(verifier->backend)) : NULL,
         verifier->target ? arena_format(arena, "--target=%s", verifier->target) : NULL,
         verifier->budget ? arena_format(arena, "--budget=%" PRIu64, verifier->budget) : NULL,
+        verifier->accepted ? arena_format(arena, "--accept=%s", items_text(verifier->accepted).text) : NULL,
         verifier->exit_discards ? "--exit-discards" : NULL,
         fuzz->run.warnings_as_errors ? "--warnings-as-errors" : NULL,
     };

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "case/items.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -10,12 +11,14 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { KEY_BACKEND = 0x100, KEY_TARGET, KEY_BUDGET, KEY_WARNINGS_AS_ERRORS, KEY_EXIT_DISCARDS };
+enum { KEY_BACKEND = 0x100, KEY_TARGET, KEY_BUDGET, KEY_WARNINGS_AS_ERRORS, KEY_EXIT_DISCARDS, KEY_ACCEPT };
 
 static const struct argp_option run_option_list[] = {
     {"backend", KEY_BACKEND, "WHICH", 0, "auto (the default: the GPU if there is one), gpu or cpu", 0},
     {"target", KEY_TARGET, "NAME", 0, "Which LF_TARGET to run, if there are several", 0},
     {"budget", KEY_BUDGET, "TURNS", 0, "Loop turns of one thread before it counts as hanging", 0},
+    {"accept", KEY_ACCEPT, "ITEMS", 0,
+     "Also search with these, as by lf_accept: special-values, large-values, offset-views, side-stream", 0},
     {"warnings-as-errors", KEY_WARNINGS_AS_ERRORS, NULL, 0, "Exit with 1 after a warning too", 0},
     {"exit-discards", KEY_EXIT_DISCARDS, NULL, 0, "A launcher that exits or asserts has rejected its input",
      0},
@@ -57,6 +60,13 @@ static void parse_backend(const struct argp_state *state, const char *name, stru
         argp_error(state, "--backend takes auto, gpu or cpu, not \"%s\"", name);
 }
 
+static void parse_accept(const struct argp_state *state, const char *list, unsigned *accepted)
+{
+    struct error error;
+    if (!items_parse(list, accepted, &error) || !items_check(*accepted, &error))
+        argp_error(state, "--accept: %s", error.message);
+}
+
 static error_t parse_run_option(int key, char *argument, struct argp_state *state)
 {
     struct run_options *options = state->input;
@@ -69,6 +79,9 @@ static error_t parse_run_option(int key, char *argument, struct argp_state *stat
         return 0;
     case KEY_BUDGET:
         options->verifier.budget = option_number(state, "--budget", argument, 1, (uint64_t)1 << 48);
+        return 0;
+    case KEY_ACCEPT:
+        parse_accept(state, argument, &options->verifier.accepted);
         return 0;
     case KEY_WARNINGS_AS_ERRORS:
         options->warnings_as_errors = true;

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "case/items.h"
 #include "cli/campaign_text.h"
 #include "cli/finding_text.h"
 #include "cli/report/page.h"
@@ -84,6 +85,20 @@ static void write_region(FILE *page, const struct report *report, const struct c
     page_write_map(page, &map);
 }
 
+static void write_case(FILE *page, const struct report *report, const struct case_file *file,
+                       const char *path)
+{
+    char *text;
+    size_t size;
+    FILE *stream = memory_require(open_memstream(&text, &size));
+    print_report(stream, file, path, &report->run);
+    fclose(stream);
+    fputs("<pre>", page);
+    print_markup(page, "%s", text);
+    fputs("</pre>\n", page);
+    free(text);
+}
+
 static void write_finding(FILE *page, const struct report *report, const struct stored_finding *stored)
 {
     static const char *const standings[STANDING_COUNT] = {
@@ -99,17 +114,27 @@ static void write_finding(FILE *page, const struct report *report, const struct 
         fprintf(page, "<p class=faint>First seen after %s. Hits: %s.</p>\n",
                 figure_time(sighting->found_after_seconds).text, figure_count(sighting->hits).text);
 
-    char *text;
-    size_t size;
-    FILE *stream = memory_require(open_memstream(&text, &size));
-    print_report(stream, stored->file, stored->path, &report->run);
-    fclose(stream);
-    fputs("<pre>", page);
-    print_markup(page, "%s", text);
-    fputs("</pre>\n", page);
-    free(text);
+    write_case(page, report, stored->file, stored->path);
     if (report->verifier && stored->standing < STANDING_FIXED)
         write_region(page, report, stored->file);
+}
+
+static void write_assumptions(FILE *page, const struct report *report)
+{
+    const struct summary *summary = &report->summary;
+    if (summary->assumptions.count)
+        fputs("<h2>Assumptions</h2>\n<p class=faint>The code relies on these. They are no findings until "
+              "their item "
+              "is accepted.</p>\n",
+              page);
+    for (size_t i = 0; i < summary->assumptions.count; i++) {
+        const struct stored_assumption *stored = &summary->assumptions.items[i];
+        fputs("<h3>", page);
+        print_markup(page, "%s (%s)", stored->file->assumption,
+                     items_text(items_in_use(&stored->file->input.conditions)).text);
+        fputs("</h3>\n", page);
+        write_case(page, report, stored->file, stored->path);
+    }
 }
 
 static void write_page(FILE *page, struct report *report)
@@ -128,6 +153,7 @@ static void write_page(FILE *page, struct report *report)
     }
     for (size_t i = 0; i < summary->findings.count; i++)
         write_finding(page, report, &summary->findings.items[i]);
+    write_assumptions(page, report);
     fputs("<h2>Coverage over time</h2>\n", page);
     page_write_timeline(page, &summary->progress);
     fputs("<h2>Source</h2>\n", page);

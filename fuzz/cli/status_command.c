@@ -3,8 +3,9 @@
 #include "base/text.h"
 #include "campaign/summary.h"
 #include "case/fields.h"
+#include "case/items.h"
 #include "cli/campaign_text.h"
-#include "cli/options.h"
+#include "cli/finding_text.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -54,6 +55,21 @@ static json_t *finding_to_json(const struct stored_finding *finding)
     return json;
 }
 
+static json_t *assumptions_to_json(const struct summary *summary)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < summary->assumptions.count; i++) {
+        const struct case_file *file = summary->assumptions.items[i].file;
+        json_array_append_new(list,
+                              json_pack("{so ss ss so so}", "assumption", text_to_json(file->assumption),
+                                        "item", items_text(items_in_use(&file->input.conditions)).text,
+                                        "kind", finding_kind_name(file->finding.kind), "headline",
+                                        text_to_json(file->finding.headline), "path",
+                                        text_to_json(summary->assumptions.items[i].path)));
+    }
+    return list;
+}
+
 static void print_json(const struct summary *summary)
 {
     const struct progress *progress = &summary->progress;
@@ -92,6 +108,7 @@ static void print_json(const struct summary *summary)
     json_object_set_new(json, "crashes", crashes);
     json_object_set_new(json, "fixed", fixed);
     json_object_set_new(json, "stale", stale);
+    json_object_set_new(json, "assumptions", assumptions_to_json(summary));
     json_object_set_new(json, "race_checked_share", json_real(tally_race_share(&progress->tally)));
     json_object_set_new(json, "unsupported_reasons", progress_reasons_to_json(progress));
     json_object_set_new(json, "problem",
@@ -130,6 +147,9 @@ static void print_text(const struct summary *summary)
     printf("findings  %zu\n", summary->open_findings);
     for (size_t i = 0; i < summary->findings.count; i++)
         print_finding(&summary->findings.items[i]);
+    if (summary->assumptions.count)
+        putchar('\n');
+    print_assumptions(stdout, summary, NULL);
 }
 
 int command_status(int argc, char **argv)

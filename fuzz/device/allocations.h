@@ -29,6 +29,7 @@ enum allocation_state {
 struct buffer_label {
     const char *name, *type;
     size_t element_bytes;
+    size_t lead_bytes; // of the allocation, before the view that the target is given
 };
 
 struct allocation {
@@ -40,7 +41,7 @@ struct allocation {
     const char *maker; // the call that made it; NULL for a buffer of the harness, and for a variable
     char name[48];     // of those two
     const char *type;  // of a buffer's elements
-    size_t element_bytes;
+    size_t element_bytes, lead_bytes;
     bool is_of_graph;
     size_t holders; // the nodes that allocate it anew at each launch, and so keep its slot while it is freed
 };

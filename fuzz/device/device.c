@@ -156,7 +156,10 @@ bool device_absorb_fault(struct device *device, const void *address, const struc
 
 void *device_buffer_create(struct device *device, const struct buffer_label *label, size_t bytes)
 {
-    struct allocation wanted = {.bytes = bytes, .type = label->type, .element_bytes = label->element_bytes};
+    struct allocation wanted = {.bytes = bytes,
+                                .type = label->type,
+                                .element_bytes = label->element_bytes,
+                                .lead_bytes = label->lead_bytes};
     memcpy(wanted.name, label->name, strnlen(label->name, sizeof wanted.name - 1));
     const struct allocation *buffer;
     return LOCKED(device, slot_allocate(device, &wanted, &buffer)) == CUDA_SUCCESS ? allocation_start(buffer)

@@ -56,8 +56,8 @@ struct allocation_phrase allocation_phrase(const struct allocation *allocation)
 
 static void describe_allocation(const struct allocation *allocation, uint64_t address, struct object *object)
 {
-    object->bytes = allocation->bytes;
-    object->offset = (int64_t)(address - slot_start(allocation->slot));
+    object->bytes = allocation->bytes - allocation->lead_bytes;
+    object->offset = (int64_t)(address - slot_start(allocation->slot) - allocation->lead_bytes);
     object->is_freed = allocation->state == ALLOCATION_FREED;
     TEXT_SET(object->name, "%s", allocation->maker ? allocation->maker : allocation->name);
     if (!allocation->type) {
@@ -66,7 +66,7 @@ static void describe_allocation(const struct allocation *allocation, uint64_t ad
         return;
     }
     object->element_bytes = allocation->element_bytes;
-    const size_t count = allocation->bytes / allocation->element_bytes;
+    const size_t count = object->bytes / allocation->element_bytes;
     TEXT_SET(object->phrase, "\"%s\" (%zu %s%s)", allocation->name, count, allocation->type,
              text_plural(count));
 }

@@ -5,7 +5,8 @@ lanefuzz_layer(harness
         sandbox/host_heap.c sandbox/host_place.c sandbox/malloc.c sandbox/new.c sandbox/sandbox.c
         sandbox/sanitizers.c sandbox/thread_count.c sandbox/threads.c sandbox/watchdog.c
 
-        api/buffers.c api/checks.c api/current.c api/launch.c api/targets.c api/values.c
+        api/buffers.c api/checks.c api/current.c api/items.c api/launch.c api/side_stream.c
+        api/structured.c api/targets.c api/values.c
 
         verdict/attempt.c verdict/baseline.c verdict/blame.c verdict/executor_process.c verdict/no_reference.c
         verdict/poison.c verdict/precision.c verdict/results.c verdict/run.c

@@ -95,6 +95,46 @@ LF_API void lf_tolerance(const void *p, double rel, double abs);
 // Synchronises, and returns the same element of a host copy of what the device holds.
 #define lf_result(p) ((LF_POINTER_TYPE(p))lf_impl_result(p))
 
+// ---- Structured inputs ----
+// Each makes an lf_input, and draws a value or two named after it, so that its shape is searched and
+// minimized. T is an integer type, except in lf_crowded. Bounds are inclusive.
+
+enum { LF_SORTED = 1, LF_DISTINCT = 2 };
+
+// Each of 0 to count - 1, once.
+#define lf_permutation(T, name, count) ((T *)lf_impl_permutation(LF_ELEMENT(T), name, (int64_t)(count)))
+// Numbers from lo to hi. `order` is 0, LF_SORTED, LF_DISTINCT or both.
+#define lf_indices(T, name, count, lo, hi, order) \
+    ((T *)lf_impl_indices(LF_ELEMENT(T), name, (int64_t)(count), lo, hi, order))
+// segments + 1 offsets that rise from 0 to `total`. Segments may be empty.
+#define lf_offsets(T, name, segments, total) lf_offsets_within(T, name, segments, total, 0, INT64_MAX)
+#define lf_offsets_within(T, name, segments, total, shortest, longest) \
+    ((T *)lf_impl_offsets(LF_ELEMENT(T), name, segments, total, shortest, longest))
+// The pattern of a CSR matrix, with rising columns in each row. It sets two variables of type T *, through
+// their addresses, to the buffers NAME.offsets and NAME.columns.
+#define lf_csr(T, name, rows, cols, nonzeros, offsets, columns) \
+    lf_impl_csr(LF_ELEMENT(T), name, rows, cols, nonzeros, 1 ? (offsets) : (T **)0, 1 ? (columns) : (T **)0)
+// Numbers from lo to hi that crowd around a few values.
+#define lf_crowded(T, name, count, lo, hi) \
+    ((T *)lf_impl_crowded(LF_ELEMENT(T), name, (int64_t)(count), lo, hi))
+
+// ---- Inputs as production gives them ----
+
+enum {
+    LF_SPECIAL_VALUES = 1, // NaN, infinities, -0 and denormals
+    LF_LARGE_VALUES = 2,   // magnitudes up to what the type holds
+    LF_OFFSET_VIEWS = 4,   // buffers that are aligned to their element and no more
+    LF_SIDE_STREAM = 8,    // a non-blocking lf_stream()
+    LF_STRIDED_VIEWS = 16, // for Python targets only
+};
+
+// Says that the code must cope with these items, so that a failure under one is a finding. Under any other,
+// it is only listed as an assumption. A range from lf_fill stays as it was given.
+LF_API void lf_accept(unsigned items);
+// The stream to give the launcher: the default one or, under LF_SIDE_STREAM, one on which the inputs arrive
+// and the outputs are read.
+LF_API cudaStream_t lf_stream(void);
+
 // ---- Checks and launches ----
 
 // lf_check(ok, format, ...) fails as a mismatch, with a message as printf would write it.
@@ -141,6 +181,19 @@ LF_API void *lf_impl_result(const void *p);
 LF_API void lf_impl_ignore(const void *p, int64_t count, size_t element_bytes);
 LF_API void lf_impl_unordered(const void *p, int64_t count, size_t element_bytes);
 
+// The first three parameters of each are from LF_ELEMENT.
+LF_API void *lf_impl_permutation(enum lf_scalar scalar, const char *type, size_t element_bytes,
+                                 const char *name, int64_t count);
+LF_API void *lf_impl_indices(enum lf_scalar scalar, const char *type, size_t element_bytes, const char *name,
+                             int64_t count, int64_t lo, int64_t hi, unsigned order);
+LF_API void *lf_impl_offsets(enum lf_scalar scalar, const char *type, size_t element_bytes, const char *name,
+                             int64_t segments, int64_t total, int64_t shortest, int64_t longest);
+LF_API void lf_impl_csr(enum lf_scalar scalar, const char *type, size_t element_bytes, const char *name,
+                        int64_t rows, int64_t cols, int64_t nonzeros, void *offsets, void *columns);
+LF_API void *lf_impl_crowded(enum lf_scalar scalar, const char *type, size_t element_bytes, const char *name,
+                             int64_t count, long double lo, long double hi);
+
+#define LF_ELEMENT(T) LF_SCALAR_OF(T), #T, sizeof(T)
 #define LF_BUFFER(role, T, type, name, count) \
     ((T *)lf_impl_buffer(role, LF_SCALAR_OF(T), type, sizeof(T), name, (int64_t)(count)))
 

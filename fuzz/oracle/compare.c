@@ -122,7 +122,8 @@ static double error_at(struct look *look, size_t index, double got, double want)
     const struct comparison *comparison = look->comparison;
     const size_t bytes = comparison->scalar->bytes;
     if (memcmp(comparison->got + index * bytes, comparison->want + index * bytes, bytes) == 0 ||
-        (compare_got_poison(comparison, index) && compare_wants_poison(comparison, index)))
+        (compare_got_poison(comparison, index) && compare_wants_poison(comparison, index)) ||
+        (comparison->has_large_inputs && !isfinite(want)))
         return 0;
     const double error = isfinite(got) && isfinite(want) ? fabs(got - want) : INFINITY;
     if (comparison->is_exact)

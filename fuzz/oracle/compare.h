@@ -26,6 +26,8 @@ struct comparison {
     bool has_poison; // then a scalar passes if both sides still hold theirs
     uint8_t got_poison, want_poison;
 
+    bool has_large_inputs; // then a scalar passes if the wanted one is not finite
+
     bool is_exact; // bit for bit, but for the allowances
     bool tolerance_is_given;
     struct tolerance tolerance;

@@ -7,6 +7,7 @@
 #include "base/random.h"
 
 #include <fenv.h>
+#include <float.h>
 
 struct filling {
     const struct recipe *recipe;
@@ -141,6 +142,88 @@ static void make_numbers(const struct recipe *recipe, uint32_t *positions, size_
     }
 }
 
+// The pattern picks each scalar's bin.
+static void crowd(const struct filling *filling, uint32_t first, size_t count, uint32_t *positions)
+{
+    const uint32_t within_bin = (1U << filling->recipe->bin_bits) - 1;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t bin = (uint64_t)positions[i] * filling->recipe->bins >> 32;
+        positions[i] = (hash_index(~filling->key, bin) & ~within_bin) |
+                       (hash_index(filling->key + 1, first + i) & within_bin);
+    }
+}
+
+static uint8_t *place_of(const struct filling *filling, size_t index)
+{
+    return filling->to + index * filling->recipe->scalar->bytes;
+}
+
+static void fill_range(const struct filling *filling, const struct recipe *recipe, size_t first, size_t count)
+{
+    uint32_t positions[SCALAR_BLOCK];
+    find_positions(recipe->pattern, filling->key, first, count, positions);
+    if (recipe->bins)
+        crowd(filling, first, count, positions);
+    make_numbers(recipe, positions, count, place_of(filling, first));
+}
+
+// CUDA's hosts are all little-endian, so a narrower number is the start of a wider one.
+static void store_bits(const struct filling *filling, size_t index, uint64_t bits)
+{
+    memcpy(place_of(filling, index), &bits, filling->recipe->scalar->bytes);
+}
+
+static void fill_structure(const struct filling *filling, size_t first, size_t count)
+{
+    uint64_t numbers[SCALAR_BLOCK];
+    structure_fill(&filling->recipe->structure, filling->key, first, count, numbers);
+    const uint64_t lo = integer_bits(filling->recipe->lo);
+    for (size_t i = 0; i < count; i++)
+        store_bits(filling, first + i, lo + numbers[i]);
+}
+
+// The range keeps its signs.
+static void fill_large(const struct filling *filling, size_t first, size_t end)
+{
+    struct recipe large = *filling->recipe;
+    const long double power = ldexpl(1, (int)MIN(large.large.amount, DBL_MAX_EXP));
+    large.hi = MAX(large.hi, MIN(power, large.scalar->most));
+    large.lo = large.lo < 0 ? -large.hi : 0;
+    fill_range(filling, &large, first, end - first);
+}
+
+static void fill_special(const struct filling *filling, size_t first, size_t end)
+{
+    const struct scalar *scalar = filling->recipe->scalar;
+    const int fraction_bits = scalar->digits - 1;
+    const uint64_t sign = UINT64_C(1) << (8 * scalar->bytes - 1),
+                   fraction = (UINT64_C(1) << fraction_bits) - 1;
+    const uint64_t infinity = (sign - 1) & ~fraction;
+    for (size_t i = first; i < end; i++) {
+        struct random random = {filling->key ^ hash_mix(i)};
+        const uint64_t bits = random_next(&random);
+        const uint64_t specials[SPECIAL_MIXED] = {
+            [SPECIAL_NAN] = infinity | (fraction + 1) / 2,
+            [SPECIAL_INFINITY] = infinity,
+            [SPECIAL_NEGATIVE_INFINITY] = sign | infinity,
+            [SPECIAL_NEGATIVE_ZERO] = sign,
+            [SPECIAL_DENORMAL] =
+                (bits & sign) | (bits & fraction) >> random_below(&random, fraction_bits) | 1,
+        };
+        const unsigned asked = filling->recipe->special.amount;
+        const uint64_t special = asked == SPECIAL_MIXED ? random_below(&random, 2UL * SPECIAL_MIXED) : asked;
+        if (special != SPECIAL_NONE && special < SPECIAL_MIXED)
+            store_bits(filling, i, specials[special]);
+    }
+}
+
+static void fill_stretch(const struct filling *filling, const struct stretch *stretch, size_t first,
+                         size_t end, void (*fill)(const struct filling *filling, size_t first, size_t end))
+{
+    if (MAX(first, stretch->first) < MIN(end, stretch->end))
+        fill(filling, MAX(first, stretch->first), MIN(end, stretch->end));
+}
+
 static void fill_part(void *context, size_t first, size_t end)
 {
     const struct filling *filling = context;
@@ -148,9 +231,12 @@ static void fill_part(void *context, size_t first, size_t end)
     const uint32_t targets_rounding = host_begin_rounding(FE_TONEAREST);
     for (; first < end; first += SCALAR_BLOCK) {
         const size_t count = MIN(end - first, SCALAR_BLOCK);
-        uint32_t positions[SCALAR_BLOCK];
-        find_positions(recipe->pattern, filling->key, first, count, positions);
-        make_numbers(recipe, positions, count, filling->to + first * recipe->scalar->bytes);
+        if (recipe->structure.kind)
+            fill_structure(filling, first, count);
+        else
+            fill_range(filling, recipe, first, count);
+        fill_stretch(filling, &recipe->large, first, first + count, fill_large);
+        fill_stretch(filling, &recipe->special, first, first + count, fill_special);
     }
     host_end_rounding(targets_rounding);
 }

@@ -5,6 +5,15 @@
 
 #include "case/input.h"
 #include "oracle/scalars.h"
+#include "oracle/structures.h"
+
+// Scalars that get an item's data in place of their own.
+struct stretch {
+    unsigned amount; // as in struct item_use
+    uint64_t first, end;
+};
+
+enum { MOST_BINS = 256, MOST_BIN_BITS = 28 };
 
 struct recipe {
     long double lo, hi; // numbers of the type, as from scalar_narrow_range
@@ -12,6 +21,11 @@ struct recipe {
     const char *name;
     uint64_t seed;
     enum pattern pattern;
+
+    // All zero leaves these out.
+    struct stretch special, large;
+    struct structure structure; // counts from `lo`
+    uint32_t bins, bin_bits; // the numbers crowd into so many bins, each 2^(bin_bits - 32) of the range wide
 };
 
 // `to` is aligned for the scalar.

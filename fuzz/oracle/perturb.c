@@ -22,15 +22,17 @@ void perturb_recipe(const struct perturbation *perturbation, struct recipe *reci
         return;
     recipe->seed = perturbation->seed;
     recipe->pattern = perturbation->seed % 2 ? PATTERN_BOUNDS : PATTERN_RANDOM;
+    recipe->special = recipe->large = (struct stretch){0};
 }
 
 void perturb_input(const struct perturbation *perturbation, const struct scalar *scalar, const char *name,
-                   void *data, size_t count)
+                   bool is_large, void *data, size_t count)
 {
     if (perturbation->kind != PERTURB_INPUTS || !scalar_is_floating(scalar))
         return;
-    // A whole number may be an index or a label. In half precision too many numbers are whole to spare them.
-    const bool spares_whole_numbers = perturbation->digits >= FLT_MANT_DIG;
+    // A whole number may be an index or a label. Among halves or large values, too many are whole to spare
+    // them.
+    const bool spares_whole_numbers = perturbation->digits >= FLT_MANT_DIG && !is_large;
     const double step = perturbation_input_step(perturbation->digits);
     struct random random = {hash_mix(perturbation->seed) ^ hash_text(name)};
     for (uint8_t *at = data; count > 0; count--, at += scalar->bytes) {

@@ -28,4 +28,4 @@ double perturbation_input_step(int digits);
 void perturb_recipe(const struct perturbation *perturbation, struct recipe *recipe);
 // For each buffer on its way to the device.
 void perturb_input(const struct perturbation *perturbation, const struct scalar *scalar, const char *name,
-                   void *data, size_t count);
+                   bool is_large, void *data, size_t count);

@@ -39,11 +39,12 @@ struct measurement {
     struct sample baseline; // a run without perturbation, which all movement is measured from
     bool is_estimate;       // the executor did not show what the kernels' rounding costs
     bool has_moved_inputs;
-    int digits;             // of the coarsest arithmetic that is excused without limit
-    size_t longest;         // buffer, so no sum has more terms
-    double largest;         // of the inputs and the wanted results
-    double usual_size;      // the largest wanted result, on any data
-    struct tolerance quick; // the default one, with the buffer's root mean square worked into `abs`
+    int digits;              // of the coarsest arithmetic that is excused without limit
+    size_t longest;          // buffer, so no sum has more terms
+    double largest;          // of the inputs and the wanted results
+    double usual_size;       // the largest wanted result, on any data
+    double root_mean_square; // of the wanted results
+    struct tolerance quick;  // the default one, with the buffer's root mean square worked into `abs`
 
     // For the warning: the largest error of its kind.
     struct note {
@@ -54,7 +55,8 @@ struct measurement {
 
 bool rounding_applies(const struct comparison *comparison)
 {
-    return !comparison->is_input && !comparison->tolerance_is_given && comparison->scalar->id != LF_BYTES;
+    return !comparison->is_input && (!comparison->tolerance_is_given || comparison->has_large_inputs) &&
+           comparison->scalar->id != LF_BYTES;
 }
 
 static double got_at(const struct measurement *m, size_t index)
@@ -133,6 +135,35 @@ static bool has_no_digits(const struct measurement *m, const struct miss *miss)
            (isnan(got) || m->is_estimate ? isinf(reference) : reference > size_at(m, miss->index) / 2);
 }
 
+// How large the terms of a result are, by how far it moves with the inputs.
+static double size_of_terms(const struct measurement *m, const struct miss *miss)
+{
+    return MAX(size_at(m, miss->index), miss->inputs / perturbation_input_step(input_digits(m)));
+}
+
+// A reference that has overflowed on its way is no judge of a finite result. And whether a sum overflows near
+// the end of the type's range depends on its order.
+static bool overflow_explains(const struct measurement *m, const struct miss *miss)
+{
+    if (!m->comparison->has_large_inputs)
+        return false;
+    const struct scalar *scalar = m->comparison->scalar;
+    const double got = got_at(m, miss->index), most = m->digits == DBL_MANT_DIG ? DBL_MAX : FLT_MAX;
+    if (isfinite(got) && (m->test->host_overflowed || got != 0))
+        return m->test->host_overflowed;
+    return MAX(size_of_terms(m, miss), m->largest) * (double)m->longest >= most ||
+           (isinf(got) && size_at(m, miss->index) >= scalar->most * (1 - scalar->tolerance));
+}
+
+// An absolute tolerance of the target's was meant for terms of about 1.
+static double scaled_tolerance(const struct measurement *m, const struct miss *miss)
+{
+    const struct comparison *comparison = m->comparison;
+    const bool applies = comparison->tolerance_is_given && comparison->tolerance.abs > 0 &&
+                         scalar_is_floating(comparison->scalar);
+    return applies ? comparison->tolerance.abs * MAX(size_of_terms(m, miss), m->root_mean_square) : 0;
+}
+
 static bool was_rounded(const struct measurement *m, const struct miss *miss)
 {
     return m->is_estimate || miss->changed_class || miss->kernels + miss->narrow + miss->host_mode > 0;
@@ -152,14 +183,17 @@ static double gpu_difference(const struct measurement *m, size_t index)
 // no more: a sum that is kept in it loses its result, and is wrong.
 static double allowance_for(const struct measurement *m, const struct miss *miss)
 {
-    if (!was_rounded(m, miss))
-        return gpu_difference(m, miss->index);
-    if (has_no_digits(m, miss))
+    // An atomic sum flushes each denormal term to zero.
+    const double flushed = m->digits == FLT_MANT_DIG ? (double)m->longest * FLT_MIN : 0;
+    const double always = gpu_difference(m, miss->index) + scaled_tolerance(m, miss) + flushed;
+    if (overflow_explains(m, miss) || (was_rounded(m, miss) && has_no_digits(m, miss)))
         return INFINITY;
+    if (!was_rounded(m, miss))
+        return always;
     const double kernels = m->is_estimate ? estimate_kernel_spread(m, miss) : miss->kernels;
     const double reference = reference_spread(m, miss);
     const double narrow = MIN(miss->narrow, reference + m->quick.abs / MARGIN);
-    return gpu_difference(m, miss->index) + MARGIN * (kernels + MAX(narrow, reference));
+    return always + MARGIN * (kernels + MAX(narrow, reference));
 }
 
 // A zero for a result that is negligible beside the usual ones, as from 1 + tanhf(-10). Noise does not show
@@ -201,7 +235,7 @@ static void drop_explained(struct measurement *m)
                      bound = bound_with(m, miss.index, m->allowances[miss.index]);
         if (error > bound)
             m->misses.items[left++] = miss;
-        else if (error > quick_tolerance_at(m, miss.index))
+        else if (error > quick_tolerance_at(m, miss.index) && !overflow_explains(m, &miss))
             note_if_larger(&m->explained, &miss, error, bound);
     }
     m->misses.count = left;
@@ -364,8 +398,9 @@ static void find_misses(struct measurement *m, bool is_exact)
     struct comparison *comparison = m->comparison;
     const struct scalar *scalar = comparison->scalar;
     const double few_roundings = is_narrow(m) ? scalar->tolerance : ldexp(8, -scalar->digits);
-    comparison->tolerance = (struct tolerance){
-        .abs = scalar->tiny, .rel = is_exact || !scalar_is_floating(scalar) ? 0 : few_roundings};
+    if (!comparison->tolerance_is_given)
+        comparison->tolerance = (struct tolerance){
+            .abs = scalar->tiny, .rel = is_exact || !scalar_is_floating(scalar) ? 0 : few_roundings};
     double *errors = compare_errors(comparison);
     for (size_t i = 0; i < comparison->count; i++)
         if (errors[i] > 0)
@@ -427,7 +462,8 @@ bool rounding_measure(const struct rounding_test *test, struct comparison *compa
 {
     struct measurement m = {.test = test, .comparison = comparison};
     m.quick = compare_default_tolerance(comparison->scalar);
-    m.quick.abs += m.quick.spread * compare_root_mean_square(comparison);
+    m.root_mean_square = compare_root_mean_square(comparison);
+    m.quick.abs += m.quick.spread * m.root_mean_square;
     survey_buffers(&m);
     const bool has_baseline = take_baseline(&m, arena);
     const bool is_exact = has_baseline && !m.baseline.kernels_inexact && !m.baseline.host_inexact;
@@ -445,7 +481,7 @@ bool rounding_measure(const struct rounding_test *test, struct comparison *compa
                         : m.is_estimate                         ? BOUND_ESTIMATED
                                                                 : BOUND_MEASURED;
     *warning = (struct finding){0};
-    if (passes)
+    if (passes && !comparison->tolerance_is_given)
         describe(&m, warning);
     free(m.misses.items);
     return passes;

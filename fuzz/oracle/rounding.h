@@ -22,11 +22,12 @@ struct rounding_test {
     const struct comparison *all; // of the run, inputs too
     size_t count;
     bool has_random_data;
-    bool ran_on_executor;
+    bool ran_on_executor, host_overflowed;
     bool spares_executor; // estimate the kernels' rounding, as when the executor cannot run them
 };
 
-// Whether a measurement applies: the output's tolerance is not the target's own, and it holds numbers.
+// Whether a measurement applies: the output holds numbers, and has no tolerance of the target's that was
+// meant for such data.
 bool rounding_applies(const struct comparison *comparison);
 
 // Gives the comparison an error bound for each scalar, in `arena`, and says whether it passes with those.

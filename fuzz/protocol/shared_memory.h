@@ -17,7 +17,7 @@
 #define SHARED_VARIABLE "LANEFUZZ_JOB"
 
 enum {
-    SHARED_VERSION = 3,
+    SHARED_VERSION = 4,
     SHARED_FEATURES = 1 << 16, // the size of AFL++'s map
     SHARED_EDGES = 1 << 20,
     SHARED_SIGNATURES = 1024,
@@ -127,6 +127,7 @@ struct shared_memory {
     size_t job_count;
     uint64_t budget;
     bool exit_discards, unguided;
+    unsigned accepted;           // items, by --accept
     char pending_path[PATH_MAX]; // the folder for failing inputs that await the verifier
     char edge_lines[PATH_MAX];   // the file that says which source lines each edge leads to
 
@@ -135,6 +136,7 @@ struct shared_memory {
     struct error error;                // why the campaign cannot go on
     atomic_uint_least64_t saved_count; // rises with each failing input that is saved
     _Atomic double start_time;         // of the first run; 0 before
+    atomic_uint ever_accepted;         // items, by any run so far
     atomic_uint edge_count, edge_end;  // how many there are, and one more than the highest number
     atomic_uint_least64_t host_hang;   // the signature of a hang that has cost a worker; 0 before
     struct signature_slot signatures[SHARED_SIGNATURES];

@@ -25,6 +25,7 @@ static const struct field request_fields[] = {
     {FIELD(request, exit_discards, "exit_discards", SWITCH)},
     {FIELD(request, want_coverage, "want_coverage", SWITCH)},
     {FIELD(request, budget, "budget", NUMBER)},
+    {FIELD(request, accepted, "accepted", NUMBER)},
     {0},
 };
 
@@ -32,6 +33,9 @@ static const struct field verdict_fields[] = {
     {FIELD(verdict, outcome, "outcome", CHOICE), .choices = outcomes},
     {FIELD(verdict, error.message, "error", TEXT)},
     {FIELD(verdict, launch_count, "launch_count", NUMBER)},
+    {FIELD(verdict, accepted, "accepted", NUMBER)},
+    {FIELD(verdict, applicable, "applicable", NUMBER)},
+    {FIELD(verdict, offset_bytes, "offset_bytes", NUMBER)},
     {FIELD(verdict, was_idle, "was_idle", SWITCH)},
     {FIELD(verdict, worker_spent, "worker_spent", SWITCH)},
     {FIELD(verdict, needs_full_budget, "needs_full_budget", SWITCH)},

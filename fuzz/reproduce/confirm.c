@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "case/input_text.h"
+#include "case/items.h"
 
 #include <math.h>
 
@@ -74,6 +75,13 @@ static bool ran_as_given(const struct input *given, const struct verdict *verdic
             return error_set(change, "the target never draws \"%s\"; it draws %s", value->name,
                              verdict->drawn.count ? input_describe(&verdict->drawn).text : "nothing");
     }
+    for (enum item item = 0;
+         verdict->outcome == OUTCOME_PASS && !given->conditions.if_accepted && item < ITEM_COUNT; item++)
+        if (given->conditions.items[item].amount && !verdict->drawn.conditions.items[item].amount)
+            return error_set(change, "the case says that %s, but the target %s",
+                             item_describe(item, &given->conditions.items[item]).text,
+                             item == ITEM_SIDE_STREAM ? "never calls it"
+                                                      : "makes no such buffer that this suits");
     return true;
 }
 

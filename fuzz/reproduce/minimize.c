@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "case/input_text.h"
+#include "reproduce/items.h"
 #include "reproduce/shrink.h"
 
 #include <math.h>
@@ -290,6 +291,7 @@ bool minimize_case(struct verifier *verifier, struct case_file *file,
     const bool fails = minimize_from(minimizer, file, &original);
     if (fails) {
         *file = minimizer->best;
+        items_explain(verifier, minimizer->stage, file);
         TEXT_SET(file->target, "%s", verifier_target_name(verifier));
         if (file->original.count == 0 && input_compare(&file->input, &original) != 0)
             file->original = original;

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "case/fields.h"
+#include "reproduce/shrink_items.h"
 
 #include <math.h>
 
@@ -254,13 +255,24 @@ static void shrink_conditions(struct shrinker *shrinker)
     struct input candidate = *shrinker->best;
     candidate.conditions = (struct conditions){0};
     propose(shrinker, &candidate);
-    for (const struct field *field = condition_fields; field->name; field++)
+    for (const struct field *field = condition_fields; field->offset < offsetof(struct conditions, items);
+         field++)
         for (unsigned number = 0; number < MIN(field_number(field, &shrinker->best->conditions), 8);
              number++) {
             candidate = *shrinker->best;
             field_set_number(field, &candidate.conditions, number);
             propose(shrinker, &candidate);
         }
+}
+
+static void drop_items(struct shrinker *shrinker)
+{
+    shrinker->progressed = items_drop(shrinker->best, shrinker->accepts, shrinker->context);
+}
+
+static void shrink_items(struct shrinker *shrinker)
+{
+    shrinker->progressed = items_shrink(shrinker->best, shrinker->accepts, shrinker->context);
 }
 
 // A failure that needs lucky data or a lucky order may survive a cut under other luck.
@@ -285,7 +297,8 @@ void shrink_input(const struct input *best, shrink_gate *accepts, void *context)
 {
     // Each pass waits until those before it are stuck.
     static void (*const passes[])(struct shrinker *) = {
-        cut_quickly, shrink_each, fold_surplus, shrink_conditions, shrink_pairs, cut_under_other_conditions};
+        drop_items,   cut_quickly,       shrink_each,  fold_surplus,
+        shrink_items, shrink_conditions, shrink_pairs, cut_under_other_conditions};
     struct shrinker shrinker = {best, accepts, context, false};
     for (size_t pass = 0; pass < COUNT_OF(passes); pass = shrinker.progressed ? 0 : pass + 1) {
         shrinker.progressed = false;

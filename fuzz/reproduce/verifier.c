@@ -227,6 +227,7 @@ static struct request ask(struct verifier *verifier, struct stage stage, const s
         .exit_discards = verifier->settings.exit_discards,
         .want_coverage = verifier->settings.want_coverage,
         .budget = verifier->settings.budget,
+        .accepted = verifier->settings.accepted,
     };
     worker_ask(worker_of(verifier, stage), &request);
     return request;

@@ -17,6 +17,7 @@ struct verifier_settings {
                                // has another name
     enum backend backend;      // BACKEND_CPU or BACKEND_GPU
     uint64_t budget;
+    unsigned accepted; // items that the search's inputs may have, beside the target's own
     bool exit_discards;
     bool quiet;           // drop what the user's code prints, which otherwise goes to standard error
     bool want_coverage;   // fill in each verdict's

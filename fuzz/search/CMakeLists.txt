@@ -1,4 +1,4 @@
-set(sources ladder.c mutate.c runners.c scheduler.c search.c solver.c)
+set(sources items.c ladder.c mutate.c runners.c scheduler.c search.c solver.c)
 lanefuzz_layer(search SOURCES ${sources} USES lanefuzz_protocol m)
 
 # afl-fuzz loads it and has no sanitizer's runtime, so it compiles what it needs of the layers by itself.

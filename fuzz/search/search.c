@@ -1,6 +1,7 @@
 #include "search/search.h"
 
 #include "base/memory.h"
+#include "search/items.h"
 #include "search/ladder.h"
 #include "search/mutate.h"
 #include "search/runners.h"
@@ -202,6 +203,9 @@ void search_begin_stage(struct search *search, const uint8_t *parent, size_t siz
 static void make_mutant(struct search *search, struct input *input)
 {
     input_copy(input, &search->base.drawn);
+    const unsigned accepted = search->shared->ever_accepted;
+    if (accepted && (search->shared->unguided || one_in(search, 2)))
+        items_draw(accepted, input, &search->random);
     if (search->shared->unguided) {
         input_draw_uniformly(input, &search->random);
         return;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "campaign/folder.h"
 #include "case/input_text.h"
+#include "case/items.h"
 #include "cli/build/flags.h"
 #include "cli/build/provenance.h"
 #include "cli/build/toolchain.h"
@@ -157,8 +158,21 @@ static void print_run(FILE *stream, const struct input *input)
         print_c_string(stream, value->name);
         fprintf(stream, ", %s%s},\n", value_text(value).text, value->range.kind == VALUE_REAL ? "" : ".0L");
     }
-    fprintf(stream, "         {0}},\n     .seed = %" PRIu64 "u, .pattern = %d, .poison = 0x%02x},\n",
-            input->conditions.seed, input->conditions.pattern, poison_byte(input->conditions.poison));
+    const struct conditions *conditions = &input->conditions;
+    fprintf(stream,
+            "         {0}},\n     .poison = 0x%02x,\n     .conditions = {.seed = %" PRIu64 "u, .pattern = %d",
+            poison_byte(conditions->poison), conditions->seed, conditions->pattern);
+    for (enum item item = 0; item < ITEM_COUNT; item++) {
+        const struct item_use *use = &conditions->items[item];
+        if (!use->amount)
+            continue;
+        fprintf(stream,
+                ",\n                    // %s\n                    .items[%d] = {.amount = %u, .buffer = ",
+                item_name(item), item, use->amount);
+        print_c_string(stream, use->buffer);
+        fprintf(stream, ", .start = %" PRIu64 "u, .length = %" PRIu64 "u}", use->start, use->length);
+    }
+    fputs("}},\n", stream);
 }
 
 static bool write_values(struct exporting *export, const struct case_file *file)

@@ -4,11 +4,12 @@
 #include "cli/export/standalone.h"
 
 #include "base/text.h"
-#include "include/lanefuzz.h"
+#include "harness/api/structured.h"
 
 #include <stdarg.h>
 
 const struct exported_run *standalone_run;
+bool standalone_delays_inputs;
 static void (*target)(void);
 
 void standalone_exit(int code, const char *format, ...)
@@ -30,6 +31,16 @@ void lf_impl_register(const char *name, void (*function)(void))
 void lf_impl_discard(const char *condition)
 {
     standalone_exit(2, "the target discards this input: %s", condition);
+}
+
+void structured_refuse(const struct error *error)
+{
+    standalone_exit(2, "%s", error->message);
+}
+
+void lf_accept(unsigned items)
+{
+    (void)items;
 }
 
 void lf_impl_pass(void)
@@ -117,8 +128,13 @@ int __wrap_main(void)
     size_t wrong = 0;
     for (standalone_run = exported_runs; standalone_run < exported_runs + exported_run_count;
          standalone_run++) {
-        target();
-        wrong = standalone_finish_buffers();
+        const int rounds = standalone_run->conditions.items[ITEM_SIDE_STREAM].amount ? 2 : 1;
+        wrong = 0;
+        for (int round = 0; round < rounds; round++) {
+            standalone_delays_inputs = round == 0;
+            target();
+            wrong += standalone_finish_buffers();
+        }
     }
     puts(wrong ? "the results are wrong"
                : "no wrong result and no CUDA error; compute-sanitizer may see more");

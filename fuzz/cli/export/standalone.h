@@ -1,8 +1,7 @@
 // An exported case: what its case.c tells standalone.c.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "case/input.h"
 
 struct exported_value {
     const char *name;
@@ -11,8 +10,7 @@ struct exported_value {
 
 struct exported_run {
     const struct exported_value *values; // up to one without a name
-    uint64_t seed;
-    int pattern;
+    struct conditions conditions;        // only the seed, the pattern and the items count
     uint8_t poison;
 };
 
@@ -23,6 +21,8 @@ extern const size_t exported_run_count;
 
 // The one in progress.
 extern const struct exported_run *standalone_run;
+// Under a side stream each run is made twice: with that stream late, and with the default stream late.
+extern bool standalone_delays_inputs;
 
 __attribute__((noreturn, format(printf, 2, 3))) void standalone_exit(int code, const char *format, ...);
 // Releases the run's buffers, and returns how many of them differed from their host copies.

@@ -28,6 +28,10 @@ struct buffer {
     size_t element_bytes, bytes;
     uint8_t *device, *host_copy;
 
+    unsigned suiting, items; // those that it could have, and those that it has
+    bool has_asked_data;     // the target has said what it is to hold
+    size_t lead_bytes;       // of an offset view: its allocation starts so much earlier
+
     bool has_data;     // else both sides started as poison
     struct store sent; // if it has data: what the device was last given
     bool host_copy_was_asked, result_was_asked;
@@ -37,9 +41,10 @@ struct buffer {
     struct tolerance tolerance;
     ARRAY(struct span) spans;
 
-    const uint8_t *got;  // the device's bytes, once the run has ended
-    struct store edited; // a copy of them to apply the spans to
-    uint8_t *result;     // the latest that lf_result gave
+    struct store fetched; // through the side stream
+    const uint8_t *got;   // the device's bytes, once the run has ended
+    struct store edited;  // a copy of them to apply the spans to
+    uint8_t *result;      // the latest that lf_result gave
 };
 
 struct buffer_table {

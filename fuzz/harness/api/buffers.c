@@ -3,9 +3,12 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "harness/api/current.h"
+#include "harness/api/items.h"
+#include "harness/api/side_stream.h"
+#include "harness/api/structured.h"
 #include "harness/sandbox/sandbox.h"
 #include "intercept/intercept.h"
-#include "oracle/data.h"
+#include "oracle/items.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -27,14 +30,19 @@ uint8_t buffers_host_poison(void)
     return bytes[current.plan.poison];
 }
 
-uint8_t *store_copy(struct store *store, const void *from, size_t bytes)
+static uint8_t *store_provide(struct store *store, size_t bytes)
 {
     if (!store->bytes || store->capacity < bytes) {
         free(store->bytes);
         store->capacity = align_up(bytes + 1, 4096);
         store->bytes = memory_require(malloc(store->capacity));
     }
-    return memcpy(store->bytes, from, bytes);
+    return store->bytes;
+}
+
+uint8_t *store_copy(struct store *store, const void *from, size_t bytes)
+{
+    return memcpy(store_provide(store, bytes), from, bytes);
 }
 
 static void store_trim(struct store *store)
@@ -47,27 +55,41 @@ static void store_trim(struct store *store)
 
 static void send(struct buffer *buffer)
 {
-    perturb_input(&current.plan.perturbation, buffer->scalar, buffer->name, buffer->host_copy,
+    perturb_input(&current.plan.perturbation, buffer->scalar, buffer->name,
+                  buffer->items & ITEM_BIT(ITEM_LARGE_VALUES), buffer->host_copy,
                   buffer->bytes / buffer->scalar->bytes);
     device_write(intercept_device(), buffer->device,
                  store_copy(&buffer->sent, buffer->host_copy, buffer->bytes), buffer->bytes);
     buffer->has_data = true;
+    if (current.is_on_side_stream)
+        side_stream_deliver();
 }
 
-static void fill(struct buffer *buffer, long double lo, long double hi)
+static void fill(struct buffer *buffer, struct recipe recipe)
 {
     const struct conditions *conditions = &current.plan.request->input.conditions;
-    struct recipe recipe = {lo, hi, buffer->scalar, buffer->name, conditions->seed, conditions->pattern};
+    recipe.scalar = buffer->scalar;
+    recipe.name = recipe.name ? recipe.name : buffer->name;
+    recipe.seed = conditions->seed;
+    recipe.pattern = conditions->pattern;
     perturb_recipe(&current.plan.perturbation, &recipe);
     data_fill(&recipe, buffer->host_copy, buffer->bytes / buffer->scalar->bytes);
     send(buffer);
 }
 
+// No item changes what the target has asked for.
+static void fill_as_asked(struct buffer *buffer, struct recipe recipe)
+{
+    buffer->items &= ~DATA_ITEMS;
+    buffer->has_asked_data = true;
+    fill(buffer, recipe);
+}
+
 static void give_first_contents(struct buffer *buffer)
 {
     if (buffer->role == LF_INPUT || buffer->role == LF_INOUT) {
-        const bool is_floating = scalar_is_floating(buffer->scalar);
-        fill(buffer, is_floating ? -1 : 0, is_floating ? 1 : MIN(buffer->scalar->most, 100));
+        fill(buffer, recipe_by_default(buffer->scalar, &current.plan.request->input.conditions, buffer->items,
+                                       buffer->bytes / buffer->scalar->bytes));
         return;
     }
     if (buffer->role == LF_OUTPUT && current.plan.output_poison != current.plan.poison)
@@ -92,33 +114,57 @@ static void check_new_buffer(const char *name, int64_t count, size_t element_byt
         current_stop(OUTCOME_SLOW, "the buffer \"%s\" of %" PRId64 " elements is too large", name, count);
 }
 
-void *lf_impl_buffer(enum lf_role role, enum lf_scalar scalar, const char *type, size_t element_bytes,
-                     const char *name, int64_t count)
+static struct buffer *create(enum lf_role role, const struct scalar *scalar, const char *type,
+                             size_t element_bytes, const char *name, int64_t count)
 {
     check_new_buffer(name, count, element_bytes);
     struct buffer *buffer = &current.buffers.list[current.buffers.count];
     *buffer = (struct buffer){
         .type = type,
-        .scalar = scalar_of(scalar),
+        .scalar = scalar,
         .role = role,
         .element_bytes = element_bytes,
         .bytes = (size_t)count * element_bytes,
         .sent = buffer->sent,
+        .fetched = buffer->fetched,
         .edited = buffer->edited,
         .spans = {.items = buffer->spans.items, .capacity = buffer->spans.capacity},
     };
     memcpy(buffer->name, name, strlen(name) + 1);
-    buffer->device = device_buffer_create(intercept_device(),
-                                          &(struct buffer_label){name, type, element_bytes}, buffer->bytes);
+    items_choose(buffer);
+    uint8_t *start = device_buffer_create(
+        intercept_device(), &(struct buffer_label){name, type, element_bytes, buffer->lead_bytes},
+        buffer->lead_bytes + buffer->bytes);
     current_leave_if_stopped();
+    buffer->device = start + buffer->lead_bytes;
     buffer->host_copy = host_copy_create(current.buffers.count, buffer->bytes, current.plan.placement);
     if (!buffer->host_copy)
         current_stop(OUTCOME_ERROR,
                      "there is no host memory or address space for the %zu bytes of \"%s\"; see ulimit -v",
                      buffer->bytes, name);
-    give_first_contents(buffer);
     current.buffers.count++;
+    return buffer;
+}
+
+void *lf_impl_buffer(enum lf_role role, enum lf_scalar scalar, const char *type, size_t element_bytes,
+                     const char *name, int64_t count)
+{
+    struct buffer *buffer = create(role, scalar_of(scalar), type, element_bytes, name, count);
+    give_first_contents(buffer);
     return buffer->device;
+}
+
+void *structured_input(const char *type, size_t element_bytes, const char *name, int64_t count,
+                       struct recipe recipe)
+{
+    struct buffer *buffer = create(LF_INPUT, recipe.scalar, type, element_bytes, name, count);
+    fill_as_asked(buffer, recipe);
+    return buffer->device;
+}
+
+void structured_refuse(const struct error *error)
+{
+    current_stop(OUTCOME_ERROR, "%s", error->message);
 }
 
 static struct buffer *find(const char *call, const void *pointer)
@@ -158,7 +204,7 @@ void lf_fill(const void *p, long double lo, long double hi)
     if (!has_numbers)
         current_stop(OUTCOME_ERROR, "lf_fill cannot fill \"%s\": no %s lies in its range, from %Lg to %Lg",
                      buffer->name, buffer->type, lo, hi);
-    fill(buffer, lo, hi);
+    fill_as_asked(buffer, (struct recipe){.lo = lo, .hi = hi});
 }
 
 void lf_upload(const void *p)
@@ -202,11 +248,24 @@ void lf_impl_unordered(const void *p, int64_t count, size_t element_bytes)
     add_span("lf_unordered", p, count, element_bytes, false);
 }
 
+const uint8_t *buffers_read(struct buffer *buffer)
+{
+    const size_t bytes = buffer->lead_bytes + buffer->bytes;
+    const uint8_t *start;
+    if (current.is_on_side_stream && buffer->role != LF_INPUT) {
+        side_stream_fetch(buffer, store_provide(&buffer->fetched, bytes));
+        start = buffer->fetched.bytes;
+    } else {
+        start = device_read(intercept_device(), buffer->device - buffer->lead_bytes, bytes);
+    }
+    return start ? start + buffer->lead_bytes : NULL;
+}
+
 void *lf_impl_result(const void *p)
 {
     enum { ALIGNMENT = 64 };
     struct buffer *buffer = find("lf_result", p);
-    const void *got = device_read(intercept_device(), buffer->device, buffer->bytes);
+    const void *got = buffers_read(buffer);
     device_synchronize(intercept_device());
     // After a fault the results are void, and the target's checks could only mislead.
     if (device_report(intercept_device())->finding.kind != KIND_NONE ||
@@ -268,6 +327,7 @@ void buffers_release(void)
     for (size_t i = 0; i < current.buffers.count; i++) {
         host_copy_release(i);
         store_trim(&current.buffers.list[i].sent);
+        store_trim(&current.buffers.list[i].fetched);
         store_trim(&current.buffers.list[i].edited);
     }
     arena_release(&current.buffers.results);

@@ -6,6 +6,8 @@
 struct buffer *buffers_list(size_t *count);
 void buffers_before_launch(void);
 void buffers_release(void);
+// As device_read does. The buffer's lead lies before the result.
+const uint8_t *buffers_read(struct buffer *buffer);
 
 // What the host copy of an output starts as. It is no poison of the device's.
 uint8_t buffers_host_poison(void);

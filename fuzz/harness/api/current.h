@@ -16,6 +16,7 @@ struct plan {
     enum poison output_poison; // of the device's side of each lf_output
     enum placement placement;
     bool upload_inouts; // at the first launch, as if the target had called lf_upload
+    unsigned accepted;  // items: the request's, and then the target's too
 
     struct perturbation perturbation;
     size_t uploads; // that the target will make: until the last, it is making data and not computing results
@@ -29,6 +30,8 @@ extern struct current_run {
     bool has_no_reference;
     atomic_bool has_checked; // an lf_check has held
     size_t uploads;
+    unsigned withheld; // items that were left out, as they had not been accepted by then
+    bool has_asked_for_stream, is_on_side_stream;
 } current;
 
 // Ends the process unless a target is running.

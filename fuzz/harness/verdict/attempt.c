@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "harness/api/buffers.h"
+#include "harness/api/items.h"
 #include "harness/api/launch.h"
 #include "harness/sandbox/sandbox.h"
 #include "harness/verdict/blame.h"
@@ -35,9 +36,13 @@ static const struct ending *call_target(const struct plan *plan, struct attempt 
     const struct allowance allowance = {budget, .is_quick = !plan->full_budget, buffers_measure_work};
     intercept_begin_run(&settings, &launch_hooks);
     set_mode_of_pool(&plan->perturbation, perturbation_host_mode(&plan->perturbation));
+    const bool has_large_values = settings.conditions.items[ITEM_LARGE_VALUES].amount;
+    if (has_large_values)
+        feclearexcept(FE_OVERFLOW);
     current_watch_host_rounding();
     const struct ending *ending = sandbox_call(plan->target->function, &allowance);
     attempt->host_inexact = settings.noise && fetestexcept(FE_INEXACT);
+    attempt->host_overflowed = has_large_values && fetestexcept(FE_OVERFLOW);
     set_mode_of_pool(&plan->perturbation, FE_TONEAREST);
     return ending;
 }
@@ -52,6 +57,18 @@ struct finding attempt_last_launch(void)
     if (finding.has_launch)
         finding.launch = report->launches[report->launch_count - 1];
     return finding;
+}
+
+static bool blame_view(struct verdict *verdict)
+{
+    if (!verdict->offset_bytes)
+        return false;
+    struct finding finding = attempt_last_launch();
+    if (!results_find_write_before_view(&finding))
+        return false;
+    verdict->outcome = OUTCOME_FINDING;
+    verdict->finding = finding;
+    return true;
 }
 
 // Inputs come first. After a failed lf_check, the outputs are not finished and only inputs count.
@@ -92,7 +109,7 @@ static void conclude(const struct ending *ending, const struct device_report *re
         attempt->out_of_budget = report->out_of_budget;
     } else if (blame_host(ending, verdict)) {
         attempt->out_of_budget = ending->kind == ENDED_BY_TIME;
-    } else {
+    } else if (!blame_view(verdict)) {
         compare_buffers(attempt, verdict);
     }
 }
@@ -114,12 +131,14 @@ static const struct ending *run_once(const struct plan *plan, struct attempt *at
     current.plan = *plan;
     current.verdict = verdict;
     current.has_no_reference = current.has_checked = false;
-    current.uploads = 0;
+    current.has_asked_for_stream = current.is_on_side_stream = false;
+    current.uploads = current.withheld = 0;
     attempt->noise =
         (struct noise){.seed = plan->perturbation.seed, .least_digits = plan->perturbation.digits};
     start_verdict(plan, verdict);
     current.is_open = true;
     const struct ending *ending = call_target(plan, attempt);
+    items_record();
     if (ending->kind <= ENDED_BY_LEAVING && device_report(intercept_device())->finding.kind == KIND_NONE)
         results_request();
     device_synchronize(intercept_device());
@@ -134,7 +153,8 @@ struct plan attempt_plan(const struct target *target, const struct request *requ
                          .full_checks = request->full_checks,
                          .full_budget = request->full_budget,
                          .poison = poison,
-                         .output_poison = poison};
+                         .output_poison = poison,
+                         .accepted = request->accepted};
 }
 
 static void warn_if_nothing_was_compared(struct verdict *verdict)
@@ -152,10 +172,16 @@ static void warn_if_nothing_was_compared(struct verdict *verdict)
 void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdict *verdict)
 {
     const struct ending *ending = run_once(plan, attempt, verdict);
+    if (current.withheld & current.plan.accepted && ending->kind == ENDED_BY_RETURN &&
+        device_report(intercept_device())->finding.kind == KIND_NONE) {
+        // The target called lf_accept only after it had made the buffers.
+        const struct plan accepting = current.plan;
+        ending = run_once(&accepting, attempt, verdict);
+    }
     if (ending->kind == ENDED_BY_SIGNAL && !ending->has_address && plan->placement == PLACE_AT_END) {
         // The reference may read vectors, which a host copy that ends exactly at its guard is not aligned
         // for.
-        struct plan aligned = *plan;
+        struct plan aligned = current.plan;
         aligned.placement = PLACE_ALIGNED;
         ending = run_once(&aligned, attempt, verdict);
     }
@@ -185,6 +211,8 @@ struct verdict *attempt_conclude_last(const struct ending *ending)
     static struct verdict before_any_run;
     struct verdict *verdict = current.verdict ? current.verdict : &before_any_run;
     const struct device_report *report = ending->device_is_lost ? NULL : device_report(intercept_device());
+    if (current.verdict)
+        items_record();
     if (report)
         device_synchronize(intercept_device());
     if (report && (report->must_stop || report->finding.kind != KIND_NONE))

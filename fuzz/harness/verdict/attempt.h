@@ -14,6 +14,7 @@ struct attempt {
     bool out_of_budget;     // the finding is a hang that a larger budget may clear
     bool may_rerun;         // even if the worker is spent
     bool inout_was_exposed; // the target had the host copy of an lf_inout before its first launch
+    bool host_overflowed;   // only known under large values
 
     // Of a run whose kernels were perturbed.
     struct noise noise;

@@ -76,6 +76,7 @@ static bool measure(struct sampler *sampler, struct comparison *comparison, bool
         .count = baseline->first.count,
         .has_random_data = baseline->first.plan.request->input.conditions.pattern == PATTERN_RANDOM,
         .ran_on_executor = baseline_is_on_executor(baseline),
+        .host_overflowed = baseline->first.host_overflowed,
         .spares_executor = spares_executor,
     };
     const bool passes = rounding_measure(&test, comparison, &baseline->arena, warning);
@@ -87,7 +88,8 @@ static bool differs(const struct comparison *comparison)
 {
     struct comparison exact = *comparison;
     exact.tolerance = (struct tolerance){.abs = comparison->scalar->tiny};
-    return rounding_applies(comparison) && scalar_is_floating(comparison->scalar) && !compare_passes(&exact);
+    return rounding_applies(comparison) && !comparison->tolerance_is_given &&
+           scalar_is_floating(comparison->scalar) && !compare_passes(&exact);
 }
 
 bool precision_is_in_question(const struct attempt *attempt)

@@ -1,8 +1,8 @@
 #include "harness/verdict/results.h"
 
+#include "base/text.h"
 #include "harness/api/buffers.h"
 #include "harness/api/current.h"
-#include "intercept/intercept.h"
 
 bool results_check_uploads(struct error *error)
 {
@@ -31,9 +31,28 @@ void results_request(void)
 {
     size_t count;
     struct buffer *buffers = buffers_list(&count);
-    for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
-        if (is_compared(buffer) && buffer->bytes > 0)
-            buffer->got = device_read(intercept_device(), buffer->device, buffer->bytes);
+    // Reading an input waits for all streams, which must not happen before the outputs are read on theirs.
+    for (int inputs = 0; inputs <= 1; inputs++)
+        for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
+            if ((buffer->role == LF_INPUT) == inputs && is_compared(buffer) && buffer->bytes > 0)
+                buffer->got = buffers_read(buffer);
+}
+
+bool results_find_write_before_view(struct finding *finding)
+{
+    size_t count;
+    const struct buffer *buffers = buffers_list(&count);
+    for (const struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
+        for (size_t distance = buffer->lead_bytes; buffer->got && distance > 0; distance--) {
+            if (*(buffer->got - distance) == poison_byte(current.plan.poison))
+                continue;
+            finding->kind = KIND_OUT_OF_BOUNDS;
+            TEXT_SET(finding->buffer, "%s", buffer->name);
+            TEXT_SET(finding->headline, "a write %zu byte%s before the start of \"%s\", which is a view",
+                     distance, text_plural(distance), buffer->name);
+            return true;
+        }
+    return false;
 }
 
 // What is ignored becomes zero on both sides. That comes first, as it may lie within what is unordered.
@@ -71,6 +90,7 @@ static void make_comparison(struct buffer *buffer, struct comparison *comparison
         .has_poison = !buffer->has_data,
         .got_poison = poison_byte(current.plan.output_poison),
         .want_poison = buffers_host_poison(),
+        .has_large_inputs = !is_input && current.verdict->drawn.conditions.items[ITEM_LARGE_VALUES].amount,
         .is_exact = is_input || !(buffer->tolerance_is_given || scalar_is_floating(buffer->scalar)),
         .tolerance_is_given = buffer->tolerance_is_given,
         .tolerance =

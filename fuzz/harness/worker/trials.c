@@ -112,6 +112,8 @@ static void run(struct trial *trial)
         worker.verdict.worker_spent = true;
     }
     trial->outcome = worker.verdict.outcome;
+    if (worker.verdict.accepted & ~worker.shared->ever_accepted)
+        worker.shared->ever_accepted |= worker.verdict.accepted;
     trial->has_launched = worker.verdict.launch_count > 0;
     note_verdict();
     atomic_store_explicit(&job->running, false, memory_order_release);
@@ -148,8 +150,10 @@ bool trials_start(const struct target *target, struct shared_memory *shared, str
     worker.job = job;
     worker.is_stand_in = is_stand_in;
     history_clear(job_history(job));
-    worker.request =
-        (struct request){.fit = true, .exit_discards = shared->exit_discards, .budget = shared->budget};
+    worker.request = (struct request){.fit = true,
+                                      .exit_discards = shared->exit_discards,
+                                      .budget = shared->budget,
+                                      .accepted = shared->accepted};
     const uint64_t host_hang = shared->host_hang;
     watchdog_join_campaign(&job->host_is_idle, host_hang && is_known(host_hang));
     const double start = clock_seconds();
