@@ -186,15 +186,15 @@ static void examine(struct assumptions *assumptions, enum item item)
         crashes_find(&assumptions->supervisor->crashes, finding_signature(&file->finding)) ||
         !note_failure(assumptions, item, file))
         return;
+    struct verifier *verifier = assumptions->verifiers[stage.backend];
+    verifier_restart_stage(verifier, stage);
     if (run(assumptions, stage, &without) != OUTCOME_PASS) {
         assumptions->items[item].failure_count--;
         return;
     }
-    struct verifier *verifier = assumptions->verifiers[stage.backend];
     const struct minimize_settings settings = {.seconds = MINIMIZE_SECONDS, .confirmed = &failed};
-    if (stage.backend == BACKEND_CPU)
-        minimize_case(verifier, file, &settings, &(struct error){0});
-    if (!file->input.conditions.items[item].amount)
+    if ((stage.backend == BACKEND_CPU && !minimize_case(verifier, file, &settings, &(struct error){0})) ||
+        !file->input.conditions.items[item].amount)
         return;
     note_failure(assumptions, item, file);
     store(assumptions, item, stage.backend == BACKEND_CPU ? items_find_alignment(verifier, stage, file) : 0);

@@ -65,7 +65,7 @@ enum special {
     SPECIAL_NEGATIVE_INFINITY,
     SPECIAL_NEGATIVE_ZERO,
     SPECIAL_DENORMAL,
-    SPECIAL_MIXED, // any of those, among ordinary numbers
+    SPECIAL_MIXED, // among ordinary numbers; without denormals, as a flushed one times infinity is NaN
     SPECIAL_COUNT
 };
 

@@ -33,7 +33,7 @@ static void delay(void *unused)
     clock_sleep(DELAY_SECONDS);
 }
 
-static const char arrival[] = "the arrival of an input";
+static const char arrival[] = "input upload";
 
 // The executor takes a copy onto itself for a write, which other streams then race with.
 static void deliver_on_executor(const struct buffer *buffers, const struct buffer *end)
@@ -71,7 +71,7 @@ void side_stream_deliver(void)
 
 void side_stream_fetch(const struct buffer *buffer, void *to)
 {
-    transfer("the fetching of an output", to, buffer->device - buffer->lead_bytes,
+    transfer("output readback", to, buffer->device - buffer->lead_bytes,
              buffer->lead_bytes + buffer->bytes);
 }
 
