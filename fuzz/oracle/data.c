@@ -211,7 +211,8 @@ static void fill_special(const struct filling *filling, size_t first, size_t end
                 (bits & sign) | (bits & fraction) >> random_below(&random, fraction_bits) | 1,
         };
         const unsigned asked = filling->recipe->special.amount;
-        const uint64_t special = asked == SPECIAL_MIXED ? random_below(&random, 2UL * SPECIAL_DENORMAL) : asked;
+        const uint64_t special =
+            asked == SPECIAL_MIXED ? random_below(&random, 2UL * SPECIAL_DENORMAL) : asked;
         if (special != SPECIAL_NONE && (special < SPECIAL_DENORMAL || asked == SPECIAL_DENORMAL))
             store_bits(filling, i, specials[special]);
     }

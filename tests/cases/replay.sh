@@ -7,11 +7,13 @@ target=$TARGETS/$2 name=$(basename "$1" .cu)
 
 # gives TARGET INPUT KINDS
 gives() {
-    local status=1 values
+    local status=1 values conditions=()
     read -ra values <<<"$(head_comment "$source" "$2")"
     [[ -n $3 && ${#values[@]} != 0 ]] || fail "the head comment lacks its kinds or its $2"
+    [[ $2 != trigger ]] || read -ra conditions <<<"$(head_comment "$source" under)"
     [[ $3 != pass ]] || status=0
-    run $status "$LANEFUZZ" replay "$1" --target "$name" "${values[@]/#/--set=}" --backend "$BACKEND" --json
+    run $status "$LANEFUZZ" replay "$1" --target "$name" "${values[@]/#/--set=}" "${conditions[@]/#/--condition=}" \
+        --backend "$BACKEND" --json
     verdict "${3// /|}"
 }
 

@@ -6,7 +6,7 @@ enum { ALIGNMENT = 512 };
 
 cudaError_t __wrap_cudaMalloc(void **pointer, size_t bytes)
 {
-    static _Alignas(ALIGNMENT) char memory[8 * ALIGNMENT];
+    static _Alignas(ALIGNMENT) char memory[16 * ALIGNMENT];
     static size_t used;
     *pointer = memory + used;
     used += (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;

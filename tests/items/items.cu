@@ -8,11 +8,12 @@
 
 #include <iterator>
 
-#define BUGS(X)                                                                                           \
-    X(masked_softmax) X(log_sum_exp) X(relu_drops_nan) X(zero_sign) X(tiny_scale) X(naive_softmax)        \
-    X(half_norm) X(float_length) X(sentinel) X(signed_bytes) X(wide_copy) X(shared_phase) X(aligned_down) \
-    X(wrong_stream) X(unjoined_stream) X(early_readback) X(gather_for_scatter) X(repeated_index)          \
-    X(empty_segment) X(long_row) X(full_bin) X(distinct_neighbours)
+#define BUGS(X)                                                                                          \
+    X(masked_softmax)                                                                                    \
+    X(log_sum_exp) X(relu_drops_nan) X(zero_sign) X(tiny_scale) X(naive_softmax) X(half_norm)            \
+        X(float_length) X(sentinel) X(signed_bytes) X(wide_copy) X(shared_phase) X(aligned_down)         \
+            X(wrong_stream) X(unjoined_stream) X(early_readback) X(gather_for_scatter) X(repeated_index) \
+                X(empty_segment) X(long_row) X(full_bin) X(distinct_neighbours)
 
 #define X(name)             \
     LF_TARGET(name)         \
@@ -25,9 +26,14 @@ BUGS(X)
 LF_TARGET(fixed)
 {
 #define X(name) check_##name,
-    static void (*const checks[])(bool) = {
-        BUGS(X) check_cancelling_dot<float>, check_cancelling_dot<double>, check_mean, check_activations,
-        check_coarse_reference, check_approximate_dot, check_atomic_sum, check_half_product};
+    static void (*const checks[])(bool) = {BUGS(X) check_cancelling_dot<float>,
+                                           check_cancelling_dot<double>,
+                                           check_mean,
+                                           check_activations,
+                                           check_coarse_reference,
+                                           check_approximate_dot,
+                                           check_atomic_sum,
+                                           check_half_product};
 #undef X
     checks[lf_int("which", 0, std::size(checks) - 1)](false);
 }

@@ -64,7 +64,8 @@ __global__ void length(bool bug, int n, const float *x, float *out)
 
 static void check_float_length(bool bug)
 {
-    check_row<float>(bug, length, 1, true, [](int n, const double *x, double *out) { *out = sqrt(sum_of_squares(n, x)); });
+    check_row<float>(bug, length, 1, true,
+                     [](int n, const double *x, double *out) { *out = sqrt(sum_of_squares(n, x)); });
 }
 
 __global__ void count_bytes(bool bug, int n, const uint8_t *x, int *counts)

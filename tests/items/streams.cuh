@@ -34,7 +34,8 @@ static void check_unjoined_stream(bool bug)
 static void check_early_readback(bool bug)
 {
     cudaStream_t stream = lf_stream();
-    int *count = lf_input(int, "count", 1), *in = lf_input(int, "in", 100), *out = lf_output(int, "out", 100), n;
+    int *count = lf_input(int, "count", 1), *in = lf_input(int, "in", 100), *out = lf_output(int, "out", 100),
+        n;
     lf_fill(count, 1, 100);
     lf_fill(in, 0, 9);
     cudaMemcpyAsync(&n, count, sizeof n, cudaMemcpyDeviceToHost, bug ? nullptr : stream);

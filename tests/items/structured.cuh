@@ -53,12 +53,13 @@ static void check_repeated_index(bool bug)
     int *place = lf_output(int, "place", n);
     find_place<<<blocks_for(n, 64), 64, 0, lf_stream()>>>(bug, n, keys, place);
     for (int i = 0; i < n; i++)
-        lf_host(place)[i] = (int)(std::lower_bound(lf_host(keys), lf_host(keys) + n, lf_host(keys)[i]) - lf_host(keys));
+        lf_host(place)[i] =
+            (int)(std::lower_bound(lf_host(keys), lf_host(keys) + n, lf_host(keys)[i]) - lf_host(keys));
 }
 
 // A thread for each segment; without `columns`, its terms are in a row.
-__global__ void segment_maximum(bool reads_first, int most, const int *offsets, const int *columns, const int *x,
-                                int *out)
+__global__ void segment_maximum(bool reads_first, int most, const int *offsets, const int *columns,
+                                const int *x, int *out)
 {
     const int start = offsets[threadIdx.x], end = min(offsets[threadIdx.x + 1], start + most);
     int best = reads_first ? x[start] : 0;
@@ -67,7 +68,8 @@ __global__ void segment_maximum(bool reads_first, int most, const int *offsets, 
     out[threadIdx.x] = best;
 }
 
-static void check_maxima(bool reads_first, int most, int segments, const int *offsets, const int *columns, int count)
+static void check_maxima(bool reads_first, int most, int segments, const int *offsets, const int *columns,
+                         int count)
 {
     int *x = lf_input(int, "x", count), *out = lf_output(int, "out", segments);
     segment_maximum<<<1, segments, 0, lf_stream()>>>(reads_first, most, offsets, columns, x, out);

@@ -1,13 +1,14 @@
 // Structured data keeps its promise at any size and shape, and any part of it can be made on its own.
+#include "oracle/structures.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "oracle/structures.h"
 #include "unit.h"
 
 enum { MOST = 700, TURNS = 600 };
 
 // Made whole, and again in pieces.
-static void make(const struct structure *structure, uint64_t key, size_t count, struct random *random, uint64_t *to)
+static void make(const struct structure *structure, uint64_t key, size_t count, struct random *random,
+                 uint64_t *to)
 {
     uint64_t piece[MOST + 1];
     structure_fill(structure, key, 0, count, to);
@@ -47,7 +48,8 @@ TEST(every_permutation_of_four_turns_up)
     size_t kinds = 0;
     for (uint64_t key = 0; key < 2000; key++) {
         uint64_t order[4];
-        structure_fill(&(struct structure){STRUCTURE_DISTINCT, 4, 3, .shuffle = MOST_SHUFFLE}, hash_mix(key), 0, 4, order);
+        structure_fill(&(struct structure){STRUCTURE_DISTINCT, 4, 3, .shuffle = MOST_SHUFFLE}, hash_mix(key),
+                       0, 4, order);
         bool *flag = &seen[order[0] << 6 | order[1] << 4 | order[2] << 2 | order[3]];
         kinds += !*flag;
         *flag = true;
@@ -63,7 +65,8 @@ TEST(segments_add_up_and_rows_have_rising_columns)
         const uint64_t rows = random_below(&random, 26), shortest = turn % 2 ? random_below(&random, 4) : 0;
         const uint64_t longest = shortest + random_below(&random, 24);
         const uint64_t total = rows * shortest + random_below(&random, rows * (longest - shortest) + 1);
-        struct structure matrix = {STRUCTURE_OFFSETS, rows, total, shortest, longest, .skew = turn % (MOST_SKEW + 1)};
+        struct structure matrix = {STRUCTURE_OFFSETS, rows,    total,
+                                   shortest,          longest, .skew = turn % (MOST_SKEW + 1)};
         make(&matrix, turn, rows + 1, &random, offsets);
         assert_int_equal(offsets[0], 0);
         assert_int_equal(offsets[rows], total);
@@ -84,8 +87,9 @@ TEST(stored_cases_keep_their_numbers)
     uint64_t hash = 0, numbers[100];
     for (enum structure_kind kind = STRUCTURE_SORTED; kind <= STRUCTURE_COLUMNS; kind++)
         for (int skew = 0; skew <= MOST_SKEW; skew++) {
-            structure_fill(&(struct structure){kind, 100, 500, 0, 40, skew, kind == STRUCTURE_DISTINCT ? skew : 0}, 7, 0,
-                           COUNT_OF(numbers), numbers);
+            structure_fill(
+                &(struct structure){kind, 100, 500, 0, 40, skew, kind == STRUCTURE_DISTINCT ? skew : 0}, 7, 0,
+                COUNT_OF(numbers), numbers);
             for (size_t i = 0; i < COUNT_OF(numbers); i++)
                 hash = hash_mix(hash + numbers[i]);
         }

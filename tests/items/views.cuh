@@ -31,7 +31,8 @@ template <class Launcher> static void check_copy(Launcher launcher)
 static void check_wide_copy(bool bug)
 {
     check_copy([=](int n, const int *in, int *out) {
-        copy_by_fours<<<1, 32, 0, lf_stream()>>>(n, phase(in) == 0 && (bug || phase(out) == 0) ? 0 : n, in, out);
+        copy_by_fours<<<1, 32, 0, lf_stream()>>>(n, phase(in) == 0 && (bug || phase(out) == 0) ? 0 : n, in,
+                                                 out);
     });
 }
 

@@ -71,8 +71,7 @@ void side_stream_deliver(void)
 
 void side_stream_fetch(const struct buffer *buffer, void *to)
 {
-    transfer("output readback", to, buffer->device - buffer->lead_bytes,
-             buffer->lead_bytes + buffer->bytes);
+    transfer("output readback", to, buffer->device - buffer->lead_bytes, buffer->lead_bytes + buffer->bytes);
 }
 
 cudaStream_t lf_stream(void)
