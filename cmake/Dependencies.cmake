@@ -13,3 +13,8 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 lanefuzz_find_library(inih ini.h inih)
 lanefuzz_find_library(jansson jansson.h jansson)
 lanefuzz_find_library(fftw fftw3.h fftw3)
+
+# lanefuzz builds without these. Only a target that calls cuBLAS opens OpenBLAS, and only on the executor.
+find_path(cublas_INCLUDE_DIR cublas_v2.h PATHS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_MATH_INCLUDE_DIR} NO_DEFAULT_PATH)
+find_path(cusparse_INCLUDE_DIR cusparse.h PATHS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_MATH_INCLUDE_DIR} NO_DEFAULT_PATH)
+find_library(openblas_LIBRARY NAMES libopenblas.so.0 PATH_SUFFIXES openblas-serial openblas-pthread)

@@ -28,7 +28,9 @@ set_property(GLOBAL PROPERTY LANEFUZZ_RUNTIME_TARGETS lanefuzz_runtime "${privat
 
 # The nvcc flags that link the runtime's own dependencies, wherever this build found them.
 set(link_flags -linih -ljansson -lgomp -lm -ldl -lrt -lpthread)
-foreach(library IN ITEMS "${inih_LIBRARY}" "${jansson_LIBRARY}" "${fftw_LIBRARY}")
+set(libraries "${inih_LIBRARY}" "${jansson_LIBRARY}" "${fftw_LIBRARY}" "${openblas_LIBRARY}")
+list(FILTER libraries EXCLUDE REGEX "-NOTFOUND$")
+foreach(library IN LISTS libraries)
     cmake_path(GET library PARENT_PATH folder)
     if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
         list(APPEND link_flags "-L${folder}" "-Xlinker=-rpath=${folder}")

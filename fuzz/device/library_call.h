@@ -8,6 +8,8 @@
 
 enum { OPERAND_AXES = 4, MAX_LIBRARY_OPERANDS = 8, MAX_LIBRARY_OPTIONS = 8 };
 
+enum { BATCH_AXIS = 0, COLUMN_AXIS = OPERAND_AXES - 2, ROW_AXIS };
+
 enum operand_use {
     OPERAND_UNUSED,
     OPERAND_READ,
@@ -16,7 +18,6 @@ enum operand_use {
     OPERAND_WORKSPACE, // bytes that the call must have to itself
 };
 
-// Over the last two axes, of which the last counts rows.
 enum triangle { WHOLE_MATRIX, LOWER_TRIANGLE, UPPER_TRIANGLE };
 
 // An array of numbers, or one number.
@@ -40,6 +41,12 @@ struct library_operand {
 };
 
 struct device;
+struct library_call;
+
+// Stands in for the library on the executor. Each operand's values lie side by side as doubles, the last axis
+// fastest, with a zero behind them. They are 0 where they are not read. False once the run has its finding,
+// or has been stopped.
+typedef bool library_compute(struct device *device, const struct library_call *call, double *const values[]);
 
 // It points to nothing that could end, so a graph can keep it.
 struct library_call {
@@ -47,10 +54,7 @@ struct library_call {
     CUstream stream;
     struct library_operand operands[MAX_LIBRARY_OPERANDS];
 
-    // Stands in for the library on the executor. Each operand's values lie side by side as doubles, the last
-    // axis fastest, and are 0 where they are not read. False once the run has its finding, or has been
-    // stopped.
-    bool (*compute)(struct device *device, const struct library_call *call, double *const values[]);
+    library_compute *compute;
     int64_t options[MAX_LIBRARY_OPTIONS]; // for `compute`
     int64_t terms; // of the longest sum behind one result, for the rounding; 0 if nothing is rounded
 };

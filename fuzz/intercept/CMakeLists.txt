@@ -1,6 +1,7 @@
 lanefuzz_layer(
     intercept
-    SOURCES intercept.c process.c shared_object.c
+    SOURCES intercept.c process.c
+            libraries/foreign_calls.c libraries/library.c libraries/shared_object.c libraries/work.c
             runtime/call.c runtime/copies.c runtime/graph_nodes.c runtime/graphs.c runtime/kernels.c
             runtime/memory.c runtime/properties.c runtime/transfers.c
             runtime/queries.c runtime/registration.c runtime/streams.c runtime/textures.c
@@ -8,3 +9,13 @@ lanefuzz_layer(
     USES lanefuzz_device)
 # cuFFT and FFTW are opened on first use, so only their headers are needed here.
 target_include_directories(lanefuzz_intercept SYSTEM PRIVATE "${fftw_INCLUDE_DIR}")
+
+# A toolkit may come without these two. Their calls are then foreign, as those of other libraries are.
+if(cublas_INCLUDE_DIR)
+    target_sources(lanefuzz_intercept PRIVATE cublas/handles.c cublas/matrices.c cublas/stand_in.c cublas/vectors.c)
+    target_include_directories(lanefuzz_intercept SYSTEM PRIVATE "${cublas_INCLUDE_DIR}")
+endif()
+if(cusparse_INCLUDE_DIR)
+    target_sources(lanefuzz_intercept PRIVATE cusparse/descriptors.c cusparse/operations.c cusparse/stand_in.c)
+    target_include_directories(lanefuzz_intercept SYSTEM PRIVATE "${cusparse_INCLUDE_DIR}")
+endif()

@@ -2,6 +2,7 @@
 
 #include "intercept/cufft/plans.h"
 #include "intercept/foreign.h"
+#include "intercept/libraries/foreign_calls.h"
 #include "intercept/runtime/registration.h"
 
 bool intercept_prepare(enum backend backend, struct error *error)
@@ -40,7 +41,7 @@ void *lf_before_foreign_call(const char *name)
 {
     const bool is_admitted = device_admit_closed_code(intercept_device(), name);
     if (is_admitted)
-        plans_note_foreign_call(name);
+        foreign_calls_note(name);
     intercept_after_call();
     return is_admitted ? NULL : (void *)refused_call;
 }

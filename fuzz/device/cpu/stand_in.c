@@ -51,10 +51,10 @@ static void visit_run(const struct walk *walk, uint64_t address, size_t position
 static void visit_from_axis(const struct walk *walk, int axis, uint64_t address, size_t position)
 {
     const struct library_operand *operand = walk->operand;
-    const bool is_last = axis == OPERAND_AXES - 1;
+    const bool is_last = axis == ROW_AXIS;
     const uint64_t step = (uint64_t)operand->steps[axis] * operand_element_bytes(operand);
     const size_t count = (size_t)operand->counts[axis],
-                 column = position % (size_t)operand->counts[OPERAND_AXES - 2];
+                 column = position % (size_t)operand->counts[COLUMN_AXIS];
     const size_t first = is_last && operand->triangle == LOWER_TRIANGLE ? column : 0,
                  end = is_last && operand->triangle == UPPER_TRIANGLE ? column + 1 : count;
     if (is_last && operand->steps[axis] == 1) {
@@ -63,7 +63,7 @@ static void visit_from_axis(const struct walk *walk, int axis, uint64_t address,
     }
     for (size_t i = first; i < end; i++) {
         uint64_t next = address + i * step;
-        if (axis == 0 && operand->is_indirect)
+        if (axis == BATCH_AXIS && operand->is_indirect)
             memcpy(&next, touch(walk, ACCESS_READ, address + i * sizeof next, sizeof next), sizeof next);
         if (is_last)
             visit_run(walk, next, position * count + i, 1);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "device/state.h"
+#include "intercept/libraries/shared_object.h"
 #include "intercept/process.h"
-#include "intercept/shared_object.h"
 
 #include <cufftXt.h>
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "device/faults.h"
 #include "device/slots.h"
+#include "intercept/libraries/foreign_calls.h"
 
 enum { MAX_IDLE_PLANS = 64, MAX_HELD_PLANS = 192 };
 #define LARGEST_IDLE_WORK_AREA (8 * MEBIBYTE)
@@ -10,7 +11,6 @@ enum { MAX_IDLE_PLANS = 64, MAX_HELD_PLANS = 192 };
 // The oldest first.
 static ARRAY(struct plan) plans;
 static size_t idle_count;
-static bool has_foreign_calls;
 
 struct plan *plan_find(cufftHandle handle)
 {
@@ -55,7 +55,7 @@ static cufftResult remove_plan(struct plan *plan)
 
 cufftResult plan_destroy(struct plan *plan)
 {
-    if (!intercept_has_gpu() || has_foreign_calls || !plan->is_reusable ||
+    if (!intercept_has_gpu() || !plans_are_understood() || !plan->is_reusable ||
         plan->work_bytes > LARGEST_IDLE_WORK_AREA)
         return remove_plan(plan);
     plan->is_idle = true;
@@ -70,14 +70,9 @@ cufftResult plan_destroy(struct plan *plan)
     return status;
 }
 
-void plans_note_foreign_call(const char *name)
-{
-    has_foreign_calls |= text_starts_with(name, "cufft") && !text_starts_with(name, "cufftGet");
-}
-
 bool plans_are_understood(void)
 {
-    return !has_foreign_calls;
+    return !foreign_calls_may_have_changed("cufft");
 }
 
 cufftResult plan_status(const char *call, const struct transform *transform, cufftResult status)

@@ -31,8 +31,6 @@ struct plan {
 
 // Makes or destroys the plan that the run's condition plan_first asks for.
 void plans_begin_run(struct device *device);
-// A call that lanefuzz does not model is about to pass through.
-void plans_note_foreign_call(const char *name);
 
 // The result is valid until a plan is added or destroyed. NULL if the user holds no such plan.
 struct plan *plan_find(cufftHandle handle);

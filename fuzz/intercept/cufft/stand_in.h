@@ -8,4 +8,4 @@ enum { FFT_INPUT, FFT_SPOILED_INPUT, FFT_OUTPUT, FFT_WORK_AREA };
 // Its options, of which the last is the first of three.
 enum { FFT_RANK, FFT_DIRECTION, FFT_SIZES };
 
-bool fft_compute(struct device *device, const struct library_call *call, double *const values[]);
+library_compute fft_compute;

@@ -1,4 +1,4 @@
-#include "intercept/shared_object.h"
+#include "intercept/libraries/shared_object.h"
 
 #include "device/state.h"
 #include "intercept/process.h"
