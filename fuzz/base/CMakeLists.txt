@@ -1,2 +1,2 @@
-lanefuzz_layer(base SOURCES arena.c clock.c error.c files.c host.c installation.c memory.c process.c quote.c text.c
+lanefuzz_layer(base SOURCES arena.c clock.c elf.c error.c files.c host.c installation.c memory.c process.c quote.c text.c
                USES m)

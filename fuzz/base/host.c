@@ -64,26 +64,44 @@ bool host_remove_call(uint8_t *return_address, uintptr_t callee)
     if (*call != CALL || (uintptr_t)return_address + distance != callee)
         return true;
     // The page stays writable, as another thread may be about to write to it too.
-    const size_t page_bytes = host_page_bytes();
-    if (mprotect(call - (uintptr_t)call % page_bytes, page_bytes, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+    if (!host_make_writable(call, 1, true))
         return false;
     *call = TEST;
     return true;
 }
 
-const struct host_detour host_detour = {
-    .call = "push %rax; push %rdi; push %rsi; push %rdx; push %rcx; push %r8; push %r9; sub $128, %rsp; "
-            "movups %xmm0, 0(%rsp); movups %xmm1, 16(%rsp); movups %xmm2, 32(%rsp); "
-            "movups %xmm3, 48(%rsp); movups %xmm4, 64(%rsp); movups %xmm5, 80(%rsp); "
-            "movups %xmm6, 96(%rsp); movups %xmm7, 112(%rsp); "
-            "call",
-    .jump = "mov %rax, %r11; "
-            "movups 0(%rsp), %xmm0; movups 16(%rsp), %xmm1; movups 32(%rsp), %xmm2; "
-            "movups 48(%rsp), %xmm3; movups 64(%rsp), %xmm4; movups 80(%rsp), %xmm5; "
-            "movups 96(%rsp), %xmm6; movups 112(%rsp), %xmm7; "
-            "add $128, %rsp; pop %r9; pop %r8; pop %rcx; pop %rdx; pop %rsi; pop %rdi; pop %rax; "
-            "jmp *%r11",
-};
+#define SAVE_ARGUMENTS                                                                            \
+    "push %rax; push %rdi; push %rsi; push %rdx; push %rcx; push %r8; push %r9; sub $128, %rsp; " \
+    "movups %xmm0, 0(%rsp); movups %xmm1, 16(%rsp); movups %xmm2, 32(%rsp); "                     \
+    "movups %xmm3, 48(%rsp); movups %xmm4, 64(%rsp); movups %xmm5, 80(%rsp); "                    \
+    "movups %xmm6, 96(%rsp); movups %xmm7, 112(%rsp); "
+#define RESTORE_AND_JUMP                                                                   \
+    "mov %rax, %r11; "                                                                     \
+    "movups 0(%rsp), %xmm0; movups 16(%rsp), %xmm1; movups 32(%rsp), %xmm2; "              \
+    "movups 48(%rsp), %xmm3; movups 64(%rsp), %xmm4; movups 80(%rsp), %xmm5; "             \
+    "movups 96(%rsp), %xmm6; movups 112(%rsp), %xmm7; "                                    \
+    "add $128, %rsp; pop %r9; pop %r8; pop %rcx; pop %rdx; pop %rsi; pop %rdi; pop %rax; " \
+    "jmp *%r11"
+
+const struct host_detour host_detour = {SAVE_ARGUMENTS "call", RESTORE_AND_JUMP};
+
+// The detour's record is in %r11.
+__asm__(".pushsection .text; take_detour: " SAVE_ARGUMENTS
+        "mov 8(%r11), %rdi; call *(%r11); " RESTORE_AND_JUMP "; .popsection");
+
+const size_t host_jump_bytes = 14;
+
+static void emit_jump(uint8_t *at, const void *to)
+{
+    static const uint8_t jump_through_next[] = {0xff, 0x25, 0, 0, 0, 0};
+    memcpy(mempcpy(at, jump_through_next, sizeof jump_through_next), (const void *)&to, sizeof to);
+}
+
+static uint8_t *emit_record_address(uint8_t *at, const void *record)
+{
+    static const uint8_t move_to_r11[] = {0x49, 0xbb};
+    return mempcpy(mempcpy(at, move_to_r11, sizeof move_to_r11), (const void *)&record, sizeof record);
+}
 
 #elif defined(__aarch64__)
 
@@ -130,19 +148,61 @@ bool host_remove_call(uint8_t *return_address, uintptr_t callee)
     return false;
 }
 
-const struct host_detour host_detour = {
-    .call = "sub sp, sp, 208; "
-            "stp x0, x1, [sp, 0]; stp x2, x3, [sp, 16]; stp x4, x5, [sp, 32]; "
-            "stp x6, x7, [sp, 48]; stp x8, x30, [sp, 64]; stp q0, q1, [sp, 80]; "
-            "stp q2, q3, [sp, 112]; stp q4, q5, [sp, 144]; stp q6, q7, [sp, 176]; "
-            "bl",
-    .jump = "mov x16, x0; "
-            "ldp x0, x1, [sp, 0]; ldp x2, x3, [sp, 16]; ldp x4, x5, [sp, 32]; "
-            "ldp x6, x7, [sp, 48]; ldp x8, x30, [sp, 64]; ldp q0, q1, [sp, 80]; "
-            "ldp q2, q3, [sp, 112]; ldp q4, q5, [sp, 144]; ldp q6, q7, [sp, 176]; "
-            "add sp, sp, 208; br x16",
-};
+#define SAVE_ARGUMENTS                                                    \
+    "sub sp, sp, 208; "                                                   \
+    "stp x0, x1, [sp, 0]; stp x2, x3, [sp, 16]; stp x4, x5, [sp, 32]; "   \
+    "stp x6, x7, [sp, 48]; stp x8, x30, [sp, 64]; stp q0, q1, [sp, 80]; " \
+    "stp q2, q3, [sp, 112]; stp q4, q5, [sp, 144]; stp q6, q7, [sp, 176]; "
+#define RESTORE_AND_JUMP                                                    \
+    "mov x16, x0; "                                                         \
+    "ldp x0, x1, [sp, 0]; ldp x2, x3, [sp, 16]; ldp x4, x5, [sp, 32]; "     \
+    "ldp x6, x7, [sp, 48]; ldp x8, x30, [sp, 64]; ldp q0, q1, [sp, 80]; "   \
+    "ldp q2, q3, [sp, 112]; ldp q4, q5, [sp, 144]; ldp q6, q7, [sp, 176]; " \
+    "add sp, sp, 208; br x16"
+
+const struct host_detour host_detour = {SAVE_ARGUMENTS "bl", RESTORE_AND_JUMP};
+
+// The detour's record is in x17.
+__asm__(".pushsection .text; take_detour: " SAVE_ARGUMENTS "ldp x16, x0, [x17]; blr x16; " RESTORE_AND_JUMP
+        "; .popsection");
+
+const size_t host_jump_bytes = 16;
+
+static void emit_jump(uint8_t *at, const void *to)
+{
+    static const uint32_t load_x16_and_branch[] = {0x58000050, 0xd61f0200};
+    memcpy(mempcpy(at, load_x16_and_branch, sizeof load_x16_and_branch), (const void *)&to, sizeof to);
+}
+
+static uint8_t *emit_record_address(uint8_t *at, const void *record)
+{
+    static const uint32_t load_x17_and_skip[] = {0x58000051, 0x14000003};
+    return mempcpy(mempcpy(at, load_x17_and_skip, sizeof load_x17_and_skip), (const void *)&record,
+                   sizeof record);
+}
 
 #else
 #error "lanefuzz has not been ported to this processor; base/host.c is the place to begin"
 #endif
+
+bool host_make_writable(void *start, size_t bytes, bool is_code)
+{
+    const size_t before = (uintptr_t)start % host_page_bytes();
+    return mprotect((char *)start - before, before + bytes,
+                    PROT_READ | PROT_WRITE | (is_code ? PROT_EXEC : 0)) == 0;
+}
+
+void host_write_jump(void *function, const void *to)
+{
+    emit_jump(function, to);
+    __builtin___clear_cache(function, (char *)function + host_jump_bytes);
+}
+
+void *host_make_detour(struct host_detour_record *record, void *(*choose)(void *context), void *context)
+{
+    extern __attribute__((visibility("hidden"))) const char take_detour[];
+    *record = (struct host_detour_record){.choose = choose, .context = context};
+    emit_jump(emit_record_address(record->code, record), take_detour);
+    __builtin___clear_cache((char *)record->code, (char *)(record + 1));
+    return record->code;
+}

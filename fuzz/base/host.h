@@ -32,3 +32,21 @@ bool host_remove_call(uint8_t *return_address, uintptr_t callee);
 extern const struct host_detour {
     const char *call, *jump;
 } host_detour;
+
+// Leaves the pages writable. False if the process may not change them.
+bool host_make_writable(void *start, size_t bytes, bool is_code);
+
+// The rest writes code, into memory that has been made writable for it.
+
+// Replaces the first host_jump_bytes of a function that no thread is running.
+void host_write_jump(void *function, const void *to);
+extern const size_t host_jump_bytes;
+
+struct host_detour_record {
+    void *(*choose)(void *context);
+    void *context;
+    uint8_t code[32];
+};
+
+// Returns a function like host_detour's, which lives in the record.
+void *host_make_detour(struct host_detour_record *record, void *(*choose)(void *context), void *context);

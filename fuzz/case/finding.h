@@ -25,7 +25,8 @@
     X(IMPRECISE, "imprecise")                   \
     X(FAILED_CALL, "failed-call")               \
     X(UNUSED_VALUE, "unused-value")             \
-    X(UNCHECKED, "unchecked")
+    X(UNCHECKED, "unchecked")                   \
+    X(LEAK, "leak")
 
 enum finding_kind {
     KIND_NONE,

@@ -22,6 +22,8 @@ add_executable(lanefuzz
     replay/formats.c
     replay/suite.c
     replay_command.c
+    run_command.c
+    run_result.c
     triage_command.c
     corpus/add.c
     corpus/prune.c
@@ -34,7 +36,7 @@ add_executable(lanefuzz
     options.c
 )
 target_compile_definitions(lanefuzz PRIVATE LANEFUZZ_VERSION="${PROJECT_VERSION}")
-target_link_libraries(lanefuzz PRIVATE lanefuzz_campaign OpenMP::OpenMP_C)
+target_link_libraries(lanefuzz PRIVATE lanefuzz_campaign lanefuzz_intercept OpenMP::OpenMP_C)
 target_link_libraries(lanefuzz PRIVATE CUDA::toolkit) # its headers, for the version
 
 # The sources that `triage --export` hands out. The library only checks that the new ones compile.

@@ -7,6 +7,7 @@
 
 // In the order of --help. NAME is run by command_NAME, whose argv[0] is "lanefuzz NAME".
 #define COMMANDS(X)                                              \
+    X(run, "Check one execution of any CUDA program")            \
     X(build, "Compile and link a target")                        \
     X(init, "Draft a target for each kernel of a file")          \
     X(fuzz, "Search for failing inputs")                         \

@@ -13,13 +13,17 @@
 
 enum { KEY_BACKEND = 0x100, KEY_TARGET, KEY_BUDGET, KEY_WARNINGS_AS_ERRORS, KEY_EXIT_DISCARDS, KEY_ACCEPT };
 
-static const struct argp_option run_option_list[] = {
+static const struct argp_option check_option_list[] = {
     {"backend", KEY_BACKEND, "WHICH", 0, "auto (the default: the GPU if there is one), gpu or cpu", 0},
-    {"target", KEY_TARGET, "NAME", 0, "Which LF_TARGET to run, if there are several", 0},
     {"budget", KEY_BUDGET, "TURNS", 0, "Loop turns of one thread before it counts as hanging", 0},
+    {"warnings-as-errors", KEY_WARNINGS_AS_ERRORS, NULL, 0, "Exit with 1 after a warning too", 0},
+    {0},
+};
+
+static const struct argp_option run_option_list[] = {
+    {"target", KEY_TARGET, "NAME", 0, "Which LF_TARGET to run, if there are several", 0},
     {"accept", KEY_ACCEPT, "ITEMS", 0,
      "Also search with these, as by lf_accept: special-values, large-values, offset-views, side-stream", 0},
-    {"warnings-as-errors", KEY_WARNINGS_AS_ERRORS, NULL, 0, "Exit with 1 after a warning too", 0},
     {"exit-discards", KEY_EXIT_DISCARDS, NULL, 0, "A launcher that exits or asserts has rejected its input",
      0},
     {0},
@@ -78,7 +82,7 @@ static error_t parse_run_option(int key, char *argument, struct argp_state *stat
         options->verifier.target = argument;
         return 0;
     case KEY_BUDGET:
-        options->verifier.budget = option_number(state, "--budget", argument, 1, (uint64_t)1 << 48);
+        options->verifier.budget = option_number(state, "--budget", argument, 1, MOST_BUDGET);
         return 0;
     case KEY_ACCEPT:
         parse_accept(state, argument, &options->verifier.accepted);
@@ -94,7 +98,19 @@ static error_t parse_run_option(int key, char *argument, struct argp_state *stat
     }
 }
 
-static const struct argp run_parser = {.options = run_option_list, .parser = parse_run_option};
+static const struct argp check_parser = {.options = check_option_list, .parser = parse_run_option};
+
+const struct argp_child check_options_parser[] = {{&check_parser, 0, NULL, 0}, {0}};
+
+static error_t parse_target_option(int key, char *argument, struct argp_state *state)
+{
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = state->input;
+    return parse_run_option(key, argument, state);
+}
+
+static const struct argp run_parser = {
+    .options = run_option_list, .parser = parse_target_option, .children = check_options_parser};
 
 const struct argp_child run_options_parser[] = {{&run_parser, 0, "Running the target:", 1}, {0}};
 

@@ -16,6 +16,10 @@ struct run_options {
 
 // For a command's argp.children. At ARGP_KEY_INIT, point state->child_inputs[0] at the run_options.
 extern const struct argp_child run_options_parser[];
+// The same, with only those options that need no target.
+extern const struct argp_child check_options_parser[];
+
+#define MOST_BUDGET ((uint64_t)1 << 48)
 
 // Settles `--backend auto` in `options`, saying what it chose, and starts a verifier on that back end.
 struct verifier *run_options_open(struct run_options *options, struct error *error);

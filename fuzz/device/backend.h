@@ -27,6 +27,8 @@ struct backend_calls {
     bool (*absorb_fault)(struct device *device, const void *address, const struct call_stack *stack);
     // Waits for all work, and brings in its faults, feedback and reads.
     void (*collect)(struct device *device);
+    // Whether a fault awaits that. NULL if faults are reported as they happen.
+    bool (*has_fault)(struct device *device);
     // Readies the device for code that lanefuzz cannot see into. NULL if such code cannot run.
     void (*admit_closed_code)(struct device *device);
 

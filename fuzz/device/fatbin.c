@@ -1,9 +1,12 @@
 // NVIDIA does not document this layout. It is that of CUDA 12 and 13.
 #include "device/fatbin.h"
 
+#include "base/elf.h"
+#include "base/memory.h"
 #include "base/text.h"
 
-#include <elf.h>
+#include <dlfcn.h>
+#include <stdlib.h>
 
 struct fatbin_header {
     uint32_t magic;
@@ -16,7 +19,10 @@ struct entry_header {
     uint32_t header_bytes;
     uint64_t payload_bytes;
     uint32_t compressed_bytes, unknown[2], architecture;
+    uint64_t name, flags, reserved, decompressed_bytes;
 };
+
+enum { FLAG_ZSTD = 0x8000 }; // without it, what is compressed is an LZ4 block
 
 enum entry_kind { ENTRY_PTX = 1, ENTRY_CUBIN = 2 };
 
@@ -40,65 +46,76 @@ size_t fatbin_bytes(const void *fatbin)
     return header->header_bytes + header->entry_bytes;
 }
 
-static const char *newest_entry(const void *fatbin, enum entry_kind kind, size_t *bytes)
+// Every Linux system has both libraries. Targets have no compressed code, so neither is linked.
+static void *find_function(const char *library, const char *name)
+{
+    void *handle = dlopen(library, RTLD_LAZY);
+    return handle ? dlsym(handle, name) : NULL;
+}
+
+static bool decompress(char *to, const char *from, const struct entry_header *entry)
+{
+    if (entry->flags & FLAG_ZSTD) {
+        size_t (*zstd)(void *, size_t, const void *, size_t) =
+            find_function("libzstd.so.1", "ZSTD_decompress");
+        return zstd && zstd(to, entry->decompressed_bytes, from, entry->compressed_bytes) ==
+                           entry->decompressed_bytes;
+    }
+    int (*lz4)(const char *, char *, int, int) = find_function("liblz4.so.1", "LZ4_decompress_safe");
+    return lz4 && lz4(from, to, (int)entry->compressed_bytes, (int)entry->decompressed_bytes) ==
+                      (int)entry->decompressed_bytes;
+}
+
+// With a zero byte behind it, to be freed.
+static char *read_newest_entry(const void *fatbin, enum entry_kind kind, uint32_t last_architecture)
 {
     const struct fatbin_header *header = fatbin;
-    const char *const end = (const char *)fatbin + fatbin_bytes(fatbin);
-    const char *best = NULL;
-    uint32_t best_architecture = 0;
-    struct entry_header entry;
+    const char *const end = (const char *)fatbin + fatbin_bytes(fatbin), *payload = NULL;
+    struct entry_header entry, best = {0};
     for (const char *at = (const char *)fatbin + header->header_bytes; at < end;
          at += entry.header_bytes + entry.payload_bytes) {
         memcpy(&entry, at, sizeof entry);
-        if (entry.kind == kind && !entry.compressed_bytes && entry.architecture >= best_architecture) {
-            best = at + entry.header_bytes;
-            best_architecture = entry.architecture;
-            *bytes = entry.payload_bytes;
+        if (entry.kind == kind && entry.architecture >= best.architecture &&
+            entry.architecture <= last_architecture) {
+            best = entry;
+            payload = at + entry.header_bytes;
         }
     }
-    return best;
-}
-
-const char *fatbin_ptx(const void *fatbin, size_t *length)
-{
-    const char *text = newest_entry(fatbin, ENTRY_PTX, length);
-    if (text)
-        *length = strnlen(text, *length);
-    return text;
-}
-
-static const Elf64_Shdr *section_at(const char *cubin, size_t index)
-{
-    return (const Elf64_Shdr *)(cubin + ((const Elf64_Ehdr *)cubin)->e_shoff) + index;
-}
-
-static const Elf64_Shdr *section_named(const char *cubin, const char *name)
-{
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)cubin;
-    const char *names = cubin + section_at(cubin, header->e_shstrndx)->sh_offset;
-    for (size_t i = 0; i < header->e_shnum; i++)
-        if (text_equal(names + section_at(cubin, i)->sh_name, name))
-            return section_at(cubin, i);
+    if (!payload)
+        return NULL;
+    if (!best.compressed_bytes)
+        return memcpy(memory_allocate(best.payload_bytes + 1, 1), payload, best.payload_bytes);
+    char *bytes = memory_allocate(best.decompressed_bytes + 1, 1);
+    if (decompress(bytes, payload, &best))
+        return bytes;
+    free(bytes);
     return NULL;
+}
+
+char *fatbin_ptx(const void *fatbin, uint32_t last_architecture)
+{
+    return read_newest_entry(fatbin, ENTRY_PTX, last_architecture);
+}
+
+static uint32_t registers_in(const char *cubin, const char *kernel)
+{
+    const Elf64_Shdr *info = elf_section(cubin, ".nv.info");
+    const struct elf_symbols symbols = elf_symbols(cubin, ".symtab");
+    struct info_record record;
+    for (size_t at = 0; info && at + sizeof record <= info->sh_size;
+         at += offsetof(struct info_record, symbol) + (record.format == EIFMT_SVAL ? record.value : 0)) {
+        memcpy(&record, cubin + info->sh_offset + at, sizeof record);
+        if (record.attribute == EIATTR_REGCOUNT && record.symbol < symbols.count &&
+            text_equal(symbols.names + symbols.items[record.symbol].st_name, kernel))
+            return record.registers;
+    }
+    return 0;
 }
 
 uint32_t fatbin_registers(const void *fatbin, const char *kernel)
 {
-    size_t bytes;
-    const char *cubin = newest_entry(fatbin, ENTRY_CUBIN, &bytes);
-    if (!cubin || !text_starts_with(cubin, ELFMAG))
-        return 0;
-    const Elf64_Shdr *info = section_named(cubin, ".nv.info"), *table = section_named(cubin, ".symtab");
-    if (!info || !table)
-        return 0;
-    const Elf64_Sym *symbols = (const Elf64_Sym *)(cubin + table->sh_offset);
-    const char *names = cubin + section_at(cubin, table->sh_link)->sh_offset;
-    struct info_record record;
-    for (size_t at = 0; at + sizeof record <= info->sh_size;
-         at += offsetof(struct info_record, symbol) + (record.format == EIFMT_SVAL ? record.value : 0)) {
-        memcpy(&record, cubin + info->sh_offset + at, sizeof record);
-        if (record.attribute == EIATTR_REGCOUNT && text_equal(names + symbols[record.symbol].st_name, kernel))
-            return record.registers;
-    }
-    return 0;
+    char *cubin = read_newest_entry(fatbin, ENTRY_CUBIN, UINT32_MAX);
+    const uint32_t registers = cubin && text_starts_with(cubin, ELFMAG) ? registers_in(cubin, kernel) : 0;
+    free(cubin);
+    return registers;
 }

@@ -9,7 +9,7 @@
 bool is_fatbin(const void *image);
 size_t fatbin_bytes(const void *fatbin);
 
-// The uncompressed PTX for the newest architecture, borrowed from the fatbin; NULL if it has none.
-const char *fatbin_ptx(const void *fatbin, size_t *length);
-// How many registers ptxas gave each thread of the kernel; 0 if there is no uncompressed machine code for it.
+// The PTX for the newest architecture up to the one given, such as 90, to be freed; NULL if it has none.
+char *fatbin_ptx(const void *fatbin, uint32_t last_architecture);
+// How many registers ptxas gave each thread of the kernel; 0 if there is no machine code for it.
 uint32_t fatbin_registers(const void *fatbin, const char *kernel);

@@ -207,6 +207,12 @@ void report_fault(struct device *device, enum fault_kind kind, const struct find
     report_finding(report, finding);
 }
 
+void device_notice_fault(struct device *device)
+{
+    if (device->calls->has_fault && !report_is_decided(&device->report) && device->calls->has_fault(device))
+        device->calls->collect(device);
+}
+
 void call_stack_of_caller(struct call_stack *stack, const char *caller)
 {
     void *frames[COUNT_OF(stack->addresses) - 1];

@@ -9,6 +9,8 @@ void fault_to_finding(const struct device *device, const struct fault *fault, co
                       struct finding *finding);
 // Makes such a finding the run's.
 void report_fault(struct device *device, enum fault_kind kind, const struct finding *finding);
+// If a kernel has faulted, waits for all work and makes that the run's finding. Otherwise it does not wait.
+void device_notice_fault(struct device *device);
 
 // Makes a call that cannot be carried out the run's finding, at the line that is making it unless the finding
 // has a line. These two lock the device.

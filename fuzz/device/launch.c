@@ -6,10 +6,6 @@
 #include "device/names.h"
 #include "ptx/limits.h"
 
-// A launcher may loop until a kernel says stop, which one that has faulted never does. So faults are fetched
-// now and then.
-enum { LAUNCHES_BETWEEN_COLLECTIONS = 256 };
-
 struct kernel *device_get_kernel(struct device *device, struct module *module, const char *name)
 {
     return LOCKED(device, module_kernel(module, name));
@@ -160,9 +156,10 @@ static CUresult submit(struct device *device, struct launch launch)
     const CUresult status = device->calls->launch(device, &launch);
     if (status != CUDA_SUCCESS)
         return refuse(device, &launch, device->calls->status_name(device, status), status);
-    if (device->report.launch_count % LAUNCHES_BETWEEN_COLLECTIONS == 0 &&
+    // A launcher may loop until a kernel says stop, which one that has faulted never does.
+    if (device->report.launch_count > DEVICE_LAUNCHES_KEPT &&
         !device->calls->is_capturing(device, launch.stream))
-        device->calls->collect(device);
+        device_notice_fault(device);
     return CUDA_SUCCESS;
 }
 

@@ -12,7 +12,8 @@ enum { MAX_EDGES = 1 << 22, MAX_COMPARES = 1 << 20 };
 void modules_create(struct modules *modules)
 {
     *modules =
-        (struct modules){.feedback = {.edges = memory_allocate(MAX_EDGES, sizeof(uint8_t)),
+        (struct modules){.last_architecture = UINT32_MAX,
+                         .feedback = {.edges = memory_allocate(MAX_EDGES, sizeof(uint8_t)),
                                       .compares = memory_allocate(MAX_COMPARES, sizeof(struct operands))}};
 }
 
@@ -49,27 +50,28 @@ static void add_unit(struct module *module, struct module_unit unit, struct feed
 }
 
 // A file that cannot be read stops only the launches of its own kernels.
-static struct module_unit read_fatbin(const void *fatbin)
+static struct module_unit read_fatbin(const void *fatbin, const struct modules *modules)
 {
     struct module_unit unit = {.fatbin = fatbin};
     struct error error;
-    size_t length;
-    const char *text = fatbin_ptx(fatbin, &length);
+    char *text = fatbin_ptx(fatbin, modules->last_architecture);
     if (!text)
-        unit.why_closed = text_format("its file has no PTX; compile it with lanefuzz build");
-    else if (!(unit.ptx = ptx_parse_readable(text, length, &error)))
+        unit.why_closed = text_format("its file has no PTX for this device; compile it with -arch=sm_XX");
+    else if (!(unit.ptx = ptx_parse_readable(text, strlen(text), &error)))
         unit.why_closed = text_format("its file's PTX cannot be read: %s", error.message);
+    free(text);
     return unit;
 }
 
-static bool read_image(struct module *module, const void *const *parts, struct feedback *feedback,
+static bool read_image(struct module *module, const void *const *parts, struct modules *modules,
                        struct error *error)
 {
+    struct feedback *feedback = &modules->feedback;
     if (parts) {
         for (; *parts; parts++)
-            add_unit(module, read_fatbin(*parts), feedback);
+            add_unit(module, read_fatbin(*parts, modules), feedback);
     } else if (is_fatbin(module->image)) {
-        add_unit(module, read_fatbin(module->image), feedback);
+        add_unit(module, read_fatbin(module->image, modules), feedback);
     } else {
         struct ptx_module *ptx = ptx_parse(module->image, strlen(module->image), error);
         if (!ptx)
@@ -87,7 +89,7 @@ struct module *modules_add(struct modules *modules, const void *image, const voi
     struct module *module = memory_allocate(1, sizeof *module);
     *module = (struct module){.image = image, .is_linked = parts != NULL};
     ARRAY_PUSH(modules->loaded, module);
-    if (read_image(module, parts, &modules->feedback, error))
+    if (read_image(module, parts, modules, error))
         return module;
     modules_remove(modules, module);
     return NULL;

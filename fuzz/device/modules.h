@@ -51,7 +51,8 @@ struct module {
 
 struct modules {
     ARRAY(struct module *) loaded;
-    struct feedback feedback; // its arrays never move
+    struct feedback feedback;   // its arrays never move
+    uint32_t last_architecture; // whose PTX the device can run
 };
 
 void modules_create(struct modules *modules);

@@ -1,6 +1,6 @@
 lanefuzz_layer(
     intercept
-    SOURCES intercept.c process.c
+    SOURCES families.c host_lines.c intercept.c process.c
             libraries/foreign_calls.c libraries/library.c libraries/shared_object.c libraries/work.c
             runtime/call.c runtime/copies.c runtime/graph_nodes.c runtime/graphs.c runtime/kernels.c
             runtime/memory.c runtime/properties.c runtime/transfers.c

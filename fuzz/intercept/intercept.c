@@ -7,20 +7,20 @@
 
 bool intercept_prepare(enum backend backend, struct error *error)
 {
-    intercept_set_device(device_create(backend));
-    return registration_load(intercept_device(), error);
+    struct device *device = device_create(backend);
+    intercept_set_device(device);
+    return registration_load(device, error);
 }
 
 bool intercept_start(struct platform *platform, struct error *error)
 {
-    return device_start(intercept_device(), platform, error) &&
-           registration_point_at_managed(intercept_device(), error);
+    return device_start(intercept_device(), platform, error);
 }
 
 void intercept_begin_run(const struct device_settings *settings, const struct intercept_hooks *hooks)
 {
     struct device_settings complete = *settings;
-    complete.has_unseen_code = lf_has_foreign_libraries;
+    complete.has_unseen_code |= lf_has_foreign_libraries;
     complete.host_block = hooks->host_block;
     intercept_set_hooks(hooks);
     device_begin_run(intercept_device(), &complete);

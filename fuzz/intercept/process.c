@@ -2,21 +2,36 @@
 
 #include "device/graphs/capture.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 static struct {
     struct device *device;
     const struct intercept_hooks *hooks; // NULL before the first run
     atomic_uint run_number;
-} process;
+    void (*start)(void);
+    pthread_once_t started;
+} process = {.started = PTHREAD_ONCE_INIT};
+
+static _Thread_local bool is_starting;
 
 void intercept_set_device(struct device *device)
 {
     process.device = device;
 }
 
+void intercept_start_on_demand(void (*start)(void))
+{
+    process.start = start;
+}
+
 struct device *intercept_device(void)
 {
+    if (process.start && !is_starting) {
+        is_starting = true;
+        pthread_once(&process.started, process.start);
+        is_starting = false;
+    }
     if (!process.device)
         error_exit("a global constructor uses CUDA before the device is chosen; make that object a static "
                    "inside a function");

@@ -5,7 +5,10 @@
 #include "intercept/hooks.h"
 
 void intercept_set_device(struct device *device);
-// Ends the process if there is none yet, which is so when a global constructor uses CUDA.
+// For a process that does not know when CUDA will be used: the first use calls `start`, which sets the
+// device.
+void intercept_start_on_demand(void (*start)(void));
+// Ends the process if there is none yet, which is so when a target's global constructor uses CUDA.
 struct device *intercept_device(void);
 bool intercept_has_gpu(void);
 // Whether any thread is inside the device. Safe in a signal handler.

@@ -19,6 +19,7 @@ struct control {
     uint64_t slot_bytes[SLOT_COUNT]; // 0 for a slot that is not in use
     uint64_t budget;                 // loop turns of one thread
     uint64_t schedule;               // seeds delays; 0 for none
+    uint64_t alarm;                  // a word that the host can see without waiting, set at a fault; or 0
     uint32_t poison;                 // a word for fresh shared, local and heap memory
     uint32_t trust_unknown;          // let through global addresses that belong to nothing known
 

@@ -5,45 +5,13 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "intercept/families.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_PTX_BYTES = 256 << 20 };
-
-// The first row that fits counts.
-static const struct family {
-    const char *pattern;
-    const char *library; // linked when the target calls it; NULL if there is no need
-    const char *glue;    // the macro of glue.h; NULL for helpers that never touch the device
-} families[] = {
-    {"cudaGetErrorString", NULL, NULL},
-    {"cudaGetErrorName", NULL, NULL},
-    {"cudaCreateChannelDesc", NULL, NULL},
-    {"cudaRuntimeGetVersion", NULL, NULL},
-    {"cuda[A-Z]*", NULL, "FOREIGN"},
-    {"cu[A-Z]*", "cuda", "FOREIGN_IN_DRIVER"},
-    {"cublasLt[A-Z]*", "cublasLt", "FOREIGN"},
-    {"cublasGetStatus*", "cublas", NULL},
-    {"cublas[A-Z]*", "cublas", "FOREIGN"},
-    {"cufft[A-Z]*", "cufft", "FOREIGN"},
-    {"curand[A-Z]*", "curand", "FOREIGN"},
-    {"cusolver[A-Z]*", "cusolver", "FOREIGN"},
-    {"cusparseGetError*", "cusparse", NULL},
-    {"cusparse[A-Z]*", "cusparse", "FOREIGN"},
-    {"cudnn[A-Z]*", "cudnn", "FOREIGN"},
-    {"nccl[A-Z]*", "nccl", "FOREIGN"},
-    {"nvrtc[A-Z]*", "nvrtc", NULL},
-};
-
-// The calls of one row share handles that are lanefuzz's own, which NVIDIA's code cannot take. So if a target
-// has one that is foreign, on a GPU they all are.
-static const char *const handle_sharers[] = {
-    "cu?(da)@(Graph[A-Z]*|Device*GraphMem*|*Captur*|UserObject*)",
-    "cu?(da)*Pool*",
-};
 
 // These never use the device by themselves.
 static const char *const host_libraries[] = {
@@ -58,14 +26,6 @@ struct plan {
     struct words foreign;   // that the user's objects call
     struct words libraries; // flags
 };
-
-static const struct family *family_of(const char *symbol)
-{
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (fnmatch(families[i].pattern, symbol, 0) == 0)
-            return &families[i];
-    return NULL;
-}
 
 static bool read_symbols(struct arena *arena, const char *const *files, struct symbols *symbols,
                          struct error *error)
@@ -89,17 +49,12 @@ static bool is_known_library(const char *name)
     bool known = false;
     for (size_t i = 0; i < COUNT_OF(host_libraries); i++)
         known |= text_equal(name, host_libraries[i]);
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        known |= families[i].library && text_equal(name, families[i].library);
-    return known;
+    return known || family_has_library(name, true);
 }
 
 static bool is_static_cuda_library(const char *name)
 {
-    bool is_cudas = false;
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        is_cudas |= families[i].library && text_starts_with(name, families[i].library);
-    return is_cudas && strstr(name, "_static");
+    return family_has_library(name, false) && strstr(name, "_static");
 }
 
 static bool has_foreign_libraries(const struct words *libraries)
@@ -113,21 +68,23 @@ static bool has_foreign_libraries(const struct words *libraries)
 static void plan_call(struct arena *arena, struct plan *plan, const char *symbol)
 {
     const struct family *family = family_of(symbol);
-    if (family->library && !words_hold(&plan->libraries, family->library))
+    if (!text_equal(family->library, "cudart") && !words_hold(&plan->libraries, family->library))
         WORDS_ADD(arena, &plan->libraries, "-l", family->library);
-    if (family->glue && !words_hold(&plan->wrapped, symbol) && !words_hold(&plan->foreign, symbol))
+    if (family->uses_device && !words_hold(&plan->wrapped, symbol) && !words_hold(&plan->foreign, symbol))
         WORDS_ADD(arena, &plan->foreign, symbol);
 }
 
-static void plan_sharers(struct arena *arena, struct plan *plan, const char *pattern,
+// NVIDIA's code cannot take lanefuzz's handles. So if one call with such handles is foreign, on a GPU all
+// are.
+static void plan_sharers(struct arena *arena, struct plan *plan, enum own_handles handles,
                          const struct words *called)
 {
     bool has_foreign = false;
     for (size_t i = 0; i < plan->foreign.count; i++)
-        has_foreign |= fnmatch(pattern, plan->foreign.items[i], FNM_EXTMATCH) == 0;
+        has_foreign |= family_own_handles(plan->foreign.items[i]) == handles;
     for (size_t i = 0; has_foreign && i < called->count; i++)
-        if (fnmatch(pattern, called->items[i], FNM_EXTMATCH) == 0 &&
-            words_hold(&plan->wrapped, called->items[i]) && !words_hold(&plan->foreign, called->items[i]))
+        if (family_own_handles(called->items[i]) == handles && words_hold(&plan->wrapped, called->items[i]) &&
+            !words_hold(&plan->foreign, called->items[i]))
             WORDS_ADD(arena, &plan->foreign, called->items[i]);
 }
 
@@ -149,8 +106,8 @@ static bool make_plan(const struct linker *linker, const struct words *objects, 
     for (size_t i = 0; i < users.undefined.count; i++)
         if (family_of(users.undefined.items[i]) && !words_hold(&users.defined, users.undefined.items[i]))
             plan_call(arena, plan, users.undefined.items[i]);
-    for (size_t i = 0; i < COUNT_OF(handle_sharers); i++)
-        plan_sharers(arena, plan, handle_sharers[i], &users.undefined);
+    for (enum own_handles handles = 0; handles < HANDLES_NONE; handles++)
+        plan_sharers(arena, plan, handles, &users.undefined);
     return true;
 }
 
@@ -161,6 +118,14 @@ static void print_array(FILE *stream, const char *declaration, const char *text)
     for (; *text; text++)
         fprintf(stream, "%d,", *text);
     fputs("0};\n", stream);
+}
+
+// The macro of glue.h.
+static const char *glue_of(const struct plan *plan, const char *name)
+{
+    if (words_hold(&plan->wrapped, name))
+        return "FOREIGN_ON_GPU";
+    return text_equal(family_of(name)->library, "cuda") ? "FOREIGN_IN_DRIVER" : "FOREIGN";
 }
 
 static bool print_glue(FILE *stream, const struct linker *linker, const struct plan *plan,
@@ -175,8 +140,7 @@ static bool print_glue(FILE *stream, const struct linker *linker, const struct p
     print_array(stream, "const char lf_build_provenance", provenance_text(linker->arena, &provenance));
     for (size_t i = 0; i < plan->foreign.count; i++) {
         const char *name = plan->foreign.items[i];
-        fprintf(stream, "%s(%s)\n",
-                words_hold(&plan->wrapped, name) ? "FOREIGN_ON_GPU" : family_of(name)->glue, name);
+        fprintf(stream, "%s(%s)\n", glue_of(plan, name), name);
         fprintf(stream,
                 "__asm__(\".pushsection .text; .balign 4; .globl lf_foreign_%s; lf_foreign_%s: %s "
                 "announce_%s; %s; .popsection\");\n",

@@ -29,9 +29,22 @@ bool control_start(struct device *device, struct error *error)
         return error_set(error, "%s",
                          status == CUDA_ERROR_OUT_OF_MEMORY ? "the GPU has no memory left; see nvidia-smi"
                                                             : device->report.error.message);
+    void *alarm;
+    if (!driver_ok(&gpu->driver,
+                   gpu->driver.cuMemHostAlloc(&alarm, sizeof *gpu->control.alarm, CU_MEMHOSTALLOC_DEVICEMAP),
+                   "pin host memory", error))
+        return false;
+    gpu->control.alarm = alarm;
+    gpu->control.wanted.alarm = (uintptr_t)alarm;
     gpu->control.first_changed = SLOT_COUNT;
     batch_fill(&gpu->batch, on_device(0), 0, CONTROL_BYTES);
     return batch_finish(&gpu->batch) || error_set(error, "%s", device->report.error.message);
+}
+
+void control_release(struct device *device)
+{
+    if (device->gpu->control.alarm)
+        device->gpu->driver.cuMemFreeHost((void *)device->gpu->control.alarm);
 }
 
 void control_clear_feedback(struct device *device, struct numbering first)
@@ -50,6 +63,7 @@ void control_begin_run(struct device *device)
     control->wanted.schedule = device->settings.conditions.schedule;
     control->wanted.poison = device_poison(device) * UINT32_C(0x01010101);
     control->settings_changed = true;
+    *control->alarm = 0;
     batch_fill(&device->gpu->batch, on_device(RECORD_START), 0, sizeof control->wanted.record);
     control_clear_feedback(device, (struct numbering){0});
 }
@@ -87,9 +101,7 @@ void control_queue_changes(struct device *device)
 
 bool control_has_fault(struct device *device)
 {
-    struct batch *batch = &device->gpu->batch;
-    const struct fault_record *record = batch_read(batch, on_device(RECORD_START), sizeof *record);
-    return record && batch_finish(batch) && record->claimed;
+    return *device->gpu->control.alarm;
 }
 
 void control_queue_fetch(struct device *device)

@@ -4,6 +4,7 @@
 #include "device/gpu/state.h"
 
 bool control_start(struct device *device, struct error *error);
+void control_release(struct device *device);
 // Queues the run's settings, and the clearing of its fault and feedback.
 void control_begin_run(struct device *device);
 // Queues the clearing of the feedback from these numbers on.
@@ -12,7 +13,7 @@ void control_set_bounds(struct device *device, uint32_t slot, uint64_t bytes);
 
 // Queues what has changed.
 void control_queue_changes(struct device *device);
-// Whether a kernel that has ended has recorded a fault.
+// Whether a kernel has recorded a fault. It does not wait.
 bool control_has_fault(struct device *device);
 // Queues the fetching of the fault and the feedback.
 void control_queue_fetch(struct device *device);

@@ -94,7 +94,9 @@ CUresult driver_watch(struct driver *driver, CUresult status)
 {
     if (status == CUDA_SUCCESS || driver->is_lost)
         return status;
-    if (is_fault_of_machine(status)) {
+    if (status == CUDA_ERROR_DEINITIALIZED) { // a destructor runs after the driver's
+        lose(driver);
+    } else if (is_fault_of_machine(status)) {
         lose(driver);
         report_stop(driver->report, STOP_FAILED,
                     "the GPU failed with %s, which no kernel causes; see nvidia-smi",

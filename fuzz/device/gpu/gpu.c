@@ -55,6 +55,13 @@ static bool start(struct device *device, struct platform *platform, struct error
     if (device->backend == BACKEND_GPU)
         set_limit(device, CU_LIMIT_MALLOC_HEAP_SIZE, gpu->heap_bytes);
 
+    int major = 0, minor = 0;
+    gpu->driver.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                                     gpu->driver.device);
+    gpu->driver.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                     gpu->driver.device);
+    device->modules.last_architecture = (uint32_t)(10 * major + minor);
+
     struct device_identity identity = {0};
     identify(device, &identity);
     TEXT_SET(platform->device, "%s", identity.name);
@@ -66,6 +73,7 @@ static void destroy(struct device *device)
 {
     struct gpu *gpu = device->gpu;
     mappings_release(&gpu->mappings);
+    control_release(device);
     batch_release(&gpu->batch);
     driver_close(&gpu->driver);
     instrumenter_destroy(gpu->instrumenter);
@@ -237,6 +245,7 @@ const struct backend_calls gpu_backend = {
     .write = gpu_write,
     .read = gpu_read,
     .collect = collect,
+    .has_fault = control_has_fault,
     .admit_closed_code = order_admit_closed_code,
     .add_module = gpu_add_module,
     .remove_module = gpu_remove_module,

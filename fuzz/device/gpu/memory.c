@@ -1,4 +1,5 @@
 // Allocations, copies and memsets on the GPU.
+#include "device/faults.h"
 #include "device/gpu/calls.h"
 #include "device/gpu/control.h"
 #include "device/gpu/order.h"
@@ -37,11 +38,9 @@ void gpu_release(struct device *device, const struct allocation *allocation)
         device->gpu->registered_count--;
         return;
     }
-    // A fault is described by the state of its slot, so it has to come in before that changes. The harness's
-    // own buffers last until the run has been collected.
-    if (allocation->maker && device->report.launch_count && !report_is_decided(&device->report) &&
-        control_has_fault(device))
-        device->calls->collect(device);
+    // A fault is described by the state of its slot, so it has to come in before that changes.
+    device_notice_fault(device);
+    // The harness's own buffers last until the run has been collected.
     redzones_remove(device, allocation, allocation->maker);
     control_set_bounds(device, allocation->slot, 0);
     mappings_retire(&device->gpu->mappings, allocation->slot);

@@ -11,6 +11,8 @@ struct control_copy {
     bool settings_changed;
     uint32_t first_changed, last_changed; // the bounds that the device has yet to get are among these slots
 
+    volatile uint32_t *alarm;
+
     // Where the record, the comparisons and the edges come back to.
     const struct fault_record *record;
     const void *compares, *edges;

@@ -1,4 +1,4 @@
-// Finds the line of the user's host code in a call stack.
+// Where the target's host code is.
 #pragma once
 
 #include "device/device.h"
@@ -7,6 +7,5 @@
 // are left out.
 void call_stack_take(struct call_stack *stack, const char *innermost, bool was_interrupted);
 
-// Sets the function, file and line, unless binutils or the debugging information is missing. Each address is
-// looked up once in a process.
+// host_lines_find, for the code of a built target.
 void host_place_find(const struct call_stack *stack, struct place *place);

@@ -86,6 +86,7 @@ static uint64_t constant_named(const char *name, size_t length, bool is_trusting
         NAMED(FAULT_ASSERT),
         NAMED(FAULT_LAUNCH),
         FIELD(control, slot_bytes),
+        FIELD(control, alarm),
         FIELD(control, poison),
         FIELD(control, trust_unknown),
         FIELD(fault_record, claimed),

@@ -1,0 +1,9 @@
+// What lib/lanefuzz/checker.so offers to preload.so, beside the __wrap_ functions and lf_before_foreign_call.
+#pragma once
+
+// Tells of a file whose device code can be used without a word to lanefuzz.
+__attribute__((visibility("default"))) void lf_note_hidden_code(const char *path);
+// Tells of a file with a CUDA runtime of its own, whose cudaRuntimeGetVersion still works.
+__attribute__((visibility("default"))) void lf_note_runtime(const char *path, void *get_version);
+// Ends the process at a call that can neither be modelled nor pass through.
+__attribute__((visibility("default"))) _Noreturn void lf_refuse_call(const char *name);

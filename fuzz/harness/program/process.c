@@ -1,0 +1,166 @@
+// Checks one process of a whole program, from its first CUDA call to its exit.
+#include "base/text.h"
+#include "device/faults.h"
+#include "harness/program/exports.h"
+#include "harness/program/own_code.h"
+#include "harness/program/page_faults.h"
+#include "harness/program/reporter.h"
+#include "intercept/foreign.h"
+#include "intercept/intercept.h"
+#include "protocol/program_folder.h"
+
+#include <cuda_runtime_api.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+const bool lf_has_foreign_libraries = false;
+
+static struct {
+    struct device *device; // once it has started
+    pid_t starter;
+    bool has_hidden_code, is_exiting;
+    ARRAY(struct runtime {
+        char *path;
+        cudaError_t (*get_version)(int *version);
+    })
+    runtimes;
+} process;
+
+// A program may well ask for more memory than there is, and go on without it.
+static void excuse_lack_of_memory(struct device_report *report)
+{
+    if (!report->too_large)
+        return;
+    report_unchecked(report, "memory", "the program was refused memory: %s", report->error.message);
+    report->too_large = report->must_stop = false;
+}
+
+static void before_launch(void)
+{
+}
+
+static void after_call(void)
+{
+    struct device *device = intercept_device();
+    device_lock(device);
+    device->settings.has_unseen_code = process.has_hidden_code;
+    device_notice_fault(device);
+    excuse_lack_of_memory(&device->report);
+    if (report_is_decided(&device->report))
+        reporter_stop(&device->report);
+    // Once the exit has begun, CUDA's own teardown makes calls fail.
+    if (process.is_exiting)
+        device->report.warning_count = 0;
+    reporter_take_warnings(&device->report);
+    page_faults_watch(device);
+    device_unlock(device);
+}
+
+// Exit handlers run in reverse, so this one comes before the driver's.
+static void finish_work(void)
+{
+    if (getpid() != process.starter)
+        return;
+    device_synchronize(process.device);
+    after_call();
+    process.is_exiting = true;
+}
+
+// After the program's own destructors.
+__attribute__((destructor)) static void finish_process(void)
+{
+    if (getpid() != process.starter)
+        return;
+    device_lock(process.device);
+    reporter_conclude(&process.device->report);
+    device_unlock(process.device);
+}
+
+// The structures of the runtime differ between major versions.
+static bool check_runtimes(struct error *error)
+{
+    for (size_t i = 0; i < process.runtimes.count; i++) {
+        int version = 0;
+        const struct runtime *runtime = &process.runtimes.items[i];
+        if (runtime->get_version(&version) == cudaSuccess && version / 1000 != CUDART_VERSION / 1000)
+            return error_set(
+                error, "%s uses CUDA %d, but lanefuzz was built for CUDA %d; build both with one toolkit",
+                runtime->path, version / 1000, CUDART_VERSION / 1000);
+    }
+    return true;
+}
+
+static struct device *start_on(enum backend backend, struct platform *platform, struct error *error)
+{
+    struct device *device = device_create(backend);
+    if (device_start(device, platform, error))
+        return device;
+    device_destroy(device);
+    return NULL;
+}
+
+static struct device *start_device(struct platform *platform, struct error *error)
+{
+    enum backend backend;
+    const char *chosen = getenv(PROGRAM_BACKEND_VARIABLE);
+    if (chosen && backend_parse(chosen, &backend))
+        return start_on(backend, platform, error);
+    struct device *device = start_on(BACKEND_GPU, platform, error);
+    return device ? device : start_on(BACKEND_CPU, platform, error);
+}
+
+static void start(void)
+{
+    static const struct intercept_hooks hooks = {before_launch, after_call, NULL};
+    static struct request request;
+    struct platform platform = {0};
+    struct error error;
+    reporter_read_request(&request);
+    if (!check_runtimes(&error) || !(process.device = start_device(&platform, &error)))
+        reporter_give_up(&error);
+    reporter_begin(&platform);
+    intercept_set_device(process.device);
+    intercept_begin_run(
+        &(struct device_settings){.conditions = request.input.conditions,
+                                  .budget = request.budget,
+                                  .full_checks = request.full_checks && platform.backend == BACKEND_CPU,
+                                  .has_unseen_code = process.has_hidden_code,
+                                  .locate = own_code_locate},
+        &hooks);
+    process.starter = getpid();
+    atexit(finish_work);
+}
+
+__attribute__((constructor)) static void await_first_call(void)
+{
+    intercept_start_on_demand(start);
+}
+
+void lf_note_hidden_code(const char *path)
+{
+    struct finding warning = {.kind = KIND_UNCHECKED};
+    TEXT_SET(warning.buffer, "%s", basename(path));
+    TEXT_SET(warning.headline, "the kernels of %s are hidden from lanefuzz, and are not checked",
+             basename(path));
+    finding_add_note(&warning,
+                     "if that file is yours, do not strip it, or link it with `nvcc -cudart shared`");
+    process.has_hidden_code = true;
+    reporter_warn(&warning);
+}
+
+void lf_note_runtime(const char *path, void *get_version)
+{
+    for (size_t i = 0; i < process.runtimes.count; i++)
+        if (process.runtimes.items[i].get_version == get_version)
+            return;
+    if (get_version)
+        ARRAY_PUSH(process.runtimes, (struct runtime){text_format("%s", path), get_version});
+}
+
+void lf_refuse_call(const char *name)
+{
+    struct device *device = intercept_device();
+    device_lock(device);
+    report_stop(&device->report, STOP_UNSUPPORTED, "lanefuzz cannot run %s in a whole program", name);
+    reporter_stop(&device->report);
+}

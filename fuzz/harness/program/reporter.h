@@ -1,0 +1,18 @@
+// Tells the lanefuzz command what this process has seen. Lock the device to pass its report.
+#pragma once
+
+#include "device/report.h"
+
+// Each ends the process if it cannot do its job, as silence would read as a pass.
+void reporter_read_request(struct request *request);
+// `platform` is NULL if no device has been started.
+void reporter_begin(const struct platform *platform);
+// Each signature is passed on once.
+void reporter_warn(const struct finding *warning);
+// Leaves the report without any.
+void reporter_take_warnings(struct device_report *report);
+
+void reporter_conclude(struct device_report *report);
+// These two end the process as well.
+_Noreturn void reporter_stop(struct device_report *report);
+_Noreturn void reporter_give_up(const struct error *error);

@@ -1,0 +1,157 @@
+#include "protocol/program_folder.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/installation.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char REPORT_SUFFIX[] = ".report";
+
+// LD_PRELOAD cannot hold a path with a space or a colon, which an installation may well have.
+static bool link_preload(struct arena *arena, const char *folder, struct error *error)
+{
+    if (strpbrk(folder, " :"))
+        return error_set(
+            error, "LD_PRELOAD cannot name a file in %s; set TMPDIR to a path without spaces and colons",
+            folder);
+    char *installed = installation_find("lib/lanefuzz/preload.so", error);
+    const bool ok = installed && (symlink(installed, arena_format(arena, "%s/preload.so", folder)) == 0 ||
+                                  error_set(error, "cannot write in %s: %s", folder, strerror(errno)));
+    free(installed);
+    return ok;
+}
+
+const char *program_folder_create(struct arena *arena, struct error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    char *pattern = arena_format(arena, "%s/lanefuzz-XXXXXX", parent && *parent ? parent : "/tmp");
+    char *folder = arena_allocate(arena, PATH_MAX, 1);
+    // The path is absolute, as the program may change its own folder.
+    if (!mkdtemp(pattern) || !realpath(pattern, folder)) {
+        error_set(error, "cannot make the folder %s: %s", pattern, strerror(errno));
+        return NULL;
+    }
+    if (link_preload(arena, folder, error))
+        return folder;
+    rmdir(folder);
+    return NULL;
+}
+
+static const char *with_more(struct arena *arena, const char *variable, const char *more)
+{
+    const char *given = getenv(variable);
+    return arena_format(arena, "%s=%s%s%s", variable, given ? given : "", given && *given ? ":" : "", more);
+}
+
+const char *const *program_environment(struct arena *arena, const char *folder, const char *backend)
+{
+    const char *changes[] = {
+        arena_format(arena, PROGRAM_FOLDER_VARIABLE "=%s", folder),
+        backend ? arena_format(arena, PROGRAM_BACKEND_VARIABLE "=%s", backend) : PROGRAM_BACKEND_VARIABLE,
+        with_more(arena, "LD_PRELOAD", arena_format(arena, "%s/preload.so", folder)),
+        // AddressSanitizer wants to be the first library, lest one before it define malloc.
+        with_more(arena, "ASAN_OPTIONS", "verify_asan_link_order=0"),
+        NULL,
+    };
+    return arena_copy(arena, (const void *)changes, COUNT_OF(changes), sizeof *changes);
+}
+
+static FILE *open_in(const char *folder, const char *name, const char *mode, struct error *error)
+{
+    char path[PATH_MAX];
+    TEXT_SET(path, "%s/%s", folder, name);
+    FILE *file = fopen(path, mode);
+    if (!file)
+        error_set(error, "cannot open %s: %s", path, strerror(errno));
+    return file;
+}
+
+bool program_write_request(const char *folder, const struct request *request, struct error *error)
+{
+    FILE *file = open_in(folder, "request", "we", error);
+    if (!file)
+        return false;
+    const bool ok = wire_send_request(file, request) ||
+                    error_set(error, "cannot write in %s: %s", folder, strerror(errno));
+    fclose(file);
+    return ok;
+}
+
+bool program_read_request(const char *folder, struct request *request, struct error *error)
+{
+    FILE *file = open_in(folder, "request", "re", error);
+    if (!file)
+        return false;
+    const bool ok = wire_receive_request(file, request, error);
+    fclose(file);
+    return ok;
+}
+
+char *program_begin_report(const char *folder, const struct greeting *greeting)
+{
+    char *path = text_format("%s/%020.9f-%d%s", folder, clock_seconds(), (int)getpid(), REPORT_SUFFIX);
+    FILE *file = fopen(path, "we");
+    const bool ok = file && wire_send_greeting(file, greeting);
+    if (file)
+        fclose(file);
+    if (ok)
+        return path;
+    free(path);
+    return NULL;
+}
+
+// The file is not kept open, as a program may close any descriptor.
+bool program_add_verdict(const char *path, const struct verdict *verdict)
+{
+    FILE *file = fopen(path, "ae");
+    const bool ok = file && wire_send_verdict(file, verdict);
+    if (file)
+        fclose(file);
+    return ok;
+}
+
+static void read_report(FILE *file, struct process_report *report)
+{
+    struct error error;
+    if (!wire_receive_greeting(file, &report->greeting, &error)) {
+        report->verdict.outcome = OUTCOME_ERROR;
+        error_set(&report->verdict.error, "a process left a report that cannot be read");
+        return;
+    }
+    struct verdict *next = memory_allocate(1, sizeof *next);
+    while (wire_receive_verdict(file, next, &error)) {
+        report->verdict = *next;
+        for (size_t i = 0; i < next->warning_count; i++)
+            ARRAY_PUSH(report->warnings, next->warnings[i]);
+    }
+    free(next);
+}
+
+void program_take_reports(const char *folder,
+                          void (*take)(void *context, const struct process_report *report), void *context)
+{
+    name_list names = folder_list(folder, REPORT_SUFFIX);
+    for (size_t i = 0; i < names.count; i++) {
+        struct process_report *report = memory_allocate(1, sizeof *report);
+        char *path = text_format("%s/%s", folder, names.items[i]);
+        FILE *file = fopen(path, "re");
+        if (file) {
+            read_report(file, report);
+            fclose(file);
+        } else {
+            report->verdict.outcome = OUTCOME_ERROR;
+            error_set(&report->verdict.error, "cannot open %s: %s", path, strerror(errno));
+        }
+        unlink(path);
+        take(context, report);
+        free(path);
+        free(report->warnings.items);
+        free(report);
+    }
+    name_list_free(&names);
+}

@@ -1,0 +1,36 @@
+// The conversation with a whole program, which may be many processes and keeps its own descriptors.
+//
+// It runs with lib/lanefuzz/preload.so, and the environment names a folder. That holds the request. Each
+// process that uses CUDA adds a file with a greeting, and then verdicts: every one has the warnings that are
+// new, and the last says that the process is spent.
+#pragma once
+
+#include "base/arena.h"
+#include "base/memory.h"
+#include "protocol/wire.h"
+
+#define PROGRAM_FOLDER_VARIABLE "LANEFUZZ_FOLDER"
+// "gpu" or "cpu". Without it, a process tries one and then the other.
+#define PROGRAM_BACKEND_VARIABLE "LANEFUZZ_BACKEND"
+
+// Makes a temporary one; NULL on failure.
+const char *program_folder_create(struct arena *arena, struct error *error);
+// For process_settings. `backend` is NULL to leave the choice to each process.
+const char *const *program_environment(struct arena *arena, const char *folder, const char *backend);
+
+bool program_write_request(const char *folder, const struct request *request, struct error *error);
+bool program_read_request(const char *folder, struct request *request, struct error *error);
+
+// Returns the path of a new file, to be freed; NULL on failure.
+char *program_begin_report(const char *folder, const struct greeting *greeting);
+bool program_add_verdict(const char *path, const struct verdict *verdict);
+
+struct process_report {
+    struct greeting greeting; // its target is the program's name; not ready if it has started no device
+    struct verdict verdict;   // the latest
+    ARRAY(struct finding) warnings;
+};
+
+// Removes the files. Their reports are passed on in the order in which the processes began to use CUDA.
+void program_take_reports(const char *folder,
+                          void (*take)(void *context, const struct process_report *report), void *context);
