@@ -25,9 +25,16 @@ static inline uint64_t hash_text(const char *text)
     return hash;
 }
 
+// As if so many numbers had been drawn.
+static inline void random_skip(struct random *random, uint64_t count)
+{
+    random->state += count * 0x9e3779b97f4a7c15;
+}
+
 static inline uint64_t random_next(struct random *random)
 {
-    return hash_mix(random->state += 0x9e3779b97f4a7c15);
+    random_skip(random, 1);
+    return hash_mix(random->state);
 }
 
 // In [0, bound), or any number when `bound` is 0.

@@ -24,6 +24,8 @@ static bool make_shared_memory(struct supervisor *supervisor, struct error *erro
     if (!shared)
         return false;
     shared->budget = settings->verifier.budget ? settings->verifier.budget : DEFAULT_BUDGET;
+    shared->limits = settings->verifier.limits;
+    shared->limits.parts *= settings->jobs;
     shared->exit_discards = settings->verifier.exit_discards;
     shared->accepted = settings->verifier.accepted;
     shared->unguided = settings->unguided;
@@ -120,10 +122,21 @@ bool supervisor_is_over(const struct supervisor *supervisor)
            (seconds > UNSUPPORTED_SECONDS && supervisor_lacks_support(supervisor));
 }
 
+static void warn_of_memory(struct supervisor *supervisor, const char *example)
+{
+    struct finding warning = {.kind = KIND_UNCHECKED,
+                              .headline = "inputs that do not fit in memory were not checked",
+                              .buffer = "memory"};
+    finding_add_note(&warning, example);
+    reporter_warn(&supervisor->reporter, &warning);
+}
+
 static void listen_to_jobs(struct supervisor *supervisor)
 {
     for (size_t i = 0; i < supervisor->shared->job_count; i++) {
         const struct job_memory *job = &supervisor->shared->jobs[i];
+        if (job->has_lacked_memory)
+            warn_of_memory(supervisor, job->lack_of_memory.message);
         for (size_t reason = 0; reason < job->reason_count; reason++) {
             struct finding warning = {.kind = KIND_UNCHECKED};
             TEXT_SET(warning.headline, "inputs were left out: %s", job->reasons[reason].message);

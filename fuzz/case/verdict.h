@@ -1,6 +1,7 @@
 // What is asked of one run of a target, and what came of it.
 #pragma once
 
+#include "case/calculations.h"
 #include "case/finding.h"
 #include "case/input.h"
 
@@ -13,15 +14,27 @@ enum backend {
 
 enum { DEFAULT_BUDGET = 1 << 24 };
 
+// What the runs of one input may use. All zero is what the machine has.
+struct limits {
+    uint64_t memory_bytes;       // of the host's, and of a GPU's, that the user allows
+    uint32_t parts;              // this process gets one of so many parts of that, and of the machine's
+    uint32_t large_milliseconds; // by the clock, once the target has made a large buffer
+};
+
 struct request {
+    struct limits limits;
     struct input input;
     bool fit;           // move a value that is out of range into it, instead of refusing the input
     bool full_checks;   // also run the executor's full checks: races and uninitialized reads
     bool full_budget;   // from the start, and not only after a small share of it has run out
     bool exit_discards; // a launcher that exits or asserts has rejected the input
     bool want_coverage; // fill in the verdict's
-    uint64_t budget;    // loop turns of one thread before it counts as hanging
-    unsigned accepted;  // items, beside those that the target accepts itself
+    // A traced run gives its calculations, and no verdict that counts: it runs only the ends of each grid,
+    // and not the reference. It needs the executor.
+    bool is_traced;
+    uint64_t site_to_locate; // whose place it gives as that of the verdict's finding
+    uint64_t budget;         // loop turns of one thread before it counts as hanging
+    unsigned accepted;       // items, beside those that the target accepts itself
 };
 
 enum outcome {
@@ -48,10 +61,13 @@ struct verdict {
     unsigned applicable;    // items that some buffer of the run suits, or lf_stream
     uint64_t offset_bytes;  // that the last offset view was moved by
     bool was_idle;          // the target returned without a buffer or a launch
+    bool lacked_memory;     // the outcome is OUTCOME_SLOW, for want of memory
     bool worker_spent;      // the process must not run another input
     bool had_full_checks;   // set by the verifier: the executor has looked for races and uninitialized reads
     bool may_deadlock;      // threads waited where no budget would end them on a GPU, whatever the finding is
     bool needs_full_budget; // a spent worker could not rerun the input, so a fresh one has to
+    bool holds_memory;      // the launcher has kept an allocation for later runs
+    struct calculations calculations;          // of a traced run
     uint64_t coverage[VERDICT_COVERAGE_WORDS]; // a bit for each edge of the kernels that was taken
 };
 

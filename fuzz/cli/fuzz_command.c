@@ -227,6 +227,7 @@ static int run_campaign(struct fuzz *fuzz)
         fuzz->run.verifier.backend = BACKEND_GPU;
     }
     fuzz->run.verifier.quiet = true;
+    fuzz->run.verifier.limits.parts = 2; // the jobs share the other half
     fuzz->run.verifier.check_seconds = CHECK_SECONDS;
     fuzz->run.verifier.start_seconds = fuzz->settings.seconds + OVERTIME_SECONDS;
     struct verifier *verifier = run_options_open(&fuzz->run, &error);
@@ -266,6 +267,9 @@ static const char *const *task_options(const struct fuzz *fuzz, struct arena *ar
         verifier->target ? arena_format(arena, "--target=%s", verifier->target) : NULL,
         verifier->budget ? arena_format(arena, "--budget=%" PRIu64, verifier->budget) : NULL,
         verifier->accepted ? arena_format(arena, "--accept=%s", items_text(verifier->accepted).text) : NULL,
+        verifier->limits.memory_bytes
+            ? arena_format(arena, "--memory=%" PRIu64, verifier->limits.memory_bytes)
+            : NULL,
         verifier->exit_discards ? "--exit-discards" : NULL,
         fuzz->run.warnings_as_errors ? "--warnings-as-errors" : NULL,
     };

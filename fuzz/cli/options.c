@@ -5,13 +5,22 @@
 #include "base/text.h"
 #include "case/items.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
-enum { KEY_BACKEND = 0x100, KEY_TARGET, KEY_BUDGET, KEY_WARNINGS_AS_ERRORS, KEY_EXIT_DISCARDS, KEY_ACCEPT };
+enum {
+    KEY_BACKEND = 0x100,
+    KEY_TARGET,
+    KEY_BUDGET,
+    KEY_MEMORY,
+    KEY_WARNINGS_AS_ERRORS,
+    KEY_EXIT_DISCARDS,
+    KEY_ACCEPT
+};
 
 static const struct argp_option check_option_list[] = {
     {"backend", KEY_BACKEND, "WHICH", 0, "auto (the default: the GPU if there is one), gpu or cpu", 0},
@@ -24,6 +33,8 @@ static const struct argp_option run_option_list[] = {
     {"target", KEY_TARGET, "NAME", 0, "Which LF_TARGET to run, if there are several", 0},
     {"accept", KEY_ACCEPT, "ITEMS", 0,
      "Also search with these, as by lf_accept: special-values, large-values, offset-views, side-stream", 0},
+    {"memory", KEY_MEMORY, "SIZE", 0, "The most memory for runs, as in 512M or 8G (default: what there is)",
+     0},
     {"exit-discards", KEY_EXIT_DISCARDS, NULL, 0, "A launcher that exits or asserts has rejected its input",
      0},
     {0},
@@ -56,6 +67,22 @@ double option_duration(const struct argp_state *state, const char *option, const
     return 0;
 }
 
+static uint64_t parse_memory(const struct argp_state *state, const char *text)
+{
+    static const char prefixes[] = "KMGT";
+    const double least = 64 << 20;
+    char *unit;
+    const double count = strtod(text, &unit);
+    unit += strspn(unit, " ");
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    const char *rest = unit + (prefix != NULL);
+    const double bytes = ldexp(count, prefix ? 10 * (int)(prefix - prefixes + 1) : 0);
+    if ((*rest && strcasecmp(rest, "B") != 0 && (!prefix || strcasecmp(rest, "iB") != 0)) ||
+        !(bytes >= least && bytes < 0x1p62))
+        argp_error(state, "--memory takes a size of at least 64M, such as 512M or 8G, not \"%s\"", text);
+    return (uint64_t)bytes;
+}
+
 static void parse_backend(const struct argp_state *state, const char *name, struct run_options *options)
 {
     options->backend_given = strcasecmp(name, "auto") != 0;
@@ -86,6 +113,9 @@ static error_t parse_run_option(int key, char *argument, struct argp_state *stat
         return 0;
     case KEY_ACCEPT:
         parse_accept(state, argument, &options->verifier.accepted);
+        return 0;
+    case KEY_MEMORY:
+        options->verifier.limits.memory_bytes = parse_memory(state, argument);
         return 0;
     case KEY_WARNINGS_AS_ERRORS:
         options->warnings_as_errors = true;

@@ -58,7 +58,7 @@ void allocations_end_run(struct allocations *allocations)
 bool allocations_are_hoarded(const struct allocations *allocations)
 {
     return allocations->live_count > allocations->buffer_count + SLOT_COUNT / 2 ||
-           allocations->live_bytes > allocations->buffer_bytes + LIVE_BYTES_LIMIT / 4;
+           allocations->live_bytes > allocations->buffer_bytes + NOMINAL_MEMORY_BYTES / 4;
 }
 
 const struct allocation *allocation_at(const struct allocations *allocations, const void *address)

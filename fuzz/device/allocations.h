@@ -6,7 +6,10 @@
 #include <stddef.h>
 
 #define MEBIBYTE ((size_t)1 << 20)
-#define LIVE_BYTES_LIMIT (4096 * MEBIBYTE)
+// What every device says that it has. The machine and the run's limits decide how much can be had.
+#define NOMINAL_MEMORY_BYTES (4096 * MEBIBYTE)
+// It starts in the middle of its slot, and leaves room for a mapping's granule and a redzone.
+#define MOST_ALLOCATION_BYTES (SLOT_BYTES / 2 - 1024 * MEBIBYTE)
 
 // How many freed slots stay empty. Each may still hold memory on the GPU.
 enum { QUARANTINE_SLOTS = 32, MAX_LIVE_ALLOCATIONS = SLOT_COUNT - 1 - QUARANTINE_SLOTS };

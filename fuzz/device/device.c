@@ -135,6 +135,7 @@ void device_synchronize(struct device *device)
     device_lock(device);
     device->calls->collect(device);
     device->report.spent |= allocations_are_hoarded(&device->allocations);
+    device->report.holds_memory = device->allocations.live_count > device->allocations.buffer_count;
     device_unlock(device);
 }
 

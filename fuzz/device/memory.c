@@ -199,7 +199,7 @@ enum memory_kind device_live_memory_kind(struct device *device, const void *poin
 
 size_t device_spare_bytes(struct device *device)
 {
-    return LOCKED(device, LIVE_BYTES_LIMIT - device->allocations.live_bytes);
+    return LOCKED(device, NOMINAL_MEMORY_BYTES - MIN(device->allocations.live_bytes, NOMINAL_MEMORY_BYTES));
 }
 
 size_t device_graph_bytes(struct device *device)

@@ -19,8 +19,9 @@ struct device_report {
     bool failed;            // lanefuzz or the machine could not do the job; `error` says why
     bool unsupported;       // this back end cannot run what the run asked for; `error` says what
     struct error error;
-    bool must_stop; // the user's code cannot go on, and should be left
-    bool spent;     // the device is lost, or the launcher holds too much: use a new process
+    bool must_stop;    // the user's code cannot go on, and should be left
+    bool spent;        // the device is lost, or the launcher holds too much: use a new process
+    bool holds_memory; // the launcher has allocations that outlive the run
     size_t warning_count;
     struct finding warnings[VERDICT_MAX_WARNINGS]; // those of KIND_UNINITIALIZED await another poison
     uint32_t launch_count, skipped_count;

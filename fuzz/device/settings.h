@@ -12,9 +12,11 @@ struct call_stack {
 struct device_settings {
     struct conditions conditions;
     uint64_t budget; // loop turns of one thread
+    struct limits limits;
     bool full_checks;
-    struct noise *noise;  // perturbs the executor's rounding, unless it is NULL; borrowed for the run
-    bool has_unseen_code; // libraries of the user's may use the GPU without a word to the device
+    struct noise *noise; // perturbs the executor's rounding, unless it is NULL; borrowed for the run
+    struct calculations *calculations; // the executor traces the run into it, unless it is NULL
+    bool has_unseen_code;              // libraries of the user's may use the GPU without a word to the device
     // Sets the place to the innermost line of the user's own code in the stack. May be NULL.
     void (*locate)(const struct call_stack *stack, struct place *place);
     // Finds the block of the host's heap around an address, if it is known. May be NULL.

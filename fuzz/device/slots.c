@@ -13,10 +13,9 @@ CUresult slot_reserve(struct device *device, const struct allocation *wanted,
 CUresult slot_provide(struct device *device, const struct allocation *allocation)
 {
     struct device_report *report = &device->report;
-    if (allocation->bytes > LIVE_BYTES_LIMIT - device->allocations.live_bytes) {
-        report_stop(report, STOP_TOO_LARGE,
-                    "an allocation of %zu bytes takes the run past its limit of %zu MiB of device memory",
-                    allocation->bytes, LIVE_BYTES_LIMIT / MEBIBYTE);
+    if (allocation->bytes > MOST_ALLOCATION_BYTES) {
+        report_stop(report, STOP_TOO_LARGE, "an allocation of %zu bytes is over the limit of %zu GiB",
+                    allocation->bytes, (size_t)(MOST_ALLOCATION_BYTES >> 30));
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     const CUresult status = device->calls->allocate(device, allocation);

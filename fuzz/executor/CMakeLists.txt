@@ -1,7 +1,7 @@
 add_subdirectory(arithmetic)
 
 lanefuzz_layer(executor
-    SOURCES executor.c gather.c grid.c heap.c interpreter.c link.c machine.c report.c shadow.c table.c warp.c
+    SOURCES executor.c gather.c grid.c heap.c interpreter.c link.c machine.c report.c shadow.c table.c trace.c warp.c
             checkers/conflicts.c checkers/divergence.c checkers/events.c checkers/knowledge.c checkers/order.c
             checkers/races.c checkers/timelines.c checkers/written.c
             decode/decode.c decode/optimize.c decode/order.c decode/unset.c decode/uses.c
@@ -13,7 +13,7 @@ lanefuzz_layer(executor
             matrix/chains.c matrix/common.c matrix/fragments.c matrix/in_flight.c
             matrix/ldmatrix.c matrix/mma.c matrix/product.c matrix/wmma.c
             operands/moves.c operands/operands.c operands/special.c operands/variables.c
-    USES lanefuzz_arithmetic)
+    USES lanefuzz_arithmetic lanefuzz_case)
 
 # Loops over lanes must become vector code, as wide as the arithmetic's, and must not become calls of memcpy.
 if(NOT LANEFUZZ_SANITIZE)

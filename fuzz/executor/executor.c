@@ -7,9 +7,13 @@
 #include "executor/checkers/checkers.h"
 #include "executor/decode/decode.h"
 #include "executor/grid.h"
+#include "executor/trace.h"
 
 #include <fenv.h>
 #include <stdlib.h>
+
+// A kernel is decoded again for runs with noise and for traced ones, so that the others pay nothing for them.
+enum decoding { DECODING_ORDINARY, DECODING_PERTURBED, DECODING_TRACED, DECODING_COUNT };
 
 struct executor *executor_create(void)
 {
@@ -65,8 +69,8 @@ void executor_unload(struct executor *executor, const struct ptx_module *module)
         if (link_unit(&executor->link, kernel->module))
             continue;
         checkers_forget_program(executor->checkers, program);
-        table_remove(&executor->programs, (uintptr_t)kernel, false);
-        table_remove(&executor->programs, (uintptr_t)kernel, true);
+        for (enum decoding decoding = 0; decoding < DECODING_COUNT; decoding++)
+            table_remove(&executor->programs, (uintptr_t)kernel, decoding);
         program_destroy(program);
         executor->owned_programs.items[i] = executor->owned_programs.items[--executor->owned_programs.count];
     }
@@ -178,16 +182,20 @@ static void perturb_steps(struct step *steps, size_t count)
         }
 }
 
-// A kernel is decoded a second time for runs with noise, so that the others pay nothing for them.
 static const struct program *find_program(struct executor *executor, const struct ptx_function *kernel,
                                           struct error *error)
 {
     const bool is_perturbed = executor->settings.noise;
-    struct program *program = table_get(&executor->programs, (uintptr_t)kernel, is_perturbed).owned;
+    const enum decoding decoding = is_perturbed                      ? DECODING_PERTURBED
+                                   : executor->settings.calculations ? DECODING_TRACED
+                                                                     : DECODING_ORDINARY;
+    struct program *program = table_get(&executor->programs, (uintptr_t)kernel, decoding).owned;
     if (!program && (program = program_decode(&executor->link, kernel, error))) {
         perturb_steps(program->prologue.items, is_perturbed ? program->prologue.count : 0);
         perturb_steps(program->steps.items, is_perturbed ? program->steps.count : 0);
-        table_entry(&executor->programs, (uintptr_t)kernel, is_perturbed)->owned = program;
+        if (decoding == DECODING_TRACED)
+            trace_arithmetic(program);
+        table_entry(&executor->programs, (uintptr_t)kernel, decoding)->owned = program;
         ARRAY_PUSH(executor->owned_programs, program);
     }
     return program;
@@ -199,6 +207,7 @@ static struct launch plan_launch(struct executor *executor, const struct executo
     struct launch launch = {.program = program,
                             .shared_bytes = request->shared_bytes,
                             .timeline = request->timeline,
+                            .has_huge_data = request->has_huge_data,
                             .operation = request->operation,
                             .block_threads = request->block[0] * request->block[1] * request->block[2],
                             .number = ++executor->launch_count};

@@ -18,6 +18,8 @@ enum {
     // Rounds for each resident block, before busy ones that never end are joined by another.
     WAITING_ROUND_LIMIT = 64,
     MOST_INTERLEAVED_BLOCKS = 4,
+    EARLY_BLOCKS = 16,
+    TRACED_LAST_BLOCKS = 2,
     KEPT_SPARES = MOST_INTERLEAVED_BLOCKS * WARPS_A_BLOCK,
 };
 
@@ -26,6 +28,7 @@ struct grid {
     struct launch *launch;
     uint32_t block_threads;
     uint64_t block_count, started;
+    uint64_t early_count, wanted_count; // so many of the last blocks go first, and so many run in all
     uint64_t least_resident, most_resident;
     uint32_t stride, rotation; // of the shuffle
     uint64_t waiting_rounds, idle_rounds;
@@ -81,7 +84,8 @@ static void admit_block(struct grid *grid)
     struct block *block = executor->spare_blocks.count
                               ? executor->spare_blocks.items[--executor->spare_blocks.count]
                               : memory_allocate(1, sizeof *block);
-    block->first_thread = next_block_number(grid) * grid->block_threads;
+    block->first_thread = (next_block_number(grid) + grid->block_count - grid->early_count) %
+                          grid->block_count * grid->block_threads;
     block->thread_count = (uint32_t)MIN(grid->block_threads, launch->thread_count - block->first_thread);
     block->live_warps = lanes_below((block->thread_count + WARP_LANES - 1) / WARP_LANES);
     block->warp_flip = executor->settings.schedule ? random_next(&executor->random) % WARPS_A_BLOCK : 0;
@@ -172,7 +176,7 @@ static bool admit_up_to(struct grid *grid, uint64_t resident)
 {
     const uint64_t started = grid->started;
     resident = MIN(resident, grid->most_resident);
-    while (grid->executor->resident_blocks.count < resident && grid->started < grid->block_count)
+    while (grid->executor->resident_blocks.count < resident && grid->started < grid->wanted_count)
         admit_block(grid);
     return grid->started > started;
 }
@@ -258,6 +262,21 @@ static void respond_to_waiting(struct grid *grid, bool progressed)
     }
 }
 
+// CUDA promises no order of blocks, but look-back scans and cooperative launches do need them all.
+static void choose_early_blocks(struct grid *grid)
+{
+    const struct launch *launch = grid->launch;
+    grid->wanted_count = grid->block_count;
+    if (launch->program->looks_back || launch->grid_workspace)
+        return;
+    if (grid->executor->settings.calculations) {
+        grid->early_count = MIN(TRACED_LAST_BLOCKS, grid->block_count);
+        grid->wanted_count = MIN(TRACED_LAST_BLOCKS + 1, grid->block_count);
+    } else if (launch->has_huge_data) {
+        grid->early_count = MIN(EARLY_BLOCKS, grid->block_count);
+    }
+}
+
 static struct grid plan_grid(struct executor *executor, struct launch *launch)
 {
     static const uint32_t strides[] = {131, 191, 257, 383, 641, 769};
@@ -267,6 +286,7 @@ static struct grid plan_grid(struct executor *executor, struct launch *launch)
     grid.block_count = (launch->thread_count - 1) / grid.block_threads + 1;
     const uint32_t block_warps = (grid.block_threads + WARP_LANES - 1) / WARP_LANES;
     grid.most_resident = MULTIPROCESSORS * MIN(WARPS_A_MULTIPROCESSOR / block_warps, BLOCKS_A_MULTIPROCESSOR);
+    choose_early_blocks(&grid);
     if (launch->grid_workspace)
         grid.most_resident = grid.block_count;
     if (executor->settings.schedule) {

@@ -148,6 +148,7 @@ struct launch {
     uint32_t grid[3], block[3];
     uint32_t shared_bytes, timeline, operation;
     uint32_t block_threads;
+    bool has_huge_data;
     uint64_t thread_count;
     uint64_t number;         // unique in the executor's life
     uint64_t grid_workspace; // of a cooperative launch; else 0

@@ -11,6 +11,8 @@ struct executor_settings {
     bool full_checks;         // look for races and uninitialized reads
     struct feedback feedback; // added to, never cleared
     struct noise *noise;      // perturbs rounding, unless it is NULL; borrowed for the run
+    // Unless it is NULL, the run is traced into it, and only a few blocks at the ends of each grid run.
+    struct calculations *calculations;
 };
 
 // A stream or an event, numbered by the caller. Work on any timeline follows what the host has waited for.
@@ -32,4 +34,5 @@ struct executor_launch {
     uint32_t timeline;
     uint32_t operation; // the caller's number for it, which comes back in each actor of a fault
     bool cooperative;   // all blocks are resident, and the grid can synchronize
+    bool has_huge_data; // the last blocks start first, as their indices are the likeliest to wrap
 };

@@ -2,16 +2,18 @@
 lanefuzz_layer(harness
     SOURCES
         sandbox/code_owner.c sandbox/ending.c sandbox/exits.c sandbox/handlers.c sandbox/host_copies.c
-        sandbox/host_heap.c sandbox/host_place.c sandbox/malloc.c sandbox/new.c sandbox/sandbox.c
+        sandbox/host_heap.c sandbox/host_place.c sandbox/limits.c sandbox/malloc.c sandbox/new.c
+        sandbox/sandbox.c
         sandbox/sanitizers.c sandbox/thread_count.c sandbox/threads.c sandbox/watchdog.c
 
-        api/buffers.c api/checks.c api/current.c api/items.c api/launch.c api/side_stream.c
-        api/structured.c api/targets.c api/values.c
+        api/buffers.c api/checks.c api/current.c api/items.c api/large.c api/launch.c api/side_stream.c
+        api/store.c api/structured.c api/targets.c api/values.c
 
         verdict/attempt.c verdict/baseline.c verdict/blame.c verdict/executor_process.c verdict/no_reference.c
-        verdict/poison.c verdict/precision.c verdict/results.c verdict/run.c
+        verdict/poison.c verdict/precision.c verdict/results.c verdict/run.c verdict/windows.c
 
-        coverage/coverage.c coverage/edge_lines.c coverage/host_trace.c
+        coverage/coverage.c coverage/edge_lines.c coverage/host_arithmetic.c coverage/host_trace.c
+        coverage/traced_run.c
 
         worker/afl_loop.c worker/entry.c worker/leaks.c worker/memos.c worker/stand_in.c
         worker/stopwatch.c worker/trials.c

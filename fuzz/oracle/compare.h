@@ -17,8 +17,9 @@ struct comparison {
     char name[VALUE_NAME_SIZE];
     const char *type;
     const struct scalar *scalar;
-    size_t lanes; // scalars in an element
-    size_t count; // of scalars
+    size_t lanes;              // scalars in an element
+    size_t count;              // of scalars
+    size_t first, whole_count; // where these lie in a buffer that is too large to take whole; else 0
     const uint8_t *got, *want;
     const char *oracle; // where `want` comes from, as in "the reference"
     bool is_input;

@@ -12,6 +12,7 @@
 struct filling {
     const struct recipe *recipe;
     uint64_t key;
+    size_t first; // the index of the scalar at `to`
     uint8_t *to;
 };
 
@@ -155,13 +156,15 @@ static void crowd(const struct filling *filling, uint32_t first, size_t count, u
 
 static uint8_t *place_of(const struct filling *filling, size_t index)
 {
-    return filling->to + index * filling->recipe->scalar->bytes;
+    return filling->to + (index - filling->first) * filling->recipe->scalar->bytes;
 }
 
 static void fill_range(const struct filling *filling, const struct recipe *recipe, size_t first, size_t count)
 {
     uint32_t positions[SCALAR_BLOCK];
-    find_positions(recipe->pattern, filling->key, first, count, positions);
+    // Data that repeated after 2^32 scalars would hide an index that wraps there.
+    const uint64_t lap = recipe->pattern == PATTERN_CONSTANT ? 0 : first >> 32;
+    find_positions(recipe->pattern, filling->key + hash_mix(lap), first, count, positions);
     if (recipe->bins)
         crowd(filling, first, count, positions);
     make_numbers(recipe, positions, count, place_of(filling, first));
@@ -230,8 +233,10 @@ static void fill_part(void *context, size_t first, size_t end)
     const struct filling *filling = context;
     const struct recipe *recipe = filling->recipe;
     const uint32_t targets_rounding = host_begin_rounding(FE_TONEAREST);
-    for (; first < end; first += SCALAR_BLOCK) {
-        const size_t count = MIN(end - first, SCALAR_BLOCK);
+    first += filling->first;
+    end += filling->first;
+    for (size_t count; first < end; first += count) {
+        count = MIN(end - first, SCALAR_BLOCK - first % SCALAR_BLOCK);
         if (recipe->structure.kind)
             fill_structure(filling, first, count);
         else
@@ -242,8 +247,13 @@ static void fill_part(void *context, size_t first, size_t end)
     host_end_rounding(targets_rounding);
 }
 
-void data_fill(const struct recipe *recipe, void *to, size_t count)
+void data_fill_from(const struct recipe *recipe, size_t first, void *to, size_t count)
 {
     const uint64_t key = hash_mix(hash_mix(recipe->seed) ^ hash_text(recipe->name));
-    scalars_share_out(count, fill_part, &(struct filling){recipe, key, to});
+    scalars_share_out(count, fill_part, &(struct filling){recipe, key, first, to});
+}
+
+void data_fill(const struct recipe *recipe, void *to, size_t count)
+{
+    data_fill_from(recipe, 0, to, count);
 }

@@ -30,3 +30,5 @@ struct recipe {
 
 // `to` is aligned for the scalar.
 void data_fill(const struct recipe *recipe, void *to, size_t count);
+// The same for the scalars from index `first` on.
+void data_fill_from(const struct recipe *recipe, size_t first, void *to, size_t count);

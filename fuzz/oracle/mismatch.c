@@ -112,7 +112,7 @@ static struct phrase name_scalar(const struct comparison *comparison, size_t ind
 {
     struct phrase phrase;
     const size_t lane = index % comparison->lanes;
-    TEXT_SET(phrase.text, "%s[%zu]", comparison->name, index / comparison->lanes);
+    TEXT_SET(phrase.text, "%s[%zu]", comparison->name, (comparison->first + index) / comparison->lanes);
     if (comparison->lanes > 1 && comparison->scalar->id == LF_BYTES)
         TEXT_APPEND(phrase.text, ", byte %zu,", lane);
     else if (comparison->lanes > 1)
@@ -163,7 +163,10 @@ void mismatch_describe(const struct comparison *comparison, const double *errors
     mismatch_note_scalar(comparison, "first", survey.first_scalar, finding);
     if (survey.worst_scalar != survey.first_scalar && finding->kind == KIND_MISMATCH)
         mismatch_note_scalar(comparison, "worst", survey.worst_scalar, finding);
-    if (survey.count < elements && (survey.count > 1 || survey.last + 1 == elements))
+    if (comparison->whole_count)
+        TEXT_APPEND(finding->notes, "\n%-8sthese counts are of a part of \"%s\", which has %zu elements",
+                    "where", comparison->name, comparison->whole_count / comparison->lanes);
+    else if (survey.count < elements && (survey.count > 1 || survey.last + 1 == elements))
         TEXT_APPEND(finding->notes, "\n%-8s%s", "where",
                     survey.runs == 1 ? locate_one_run(&survey, elements, drawn).text
                                      : locate_many_runs(&survey, drawn).text);

@@ -26,7 +26,7 @@ void perturb_recipe(const struct perturbation *perturbation, struct recipe *reci
 }
 
 void perturb_input(const struct perturbation *perturbation, const struct scalar *scalar, const char *name,
-                   bool is_large, void *data, size_t count)
+                   bool is_large, size_t first, void *data, size_t count)
 {
     if (perturbation->kind != PERTURB_INPUTS || !scalar_is_floating(scalar))
         return;
@@ -35,6 +35,7 @@ void perturb_input(const struct perturbation *perturbation, const struct scalar 
     const bool spares_whole_numbers = perturbation->digits >= FLT_MANT_DIG && !is_large;
     const double step = perturbation_input_step(perturbation->digits);
     struct random random = {hash_mix(perturbation->seed) ^ hash_text(name)};
+    random_skip(&random, first);
     for (uint8_t *at = data; count > 0; count--, at += scalar->bytes) {
         const double number = scalar_at(scalar, at, 0);
         const double moved = number * (1 + step * (2 * random_unit(&random) - 1));

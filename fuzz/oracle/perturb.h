@@ -26,6 +26,6 @@ int perturbation_host_mode(const struct perturbation *perturbation);
 double perturbation_input_step(int digits);
 // For each buffer that is filled.
 void perturb_recipe(const struct perturbation *perturbation, struct recipe *recipe);
-// For each buffer on its way to the device.
+// For each buffer on its way to the device, or for its scalars from index `first` on.
 void perturb_input(const struct perturbation *perturbation, const struct scalar *scalar, const char *name,
-                   bool is_large, void *data, size_t count);
+                   bool is_large, size_t first, void *data, size_t count);

@@ -372,7 +372,7 @@ static void survey_buffers(struct measurement *m)
     bool has_doubles = false, has_coarser = false;
     m->largest = m->usual_size = compare_largest(m->comparison);
     for (const struct comparison *other = m->test->all; other < m->test->all + m->test->count; other++) {
-        m->longest = MAX(m->longest, other->count);
+        m->longest = MAX(m->longest, MAX(other->count, other->whole_count));
         has_doubles |= other->scalar->id == LF_DOUBLE;
         has_coarser |= scalar_is_floating(other->scalar) && other->scalar->id != LF_DOUBLE;
         if (other->is_input)

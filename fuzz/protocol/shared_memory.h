@@ -57,6 +57,7 @@ struct batch {
     size_t ordered; // inputs in the next test case; the worker resets it, and 0 asks for one input's coverage
     bool traced;
     enum runner runner;
+    double large_seconds;  // that a large input may take; 0 for no limit
     size_t done;           // fewer than were ordered if time ran out or the worker ended
     double seconds;        // by the clock
     double queued_seconds; // of those, spent waiting for the work of others on the GPU
@@ -104,6 +105,8 @@ struct job_memory {
     atomic_uint_least64_t hits[SHARED_SIGNATURES];
     atomic_size_t reason_count;
     struct error reasons[JOB_REASONS]; // why inputs were unsupported, once each
+    atomic_bool has_lacked_memory;
+    struct error lack_of_memory; // the first such input, and what it lacked
     atomic_bool stand_in_has_turn;
     struct history histories[RUNNER_COUNT];
     struct batch batch;
@@ -126,6 +129,7 @@ struct shared_memory {
     uint32_t version;
     size_t job_count;
     uint64_t budget;
+    struct limits limits; // of each job
     bool exit_discards, unguided;
     unsigned accepted;           // items, by --accept
     char pending_path[PATH_MAX]; // the folder for failing inputs that await the verifier

@@ -24,6 +24,11 @@ static const struct field request_fields[] = {
     {FIELD(request, full_budget, "full_budget", SWITCH)},
     {FIELD(request, exit_discards, "exit_discards", SWITCH)},
     {FIELD(request, want_coverage, "want_coverage", SWITCH)},
+    {FIELD(request, limits.memory_bytes, "memory_bytes", NUMBER)},
+    {FIELD(request, limits.parts, "parts", NUMBER)},
+    {FIELD(request, limits.large_milliseconds, "large_milliseconds", NUMBER)},
+    {FIELD(request, is_traced, "is_traced", SWITCH)},
+    {FIELD(request, site_to_locate, "site_to_locate", NUMBER)},
     {FIELD(request, budget, "budget", NUMBER)},
     {FIELD(request, accepted, "accepted", NUMBER)},
     {0},
@@ -37,6 +42,8 @@ static const struct field verdict_fields[] = {
     {FIELD(verdict, applicable, "applicable", NUMBER)},
     {FIELD(verdict, offset_bytes, "offset_bytes", NUMBER)},
     {FIELD(verdict, was_idle, "was_idle", SWITCH)},
+    {FIELD(verdict, lacked_memory, "lacked_memory", SWITCH)},
+    {FIELD(verdict, holds_memory, "holds_memory", SWITCH)},
     {FIELD(verdict, worker_spent, "worker_spent", SWITCH)},
     {FIELD(verdict, needs_full_budget, "needs_full_budget", SWITCH)},
     {FIELD(verdict, may_deadlock, "may_deadlock", SWITCH)},
@@ -52,6 +59,13 @@ static const struct field value_fields[] = {
     {FIELD(value, range.hi, "hi", NUMBER)},
     {FIELD(value, range.step, "step", NUMBER)},
     {0},
+};
+
+static const struct field calculation_fields[] = {
+    {FIELD(calculation, site, "site", NUMBER)},        {FIELD(calculation, kind, "kind", NUMBER)},
+    {FIELD(calculation, is_signed, "signed", SWITCH)}, {FIELD(calculation, is_on_host, "on_host", SWITCH)},
+    {FIELD(calculation, left, "left", NUMBER)},        {FIELD(calculation, right, "right", NUMBER)},
+    {FIELD(calculation, addend, "addend", NUMBER)},    {0},
 };
 
 static json_t *list_to_json(const struct field *fields, const void *records, size_t count, size_t size)
@@ -184,7 +198,11 @@ bool wire_send_verdict(FILE *stream, const struct verdict *verdict)
 {
     json_t *message = fields_to_json(verdict_fields, verdict);
     put_input(message, &verdict->drawn);
-    if (verdict->outcome == OUTCOME_FINDING)
+    if (verdict->calculations.count)
+        json_object_set_new(message, "calculations",
+                            list_to_json(calculation_fields, verdict->calculations.items,
+                                         verdict->calculations.count, sizeof(struct calculation)));
+    if (verdict->outcome == OUTCOME_FINDING || verdict->calculations.count)
         json_object_set_new(message, "finding", fields_to_json(finding_fields, &verdict->finding));
     json_object_set_new(
         message, "warnings",
@@ -203,6 +221,9 @@ bool wire_receive_verdict(FILE *stream, struct verdict *verdict, struct error *e
     const bool understood =
         fields_from_json(verdict_fields, verdict, message) && get_input(message, &verdict->drawn) &&
         fields_from_json(finding_fields, &verdict->finding, json_object_get(message, "finding")) &&
+        list_from_json(calculation_fields, verdict->calculations.items, MOST_CALCULATIONS,
+                       sizeof(struct calculation), &verdict->calculations.count,
+                       json_object_get(message, "calculations")) &&
         list_from_json(finding_fields, verdict->warnings, VERDICT_MAX_WARNINGS, sizeof(struct finding),
                        &verdict->warning_count, json_object_get(message, "warnings"));
     return finish_reading(message, understood, error);

@@ -39,5 +39,5 @@ lanefuzz_layer(ptx
         parse/parser.c
         parse/scopes.c
         parse/variables.c
-        printer.c tiles.c
+        printer.c signs.c tiles.c
     USES lanefuzz_base)

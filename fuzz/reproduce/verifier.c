@@ -16,6 +16,7 @@ struct verifier {
     struct verifier_settings settings;
     struct program program;
     struct worker workers[VARIANT_COUNT][BACKEND_COUNT];
+    struct worker tracer; // apart, as its half-done runs would leave state behind for the others
     struct greeting greeting;
     char *target; // that the workers are asked for; NULL for the only one
     double deadline;
@@ -78,6 +79,8 @@ static void set_up_workers(struct verifier *verifier)
                                 .context = verifier};
         }
     }
+    verifier->tracer = verifier->workers[VARIANT_OPTIMIZED][BACKEND_CPU];
+    verifier->tracer.quiet = true;
 }
 
 // `was_refused` tells whether the program has turned down the choice of target.
@@ -145,6 +148,7 @@ void verifier_destroy(struct verifier *verifier)
     if (!verifier)
         return;
     close_workers(verifier, 0);
+    worker_close(&verifier->tracer);
     program_close(&verifier->program);
     free(verifier->target);
     free(verifier);
@@ -183,6 +187,13 @@ double verifier_set_deadline(struct verifier *verifier, double deadline)
     return before;
 }
 
+double verifier_set_large_seconds(struct verifier *verifier, double seconds)
+{
+    const double before = verifier->settings.limits.large_milliseconds / 1e3;
+    verifier->settings.limits.large_milliseconds = (uint32_t)MIN(1e3 * seconds, UINT32_MAX);
+    return before;
+}
+
 bool verifier_check_build(const struct verifier *verifier, struct error *error)
 {
     return program_is_unchanged(&verifier->program, error);
@@ -218,9 +229,11 @@ static double time_allowed(const struct verifier *verifier, enum backend backend
     return deadline_seconds(DEADLINE_VERDICT, verifier->settings.budget);
 }
 
-static struct request ask(struct verifier *verifier, struct stage stage, const struct input *input, bool fit)
+static struct request request_for(const struct verifier *verifier, struct stage stage,
+                                  const struct input *input, bool fit)
 {
-    const struct request request = {
+    return (struct request){
+        .limits = verifier->settings.limits,
         .input = *input,
         .fit = fit,
         .full_checks = stage.backend == BACKEND_CPU && !stage.fast_checks,
@@ -229,6 +242,11 @@ static struct request ask(struct verifier *verifier, struct stage stage, const s
         .budget = verifier->settings.budget,
         .accepted = verifier->settings.accepted,
     };
+}
+
+static struct request ask(struct verifier *verifier, struct stage stage, const struct input *input, bool fit)
+{
+    const struct request request = request_for(verifier, stage, input, fit);
     worker_ask(worker_of(verifier, stage), &request);
     return request;
 }
@@ -283,6 +301,20 @@ void verify_stage(struct verifier *verifier, struct stage stage, const struct in
     else
         await(verifier, stage, &request, verdict);
     end_run(verifier, verdict);
+}
+
+void verifier_trace(struct verifier *verifier, const struct input *input,
+                    const struct trace_settings *settings, struct verdict *verdict)
+{
+    if (!begin_run(verifier, input, verdict))
+        return;
+    struct request request = request_for(verifier, (struct stage){.fast_checks = true}, input, true);
+    request.limits.large_milliseconds = (uint32_t)(1e3 * settings->seconds);
+    request.is_traced = request.full_budget = true;
+    request.site_to_locate = settings->site_to_locate;
+    request.budget = settings->budget ? MIN(settings->budget, request.budget) : request.budget;
+    worker_ask(&verifier->tracer, &request);
+    worker_answer(&verifier->tracer, &request, 2 * settings->seconds, verdict);
 }
 
 static void attribute(struct verifier *verifier, struct stage stage, struct opinion *opinion)

@@ -18,6 +18,7 @@ struct verifier_settings {
     enum backend backend;      // BACKEND_CPU or BACKEND_GPU
     uint64_t budget;
     unsigned accepted; // items that the search's inputs may have, beside the target's own
+    struct limits limits;
     bool exit_discards;
     bool quiet;           // drop what the user's code prints, which otherwise goes to standard error
     bool want_coverage;   // fill in each verdict's
@@ -35,6 +36,8 @@ void verifier_destroy(struct verifier *verifier);
 void verifier_watch(struct verifier *verifier, bool (*keep_waiting)(void *context), void *context);
 // From that time on, every run is given up likewise. Returns the deadline that it had, at first INFINITY.
 double verifier_set_deadline(struct verifier *verifier, double deadline);
+// From now on, an input with a large buffer is given up after so long; with 0, never. Returns what it had.
+double verifier_set_large_seconds(struct verifier *verifier, double seconds);
 // How long a command may go on after its --time, to confirm what it has found.
 enum { OVERTIME_SECONDS = 15 };
 
@@ -73,3 +76,13 @@ void verify_stage(struct verifier *verifier, struct stage stage, const struct in
 void verifier_restart_stage(struct verifier *verifier, struct stage stage);
 // As of the stage's latest run.
 const struct platform *verifier_stage_platform(struct verifier *verifier, struct stage stage);
+
+struct trace_settings {
+    uint64_t budget; // 0 for the verifier's own
+    double seconds;
+    uint64_t site_to_locate;
+};
+
+// A traced run, as in case/verdict.h, with `fit`.
+void verifier_trace(struct verifier *verifier, const struct input *input,
+                    const struct trace_settings *settings, struct verdict *verdict);

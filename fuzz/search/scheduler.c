@@ -101,6 +101,14 @@ bool scheduler_admit(struct scheduler *scheduler, double estimate)
     return true;
 }
 
+double scheduler_most_seconds(const struct scheduler *scheduler)
+{
+    const double least = 0.5, share = 0.1, ratio = 20;
+    return scheduler->least_seconds
+               ? least + share * scheduler->total_seconds + ratio * scheduler->least_seconds
+               : 0;
+}
+
 void scheduler_settle(struct scheduler *scheduler)
 {
     for (size_t i = 0; i < SCHEDULER_CLASSES; i++)
@@ -118,7 +126,8 @@ void scheduler_learn(struct scheduler *scheduler, const struct input *input, dou
 {
     // Without a run to measure them against, discards would all seem dear, and then nothing could be paid
     // for.
-    const bool was_refused = outcome == OUTCOME_DISCARDED || outcome == OUTCOME_UNSUPPORTED;
+    const bool was_refused =
+        outcome == OUTCOME_DISCARDED || outcome == OUTCOME_UNSUPPORTED || outcome == OUTCOME_SLOW;
     if (was_refused && scheduler->least_seconds == 0) {
         scheduler_wait(scheduler, seconds);
         return;

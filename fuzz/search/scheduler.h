@@ -24,6 +24,8 @@ struct scheduler {
 double scheduler_estimate(const struct scheduler *scheduler, const struct input *input);
 // Whether an input of this cost may run now. If so, the estimate is set aside until scheduler_settle.
 bool scheduler_admit(struct scheduler *scheduler, double estimate);
+// After which a large input that was taken for cheaper is given up. 0 until it has seen what a run costs.
+double scheduler_most_seconds(const struct scheduler *scheduler);
 // Gives back what scheduler_admit has set aside.
 void scheduler_settle(struct scheduler *scheduler);
 // Time that was no input's own. It counts like that of cheap inputs, and so helps to pay for dear ones.

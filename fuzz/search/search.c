@@ -298,6 +298,7 @@ static size_t order_batch(struct search *search)
     batch->done = 0;
     batch->seconds = batch->queued_seconds = 0;
     batch->runner = search->runner;
+    batch->large_seconds = scheduler_most_seconds(search->scheduler);
     batch->traced = search->phase != PHASE_MUTATE;
     batch->ordered = search->ordered;
     return size;

@@ -169,7 +169,7 @@ TEST(a_fault_is_reported_and_the_next_run_is_clean)
 TEST(a_call_past_a_limit_returns)
 {
     void *memory;
-    assert_int_equal(device_allocate(device, "the test", &memory, LIVE_BYTES_LIMIT + 1, MEMORY_DEVICE),
+    assert_int_equal(device_allocate(device, "the test", &memory, MOST_ALLOCATION_BYTES + 1, MEMORY_DEVICE),
                      CUDA_ERROR_OUT_OF_MEMORY);
     assert_true(device_report(device)->too_large && device_report(device)->must_stop);
 }

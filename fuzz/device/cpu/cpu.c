@@ -59,6 +59,7 @@ static void begin_run(struct device *device)
                                           .full_checks = run->full_checks,
                                           .feedback = device->modules.feedback,
                                           .noise = run->noise,
+                                          .calculations = run->calculations,
                                       });
     cpu->warnings_reported = cpu->operations.count = 0;
     timelines_begin_run(device);

@@ -107,6 +107,7 @@ CUresult cpu_launch(struct device *device, const struct launch *request)
         .timeline = work.timeline,
         .operation = work.operation,
         .cooperative = request->cooperative,
+        .has_huge_data = device->allocations.live_bytes >= 1024 * MEBIBYTE,
     };
     memcpy(launch.grid, request->geometry.grid, sizeof launch.grid);
     memcpy(launch.block, request->geometry.block, sizeof launch.block);

@@ -1,5 +1,6 @@
 // The executor's device memory. It lies elsewhere than its device address, so that host code which follows a
 // device pointer crashes as it would beside a GPU. Only pinned and managed memory is mapped at its address.
+#include "base/lazy.h"
 #include "device/cpu/calls.h"
 #include "device/cpu/host_races.h"
 #include "device/cpu/work.h"
@@ -22,7 +23,8 @@ static bool provide(struct mapping *mapping, const struct allocation *allocation
     if (mapping->bytes > allocation->bytes && mapping->is_at_slot == (allocation->host != NULL))
         return true;
     unmap(mapping);
-    const size_t bytes = align_up(allocation->bytes + allocation->bytes / 2 + 1, SMALLEST_MAPPING);
+    const size_t bytes =
+        align_up(allocation->bytes + MIN(allocation->bytes / 2, LARGEST_KEPT_MAPPING) + 1, SMALLEST_MAPPING);
     void *memory = mmap(
         allocation->host, bytes, PROT_READ | PROT_WRITE,
         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (allocation->host ? MAP_FIXED_NOREPLACE : 0), -1, 0);
@@ -43,7 +45,9 @@ CUresult cpu_allocate(struct device *device, const struct allocation *allocation
         struct mapping *mapping = &device->cpu->mappings[allocation->slot];
         if (!provide(mapping, allocation))
             return CUDA_ERROR_OUT_OF_MEMORY;
-        memory = memset(mapping->memory, device_poison(device), allocation->bytes);
+        if (!allocation->host)
+            lazy_adopt(mapping->memory, allocation->bytes);
+        memory = lazy_set(mapping->memory, device_poison(device), allocation->bytes);
     }
     executor_set_slot(device->cpu->executor, allocation->slot, memory, allocation->bytes);
     // Most of the host's own stores go unseen, so all of it counts as written.
@@ -57,6 +61,7 @@ void cpu_release(struct device *device, const struct allocation *allocation)
     host_races_settle(device, false);
     host_races_forget(device, allocation);
     executor_set_slot(device->cpu->executor, allocation->slot, NULL, 0);
+    lazy_release(device->cpu->mappings[allocation->slot].memory);
     if (device->cpu->mappings[allocation->slot].bytes > LARGEST_KEPT_MAPPING)
         unmap(&device->cpu->mappings[allocation->slot]);
     host_races_watch(device);
@@ -104,7 +109,7 @@ enum memory_kind cpu_unguarded_kind(struct device *device, const void *pointer)
 void cpu_write(struct device *device, void *to, const void *from, size_t bytes)
 {
     work_finish_all(device);
-    memcpy(executor_resolve(device->cpu->executor, (uintptr_t)to, bytes), from, bytes);
+    lazy_copy(executor_resolve(device->cpu->executor, (uintptr_t)to, bytes), from, bytes);
     note_host_write(device, "the harness", to, bytes);
 }
 
@@ -142,7 +147,7 @@ static void *row_of(struct device *device, const struct transfer *transfer, cons
 static void fill_row(char *row, const struct transfer *transfer)
 {
     if (transfer->fill_bytes <= 1)
-        memset(row, (uint8_t)transfer->fill, transfer->width);
+        lazy_set(row, (uint8_t)transfer->fill, transfer->width);
     for (size_t at = 0; transfer->fill_bytes > 1 && at < transfer->width; at += transfer->fill_bytes)
         memcpy(row + at, &transfer->fill, transfer->fill_bytes);
 }
@@ -165,7 +170,7 @@ CUresult cpu_transfer(struct device *device, const struct transfer *transfer, en
         if (transfer->is_fill)
             fill_row(bytes, transfer);
         else
-            memmove(bytes, row_of(device, transfer, &from, row, &noted.from), transfer->width);
+            lazy_copy(bytes, row_of(device, transfer, &from, row, &noted.from), transfer->width);
         executor_note_transfer(executor, &noted);
     }
     if (wait == WAITS_FOR_ITSELF)

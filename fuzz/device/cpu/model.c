@@ -108,7 +108,7 @@ void cpu_identify(struct device *device, struct device_identity *identity)
 {
     (void)device;
     TEXT_SET(identity->name, "lanefuzz PTX executor");
-    identity->memory_bytes = LIVE_BYTES_LIMIT;
+    identity->memory_bytes = NOMINAL_MEMORY_BYTES;
     identity->driver_version = CUDA_VERSION;
 }
 

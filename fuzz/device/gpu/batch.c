@@ -1,8 +1,8 @@
 #include "device/gpu/batch.h"
 
-#include <string.h>
+#include "base/lazy.h"
 
-enum { BLOCK_THREADS = 256, THREAD_BYTES = 16, MAX_BLOCKS = 128 };
+enum { BLOCK_THREADS = 256, THREAD_BYTES = 16, MAX_BLOCKS = 128, PIECE_BYTES = 32 << 20 };
 
 // Row y of the grid makes copy y: 16 bytes a thread where both sides are aligned, and the rest byte by
 // byte.
@@ -120,12 +120,19 @@ void batch_fill(struct batch *batch, uint64_t to, uint8_t byte, size_t bytes)
     add(batch, (struct batched_copy){.to = to, .bytes = bytes, .fill = byte * UINT64_C(0x01010101)});
 }
 
+// Pinned memory is slow to get and hard on the machine, so a large write goes through it in pieces.
 void batch_write(struct batch *batch, uint64_t to, const void *from, size_t bytes)
 {
-    void *staged = staging_take(&batch->staging, batch->driver, bytes);
-    if (staged)
-        add(batch,
-            (struct batched_copy){.to = to, .from = (uintptr_t)memcpy(staged, from, bytes), .bytes = bytes});
+    for (size_t at = 0; at < bytes; at += PIECE_BYTES) {
+        if (at && batch_finish(batch))
+            staging_recycle(&batch->staging);
+        const size_t piece = MIN(bytes - at, PIECE_BYTES);
+        void *staged = staging_take(&batch->staging, batch->driver, piece);
+        if (!staged)
+            return;
+        lazy_read(staged, (const uint8_t *)from + at, piece);
+        add(batch, (struct batched_copy){.to = to + at, .from = (uintptr_t)staged, .bytes = piece});
+    }
 }
 
 const void *batch_read(struct batch *batch, uint64_t from, size_t bytes)

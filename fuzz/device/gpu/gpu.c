@@ -64,6 +64,7 @@ static bool start(struct device *device, struct platform *platform, struct error
 
     struct device_identity identity = {0};
     identify(device, &identity);
+    gpu->memory_bytes = identity.memory_bytes;
     TEXT_SET(platform->device, "%s", identity.name);
     TEXT_SET(platform->driver, "%d.%d", identity.driver_version / 1000, identity.driver_version % 1000 / 10);
     return gpu_load_early(device, error);

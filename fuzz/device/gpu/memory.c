@@ -7,6 +7,18 @@
 
 #include <string.h>
 
+// Several processes may share the GPU, and none must take the memory that the others need to start.
+static bool is_within_limits(struct device *device, size_t bytes)
+{
+    const struct limits *limits = &device->settings.limits;
+    const size_t usable = device->gpu->memory_bytes / 8 * 7;
+    const bool is_given = limits->memory_bytes && limits->memory_bytes < usable;
+    const size_t most = (is_given ? limits->memory_bytes : usable) / MAX(limits->parts, 1);
+    return device->allocations.live_bytes + bytes <= most ||
+           report_stop(&device->report, STOP_TOO_LARGE, "the run needs more than its %zu MiB of %s",
+                       most / MEBIBYTE, is_given ? "the memory that --memory allows" : "the GPU's memory");
+}
+
 CUresult gpu_allocate(struct device *device, const struct allocation *allocation)
 {
     struct gpu *gpu = device->gpu;
@@ -16,6 +28,8 @@ CUresult gpu_allocate(struct device *device, const struct allocation *allocation
         gpu->registered_count += status == CUDA_SUCCESS;
         return status;
     }
+    if (!is_within_limits(device, allocation->bytes))
+        return CUDA_ERROR_OUT_OF_MEMORY;
     const CUresult status =
         mappings_provide(&gpu->mappings, allocation->slot, allocation->bytes, allocation->host);
     if (status != CUDA_SUCCESS)

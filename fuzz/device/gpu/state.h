@@ -39,5 +39,6 @@ struct gpu {
     bool has_closed_code; // which may have allocated memory, or begun to capture a graph
     size_t registered_count;
     ARRAY(struct device_range) graph_allocations;
+    size_t memory_bytes;
     size_t heap_bytes; // the limit that the program knows of
 };

@@ -3,16 +3,11 @@
 
 #include "base/arena.h"
 #include "base/memory.h"
+#include "harness/api/store.h"
 #include "harness/sandbox/host_copies.h"
 #include "oracle/compare.h"
 
 #include <stdatomic.h>
-
-// Memory that is kept from run to run.
-struct store {
-    uint8_t *bytes;
-    size_t capacity;
-};
 
 // Bytes that lf_ignore or lf_unordered named.
 struct span {
@@ -44,6 +39,8 @@ struct buffer {
     struct store fetched; // through the side stream
     const uint8_t *got;   // the device's bytes, once the run has ended
     struct store edited;  // a copy of them to apply the spans to
+    bool is_windowed;     // it is compared by a part, of which `got` is a copy
+    struct store wanted;  // and this is of the other side
     uint8_t *result;      // the latest that lf_result gave
 };
 

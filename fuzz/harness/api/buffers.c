@@ -1,19 +1,20 @@
 #include "harness/api/buffers.h"
 
 #include "base/host.h"
+#include "base/lazy.h"
 #include "base/text.h"
 #include "harness/api/current.h"
 #include "harness/api/items.h"
+#include "harness/api/large.h"
 #include "harness/api/side_stream.h"
 #include "harness/api/structured.h"
+#include "harness/sandbox/limits.h"
 #include "harness/sandbox/sandbox.h"
 #include "intercept/intercept.h"
 #include "oracle/items.h"
 
 #include <fenv.h>
 #include <inttypes.h>
-
-enum { STORE_KEPT = 64 << 20 };
 
 struct buffer *buffers_list(size_t *count)
 {
@@ -30,34 +31,10 @@ uint8_t buffers_host_poison(void)
     return bytes[current.plan.poison];
 }
 
-static uint8_t *store_provide(struct store *store, size_t bytes)
-{
-    if (!store->bytes || store->capacity < bytes) {
-        free(store->bytes);
-        store->capacity = align_up(bytes + 1, 4096);
-        store->bytes = memory_require(malloc(store->capacity));
-    }
-    return store->bytes;
-}
-
-uint8_t *store_copy(struct store *store, const void *from, size_t bytes)
-{
-    return memcpy(store_provide(store, bytes), from, bytes);
-}
-
-static void store_trim(struct store *store)
-{
-    if (store->capacity <= STORE_KEPT)
-        return;
-    free(store->bytes);
-    *store = (struct store){0};
-}
-
 static void send(struct buffer *buffer)
 {
-    perturb_input(&current.plan.perturbation, buffer->scalar, buffer->name,
-                  buffer->items & ITEM_BIT(ITEM_LARGE_VALUES), buffer->host_copy,
-                  buffer->bytes / buffer->scalar->bytes);
+    if (current.plan.perturbation.kind == PERTURB_INPUTS)
+        large_perturb_written(buffer);
     device_write(intercept_device(), buffer->device,
                  store_copy(&buffer->sent, buffer->host_copy, buffer->bytes), buffer->bytes);
     buffer->has_data = true;
@@ -73,7 +50,10 @@ static void fill(struct buffer *buffer, struct recipe recipe)
     recipe.seed = conditions->seed;
     recipe.pattern = conditions->pattern;
     perturb_recipe(&current.plan.perturbation, &recipe);
-    data_fill(&recipe, buffer->host_copy, buffer->bytes / buffer->scalar->bytes);
+    if (lazy_holds(buffer->host_copy, buffer->bytes))
+        large_fill(buffer, &recipe);
+    else
+        data_fill(&recipe, buffer->host_copy, buffer->bytes / buffer->scalar->bytes);
     send(buffer);
 }
 
@@ -94,9 +74,9 @@ static void give_first_contents(struct buffer *buffer)
     }
     if (buffer->role == LF_OUTPUT && current.plan.output_poison != current.plan.poison)
         device_write(intercept_device(), buffer->device,
-                     memset(buffer->host_copy, poison_byte(current.plan.output_poison), buffer->bytes),
+                     lazy_set(buffer->host_copy, poison_byte(current.plan.output_poison), buffer->bytes),
                      buffer->bytes);
-    memset(buffer->host_copy, buffers_host_poison(), buffer->bytes);
+    lazy_set(buffer->host_copy, buffers_host_poison(), buffer->bytes);
 }
 
 static void check_new_buffer(const char *name, int64_t count, size_t element_bytes)
@@ -118,6 +98,7 @@ static struct buffer *create(enum lf_role role, const struct scalar *scalar, con
                              size_t element_bytes, const char *name, int64_t count)
 {
     check_new_buffer(name, count, element_bytes);
+    large_note_buffer(count, element_bytes);
     struct buffer *buffer = &current.buffers.list[current.buffers.count];
     *buffer = (struct buffer){
         .type = type,
@@ -128,6 +109,7 @@ static struct buffer *create(enum lf_role role, const struct scalar *scalar, con
         .sent = buffer->sent,
         .fetched = buffer->fetched,
         .edited = buffer->edited,
+        .wanted = buffer->wanted,
         .spans = {.items = buffer->spans.items, .capacity = buffer->spans.capacity},
     };
     memcpy(buffer->name, name, strlen(name) + 1);
@@ -139,10 +121,11 @@ static struct buffer *create(enum lf_role role, const struct scalar *scalar, con
     buffer->device = start + buffer->lead_bytes;
     buffer->host_copy = host_copy_create(current.buffers.count, buffer->bytes, current.plan.placement);
     if (!buffer->host_copy)
-        current_stop(OUTCOME_ERROR,
+        current_stop(current.is_large ? OUTCOME_SLOW : OUTCOME_ERROR,
                      "there is no host memory or address space for the %zu bytes of \"%s\"; see ulimit -v",
                      buffer->bytes, name);
     current.buffers.count++;
+    limits_note_growth(buffer->bytes);
     return buffer;
 }
 
@@ -191,6 +174,7 @@ static size_t offset_in(const struct buffer *buffer, const void *pointer)
 void *lf_impl_host(const void *p)
 {
     struct buffer *buffer = find("lf_host", p);
+    large_skip_reference();
     buffer->host_copy_was_asked = current.buffers.host_copy_asked_since_launch = true;
     return buffer->host_copy + offset_in(buffer, p);
 }
@@ -211,6 +195,8 @@ void lf_upload(const void *p)
 {
     send(find("lf_upload", p));
     current.uploads++;
+    if (current.plan.on_upload)
+        current.plan.on_upload(__builtin_return_address(0));
     current_watch_host_rounding();
 }
 
@@ -265,6 +251,7 @@ void *lf_impl_result(const void *p)
 {
     enum { ALIGNMENT = 64 };
     struct buffer *buffer = find("lf_result", p);
+    large_skip_reference();
     const void *got = buffers_read(buffer);
     device_synchronize(intercept_device());
     // After a fault the results are void, and the target's checks could only mislead.
@@ -288,7 +275,7 @@ void buffers_before_launch(void)
             continue;
         current.buffers.inout_was_exposed = true;
         buffer->was_uploaded_for_target =
-            current.plan.upload_inouts && memcmp(buffer->host_copy, buffer->sent.bytes, buffer->bytes) != 0;
+            current.plan.upload_inouts && !lazy_equal(buffer->host_copy, buffer->sent.bytes, buffer->bytes);
         if (buffer->was_uploaded_for_target)
             send(buffer);
     }
@@ -312,11 +299,12 @@ bool buffers_reference_is_at_work(void)
 size_t buffers_measure_work(void)
 {
     const uint8_t poison = buffers_host_poison();
-    size_t work = 0;
+    size_t work = lazy_progress();
     for (size_t i = 0; i < current.buffers.count; i++) {
         const struct buffer *buffer = &current.buffers.list[i];
         work += buffer->bytes;
-        for (size_t at = 0; buffer->host_copy_was_asked && at < buffer->bytes; at++)
+        const bool may_look = buffer->host_copy_was_asked && !lazy_holds(buffer->host_copy, buffer->bytes);
+        for (size_t at = 0; may_look && at < buffer->bytes; at++)
             work += buffer->host_copy[at] != (buffer->has_data ? buffer->sent.bytes[at] : poison);
     }
     return work;

@@ -11,7 +11,6 @@ const uint8_t *buffers_read(struct buffer *buffer);
 
 // What the host copy of an output starts as. It is no poison of the device's.
 uint8_t buffers_host_poison(void);
-uint8_t *store_copy(struct store *store, const void *from, size_t bytes);
 
 // Whether the target took a host copy since its last launch, or has yet to finish that of an output. Launcher
 // and reference are both just host code, and this is what tells which of them was running.

@@ -37,7 +37,8 @@ void current_check_name(const char *name, const char *suffix)
 
 void current_leave_if_stopped(void)
 {
-    sandbox_checkpoint(device_report(intercept_device())->must_stop);
+    const struct device_report *report = device_report(intercept_device());
+    sandbox_checkpoint(report->must_stop || (current.is_large && report->finding.kind != KIND_NONE));
 }
 
 void current_watch_host_rounding(void)

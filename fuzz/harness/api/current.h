@@ -17,6 +17,11 @@ struct plan {
     enum placement placement;
     bool upload_inouts; // at the first launch, as if the target had called lf_upload
     unsigned accepted;  // items: the request's, and then the target's too
+    // Of a traced run: told where the target goes on, once it has made data of its own. May be NULL.
+    void (*on_upload)(void *return_address);
+
+    // By buffer: which part of a large one is compared, counted from 1. With 0, the run chooses.
+    uint32_t windows[MAX_BUFFERS];
 
     struct perturbation perturbation;
     size_t uploads; // that the target will make: until the last, it is making data and not computing results
@@ -28,6 +33,7 @@ extern struct current_run {
     struct buffer_table buffers;
     bool is_open; // on the device
     bool has_no_reference;
+    bool is_large;           // it has a lazy buffer
     atomic_bool has_checked; // an lf_check has held
     size_t uploads;
     unsigned withheld; // items that were left out, as they had not been accepted by then

@@ -62,6 +62,11 @@ enum code_owner code_owner(const void *address)
     return dl_iterate_phdr(is_nvidias_and_holds, (void *)address) ? CODE_OF_NVIDIA : CODE_OF_LIBRARY;
 }
 
+bool code_is_targets_own(const void *address)
+{
+    return is_targets(address) && code_may_have_users_line(address);
+}
+
 bool code_may_have_users_line(const void *address)
 {
     return is_between(address, __executable_start, etext) &&

@@ -15,6 +15,8 @@ enum code_owner {
 #define COUNTS_AS_TARGET __attribute__((noinline, section("lanefuzz_entry")))
 
 enum code_owner code_owner(const void *address);
+// Whether the address is in the user's objects and archives themselves. Quick.
+bool code_is_targets_own(const void *address);
 // Whether the address is in the executable, and in no function of lanefuzz's.
 bool code_may_have_users_line(const void *address);
 

@@ -16,6 +16,7 @@ enum ending_kind {
     ENDED_BY_CHECK, // of the heap's, or of a host sanitizer's
     // The target is not to blame for these.
     ENDED_BY_LACK_OF_MEMORY,
+    ENDED_BY_LARGE_INPUT, // that has used up its time
     ENDED_BY_OWN_FAULT,
 };
 
@@ -23,6 +24,7 @@ struct ending {
     enum ending_kind kind;
     struct call_stack stack;
     bool device_is_lost; // a CUDA call was under way, and cannot be completed
+    bool is_past_limit;  // of harness/sandbox/limits.h, and `deed` says which
 
     int signal;
     bool has_address; // if not, a SIGSEGV usually comes of a misaligned vector access

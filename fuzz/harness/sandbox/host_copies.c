@@ -1,6 +1,7 @@
 #include "harness/sandbox/host_copies.h"
 
 #include "base/host.h"
+#include "base/lazy.h"
 #include "base/memory.h"
 #include "harness/sandbox/redzone.h"
 
@@ -9,7 +10,7 @@
 
 // A guard is as far as a 32-bit index reaches into floats.
 #define GUARD_BYTES ((size_t)16 << 30)
-#define WINDOW_LIMIT ((size_t)16 << 30)
+#define WINDOW_LIMIT ((size_t)33 << 30)
 #define REGION_BYTES (GUARD_BYTES + WINDOW_LIMIT + GUARD_BYTES)
 
 enum { CANARY = 0x7e, CANARY_BYTES = 64, WINDOW_STEP = 64 << 10, WINDOW_KEPT = 64 << 20 };
@@ -64,6 +65,7 @@ uint8_t *host_copy_create(size_t index, size_t bytes, enum placement placement)
                             ? window->start
                             : window->end - align_up(bytes, placement == PLACE_ALIGNED ? CANARY_BYTES : 1);
     window->host_copy_end = window->host_copy + bytes;
+    lazy_adopt(window->host_copy, bytes);
     memset(window->host_copy - canary_before(window), CANARY, canary_before(window));
     memset(window->host_copy_end, CANARY, canary_behind(window));
     return window->host_copy;
@@ -73,6 +75,7 @@ void host_copy_release(size_t index)
 {
     struct window *window = &windows[index];
     const size_t bytes = window->end - window->start;
+    lazy_release(window->host_copy);
     if (bytes > WINDOW_KEPT && reserve(window->start, bytes) != MAP_FAILED)
         window->start = window->end;
 }

@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "base/host.h"
+#include "base/lazy.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "harness/sandbox/handlers.h"
 #include "harness/sandbox/host_copies.h"
+#include "harness/sandbox/limits.h"
 #include "harness/sandbox/thread_count.h"
 #include "intercept/intercept.h"
 #include "protocol/deadlines.h"
@@ -166,9 +168,20 @@ static void on_error_exit(const char *message, bool is_out_of_memory)
     sandbox_end_process(&ending, __builtin_return_address(0));
 }
 
+static void on_limit(const char *reason, bool is_for_memory)
+{
+    struct ending ending = {.kind = is_for_memory ? ENDED_BY_LACK_OF_MEMORY : ENDED_BY_LARGE_INPUT,
+                            .is_past_limit = true};
+    TEXT_SET(ending.deed, "%s", reason);
+    if (!sandbox.ending_thread)
+        end_process(claim_ending(&ending));
+}
+
 static bool is_absorbed(int number, const siginfo_t *info, const char *instruction)
 {
     size_t host_copy;
+    if (number == SIGSEGV && lazy_absorb_fault(info->si_addr))
+        return true;
     if (number != SIGSEGV || info->si_code != SEGV_ACCERR || host_heap_holds(info->si_addr) ||
         host_copy_find(info->si_addr, &host_copy))
         return false;
@@ -258,6 +271,7 @@ bool sandbox_start(const struct sandbox_hooks *hooks, struct error *error)
     host_heap_start();
     sandbox.process = getpid();
     error_on_exit(on_error_exit);
+    limits_start(on_limit);
     if (sandbox.reserve == MAP_FAILED || !handlers_take_fatal_signals(on_own_signal) ||
         !handlers_take(STOP_SIGNAL, on_stop_signal) || pthread_atfork(NULL, NULL, on_fork_in_child) != 0)
         return error_set(error, "cannot watch the target for crashes: %s", strerror(errno));

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "harness/sandbox/limits.h"
 #include "intercept/intercept.h"
 #include "protocol/deadlines.h"
 
@@ -121,6 +122,7 @@ static void *watch(void *unused)
 {
     for (;;) {
         clock_sleep(TICK_SECONDS);
+        limits_check();
         pthread_mutex_lock(&watchdog.lock);
         if (watchdog.run.is_running)
             tick(&watchdog.run);

@@ -30,6 +30,8 @@ static const struct ending *call_target(const struct plan *plan, struct attempt 
         .budget = plan->full_budget ? budget : MAX(budget / DEVICE_SHARES, MIN(budget, LEAST_SHARE)),
         .full_checks = plan->full_checks,
         .noise = plan->perturbation.kind == PERTURB_KERNELS ? &attempt->noise : NULL,
+        .limits = plan->request->limits,
+        .calculations = plan->request->is_traced ? &current.verdict->calculations : NULL,
         .locate = host_place_find,
     };
     settings.conditions.poison = plan->poison;
@@ -99,6 +101,7 @@ static void conclude(const struct ending *ending, const struct device_report *re
                            : report->failed    ? OUTCOME_ERROR
                                                : OUTCOME_SLOW;
         verdict->error = report->error;
+        verdict->lacked_memory = report->too_large;
     } else if (verdict->outcome != OUTCOME_PASS && verdict->outcome != OUTCOME_FINDING) {
         return;
     } else if (!results_check_uploads(&verdict->error)) {
@@ -120,6 +123,8 @@ static void start_verdict(const struct plan *plan, struct verdict *verdict)
     verdict->finding.kind = KIND_NONE;
     verdict->error.message[0] = '\0';
     verdict->warning_count = 0;
+    verdict->lacked_memory = false;
+    verdict->calculations.count = 0;
     verdict->drawn.conditions = plan->request->input.conditions;
     verdict->drawn.count = 0;
 }
@@ -130,7 +135,7 @@ static const struct ending *run_once(const struct plan *plan, struct attempt *at
     attempt_release();
     current.plan = *plan;
     current.verdict = verdict;
-    current.has_no_reference = current.has_checked = false;
+    current.has_no_reference = current.has_checked = current.is_large = false;
     current.has_asked_for_stream = current.is_on_side_stream = false;
     current.uploads = current.withheld = 0;
     attempt->noise =
@@ -139,7 +144,8 @@ static const struct ending *run_once(const struct plan *plan, struct attempt *at
     current.is_open = true;
     const struct ending *ending = call_target(plan, attempt);
     items_record();
-    if (ending->kind <= ENDED_BY_LEAVING && device_report(intercept_device())->finding.kind == KIND_NONE)
+    if (ending->kind <= ENDED_BY_LEAVING && !plan->request->is_traced &&
+        device_report(intercept_device())->finding.kind == KIND_NONE)
         results_request();
     device_synchronize(intercept_device());
     return ending;
@@ -196,9 +202,11 @@ void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdic
                         !report->warning_count;
     verdict->may_deadlock = report->may_deadlock;
     verdict->worker_spent = report->spent;
+    verdict->holds_memory = report->holds_memory;
     warn_if_nothing_was_compared(verdict);
     attempt->plan = current.plan;
     attempt->plan.uploads = current.uploads;
+    attempt->is_large = current.is_large;
     attempt->has_no_reference = current.has_no_reference;
     attempt->inout_was_exposed = current.buffers.inout_was_exposed;
     attempt->has_returned = ending->kind == ENDED_BY_RETURN;
@@ -224,7 +232,8 @@ struct verdict *attempt_conclude_last(const struct ending *ending)
         verdict->outcome = OUTCOME_SLOW;
         error_set(&verdict->error, "the run was cut short while other threads of the target were at work");
     }
-    if (verdict->outcome != OUTCOME_ERROR && current.plan.perturbation.kind != PERTURB_NOTHING) {
+    if (verdict->outcome != OUTCOME_ERROR && !ending->is_past_limit &&
+        current.plan.perturbation.kind != PERTURB_NOTHING) {
         verdict->outcome = OUTCOME_SLOW;
         error_set(&verdict->error,
                   "an output differs, and a run that was to measure its rounding ended the process");

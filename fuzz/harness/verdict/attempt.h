@@ -9,7 +9,7 @@
 struct attempt {
     struct plan plan;
     bool has_no_reference;
-    bool has_returned;
+    bool has_returned, is_large;
     bool was_compared;      // the target ran clean to its end
     bool out_of_budget;     // the finding is a hang that a larger budget may clear
     bool may_rerun;         // even if the worker is spent

@@ -95,10 +95,13 @@ bool blame_host(const struct ending *ending, struct verdict *verdict)
 {
     if (ending->kind == ENDED_BY_RETURN || ending->kind == ENDED_BY_LEAVING)
         return blame_for_damage(verdict);
-    if (ending->kind == ENDED_BY_LACK_OF_MEMORY) {
+    if (ending->kind == ENDED_BY_LACK_OF_MEMORY || ending->kind == ENDED_BY_LARGE_INPUT) {
         verdict->outcome = OUTCOME_SLOW;
-        error_set(&verdict->error,
-                  "the host ran out of memory; raise its limit, or narrow the target's ranges");
+        verdict->lacked_memory = ending->kind == ENDED_BY_LACK_OF_MEMORY;
+        error_set(&verdict->error, "%s",
+                  ending->is_past_limit
+                      ? ending->deed
+                      : "the host ran out of memory; raise its limit, or narrow the target's ranges");
         return true;
     }
     if (ending->kind == ENDED_BY_OWN_FAULT) {

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "harness/sandbox/limits.h"
 #include "protocol/wire.h"
 
 #include <errno.h>
@@ -54,6 +55,16 @@ static bool write_order(FILE *stream, const struct plan *plan, const struct comp
     return fflush(stream) == 0;
 }
 
+// A system call cannot read lazy memory.
+static void write_bytes(const uint8_t *from, size_t bytes, FILE *stream)
+{
+    static uint8_t piece[1 << 16];
+    for (size_t at = 0; at < bytes; at += sizeof piece) {
+        const size_t length = MIN(bytes - at, sizeof piece);
+        fwrite(memcpy(piece, from + at, length), 1, length, stream);
+    }
+}
+
 void executor_process_serve(const struct target *target, FILE *requests, FILE *answers)
 {
     struct request request;
@@ -65,7 +76,9 @@ void executor_process_serve(const struct target *target, FILE *requests, FILE *a
            read_order(requests, &order, wanted)) {
         order.plan.target = target;
         order.plan.request = &request;
+        limits_begin_input(&request.limits);
         attempt_run(&order.plan, &attempt, &verdict);
+        limits_end_input();
         struct reply reply = {attempt.was_compared, verdict.worker_spent, attempt.noise.inexact,
                               attempt.host_inexact};
         for (size_t i = 0; i < order.count; i++)
@@ -73,8 +86,8 @@ void executor_process_serve(const struct target *target, FILE *requests, FILE *a
         fwrite(&reply, sizeof reply, 1, answers);
         for (size_t i = 0; reply.is_clean && i < order.count; i++) {
             const struct comparison *result = attempt_counterpart(&attempt, &wanted[i]);
-            fwrite(result->got, 1, bytes_of(result), answers);
-            fwrite(result->want, 1, bytes_of(result), answers);
+            write_bytes(result->got, bytes_of(result), answers);
+            write_bytes(result->want, bytes_of(result), answers);
         }
         fflush(answers);
     }

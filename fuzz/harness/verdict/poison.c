@@ -226,6 +226,9 @@ static bool is_open_question(const struct baseline *baseline)
         return false;
     if (find_unwritten_read(baseline->verdict) || kind > KIND_UNINITIALIZED)
         return true;
+    // Each further run would send gigabytes to the GPU, and the executor gets the same input.
+    if (baseline->first.is_large && !baseline_is_on_executor(baseline))
+        return false;
     return kind != KIND_NONE && !(baseline_is_on_executor(baseline) && baseline->first.plan.full_checks);
 }
 
@@ -234,7 +237,8 @@ bool poison_check(struct baseline *baseline)
     if (!is_open_question(baseline))
         return false;
     for (int step = 1; step < POISON_COUNT; step++)
-        if (try_other_poison(baseline, step))
+        if (try_other_poison(baseline, step) ||
+            (baseline->first.is_large && baseline->verdict->finding.kind == KIND_UNWRITTEN))
             return true;
     return baseline->verdict->finding.kind == KIND_UNWRITTEN;
 }

@@ -111,19 +111,32 @@ static bool lacks_a_result(const struct comparison *comparison)
     return false;
 }
 
+static void warn_of_window(struct verdict *verdict, const struct comparison *comparison)
+{
+    struct finding warning = {.kind = KIND_UNCHECKED};
+    TEXT_SET(warning.buffer, "%s", comparison->name);
+    TEXT_SET(warning.headline,
+             "rounding was measured in only a part of \"%s\", for its size; the rest is within 10%%",
+             comparison->name);
+    verdict_warn(verdict, &warning);
+}
+
 static void measure_all(struct sampler *sampler, bool is_strict)
 {
     struct baseline *baseline = sampler->baseline;
     for (sampler->index = 0; sampler->index < baseline->first.count; sampler->index++) {
         struct comparison *comparison = &baseline->first.comparisons[sampler->index];
         struct finding warning;
-        if (compare_passes(comparison) && !(is_strict && differs(comparison)))
+        const bool had_missed = !compare_passes(comparison);
+        if (!had_missed && !(is_strict && differs(comparison)))
             continue;
         if (!rounding_applies(comparison) || lacks_a_result(comparison) ||
             !measure(sampler, comparison, false, &warning)) {
             baseline_fail(baseline, comparison);
             return;
         }
+        if (comparison->whole_count && had_missed)
+            warn_of_window(baseline->verdict, comparison);
         TEXT_SET(warning.place.function, "%s", baseline->last_launch.place.function);
         if (warning.kind != KIND_NONE && !sampler->is_spot_check)
             verdict_warn(baseline->verdict, &warning);

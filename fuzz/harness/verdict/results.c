@@ -1,8 +1,10 @@
 #include "harness/verdict/results.h"
 
+#include "base/lazy.h"
 #include "base/text.h"
 #include "harness/api/buffers.h"
 #include "harness/api/current.h"
+#include "harness/verdict/windows.h"
 
 bool results_check_uploads(struct error *error)
 {
@@ -10,7 +12,7 @@ bool results_check_uploads(struct error *error)
     const struct buffer *buffers = buffers_list(&count);
     for (const struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
         if (buffer->role == LF_INPUT && buffer->host_copy_was_asked &&
-            memcmp(buffer->host_copy, buffer->sent.bytes, buffer->bytes) != 0)
+            !lazy_equal(buffer->host_copy, buffer->sent.bytes, buffer->bytes))
             return error_set(
                 error,
                 "the target changed the host copy of the input \"%s\", and the device never got that: call "
@@ -25,17 +27,6 @@ static bool is_compared(const struct buffer *buffer)
     return buffer->role == LF_INPUT ||
            (buffer->role != LF_SCRATCH &&
             (buffer->host_copy_was_asked || !buffer->result_was_asked || current.has_no_reference));
-}
-
-void results_request(void)
-{
-    size_t count;
-    struct buffer *buffers = buffers_list(&count);
-    // Reading an input waits for all streams, which must not happen before the outputs are read on theirs.
-    for (int inputs = 0; inputs <= 1; inputs++)
-        for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
-            if ((buffer->role == LF_INPUT) == inputs && is_compared(buffer) && buffer->bytes > 0)
-                buffer->got = buffers_read(buffer);
 }
 
 bool results_find_write_before_view(struct finding *finding)
@@ -74,17 +65,21 @@ static void apply_spans(struct buffer *buffer, uint8_t *want, struct comparison 
     comparison->got = got;
 }
 
-static void make_comparison(struct buffer *buffer, struct comparison *comparison)
+static uint8_t *wanted_bytes(const struct buffer *buffer)
+{
+    return buffer->role == LF_INPUT ? buffer->sent.bytes : buffer->host_copy;
+}
+
+static void describe_comparison(const struct buffer *buffer, struct comparison *comparison)
 {
     const bool is_input = buffer->role == LF_INPUT;
-    uint8_t *want = is_input ? buffer->sent.bytes : buffer->host_copy;
     *comparison = (struct comparison){
         .type = buffer->type,
         .scalar = buffer->scalar,
         .lanes = buffer->element_bytes / buffer->scalar->bytes,
         .count = buffer->bytes / buffer->scalar->bytes,
         .got = buffer->got,
-        .want = want,
+        .want = wanted_bytes(buffer),
         .oracle = "the reference",
         .is_input = is_input,
         .has_poison = !buffer->has_data,
@@ -96,12 +91,48 @@ static void make_comparison(struct buffer *buffer, struct comparison *comparison
         .tolerance =
             buffer->tolerance_is_given ? buffer->tolerance : compare_default_tolerance(buffer->scalar),
     };
-    if (current.has_no_reference && !is_input) {
+    memcpy(comparison->name, buffer->name, sizeof comparison->name);
+}
+
+// Any read on the device waits for all streams, which must not happen before outputs are read on theirs. And
+// a window's reads void the others.
+enum read_turn { READ_ON_SIDE_STREAM, READ_BY_WINDOW, READ_WHOLE };
+
+static enum read_turn turn_of(const struct buffer *buffer)
+{
+    if (current.is_on_side_stream && buffer->role != LF_INPUT)
+        return READ_ON_SIDE_STREAM;
+    return current.is_large && window_is_needed(buffer) ? READ_BY_WINDOW : READ_WHOLE;
+}
+
+void results_request(void)
+{
+    size_t count;
+    struct buffer *buffers = buffers_list(&count);
+    for (enum read_turn turn = 0; turn <= READ_WHOLE; turn++)
+        for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++) {
+            if (turn_of(buffer) != turn || !is_compared(buffer) || buffer->bytes == 0)
+                continue;
+            if (turn == READ_BY_WINDOW)
+                window_fetch(buffer, describe_comparison);
+            else
+                buffer->got = buffers_read(buffer);
+        }
+}
+
+static void make_comparison(struct buffer *buffer, struct comparison *comparison)
+{
+    uint8_t *want = wanted_bytes(buffer);
+    describe_comparison(buffer, comparison);
+    if (buffer->is_windowed) {
+        window_narrow(buffer, comparison);
+        return;
+    }
+    if (current.has_no_reference && buffer->role != LF_INPUT) {
         // Until something stands in, what is wanted is what the device gave.
         memcpy(want, buffer->got, buffer->bytes);
         comparison->want_poison = comparison->got_poison;
     }
-    memcpy(comparison->name, buffer->name, sizeof comparison->name);
     if (buffer->spans.count > 0)
         apply_spans(buffer, want, comparison);
 }

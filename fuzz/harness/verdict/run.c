@@ -3,9 +3,11 @@
 #include "harness/verdict/run.h"
 
 #include "base/clock.h"
+#include "base/lazy.h"
 #include "base/text.h"
 #include "harness/api/buffers.h"
 #include "harness/sandbox/exits.h"
+#include "harness/sandbox/limits.h"
 #include "harness/sandbox/sandbox.h"
 #include "harness/verdict/no_reference.h"
 #include "harness/verdict/poison.h"
@@ -121,7 +123,7 @@ static bool find_missing_upload(struct baseline *baseline)
     const struct buffer *buffers = buffers_list(&count);
     for (size_t i = 0; rerun && rerun->outcome == OUTCOME_PASS && i < count; i++)
         if (buffers[i].was_uploaded_for_target &&
-            memcmp(buffers[i].host_copy, buffers[i].sent.bytes, buffers[i].bytes) != 0) {
+            !lazy_equal(buffers[i].host_copy, buffers[i].sent.bytes, buffers[i].bytes)) {
             baseline->verdict->outcome = OUTCOME_ERROR;
             error_set(&baseline->verdict->error,
                       "the target changed the host copy of \"%s\", and the device never got that: call "
@@ -289,6 +291,7 @@ void run_input(const struct target *target, const struct request *request, known
                struct verdict *verdict)
 {
     const struct plan plan = attempt_plan(target, request);
+    limits_begin_input(&request->limits);
     attempt_run(&plan, &runner.baseline.first, verdict);
     const bool has_drawn_all = runner.baseline.first.has_returned;
     find_cause(known, verdict);
@@ -296,5 +299,6 @@ void run_input(const struct target *target, const struct request *request, known
         verdict->finding.kind = KIND_NONE;
     if (!request->fit && has_drawn_all)
         warn_of_unused_values(&request->input, verdict);
+    limits_end_input();
     attempt_release();
 }

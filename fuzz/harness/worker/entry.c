@@ -1,5 +1,6 @@
 // The entry point of a built target. The build links with --wrap=main, so a `main` of the user's never runs.
 #include "base/text.h"
+#include "harness/coverage/traced_run.h"
 #include "harness/verdict/executor_process.h"
 #include "harness/worker/afl_loop.h"
 #include "harness/worker/leaks.h"
@@ -74,7 +75,10 @@ static int answer_requests(const struct target *target, FILE *requests)
     struct leak_check leak_check = {0};
     struct error error;
     while (!verdict.worker_spent && wire_receive_request(requests, &request, &error)) {
-        run_input(target, &request, NULL, &verdict);
+        if (request.is_traced)
+            traced_run(target, &request, &verdict);
+        else
+            run_input(target, &request, NULL, &verdict);
         verdict.worker_spent |= leaks_are_too_large(&leak_check);
         if (!answer(&verdict))
             return EXIT_OWN_FAULT;

@@ -1,12 +1,11 @@
 #include "harness/worker/leaks.h"
 
 #include "base/clock.h"
-#include "base/host.h"
+#include "base/machine.h"
 #include "case/case_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -15,17 +14,6 @@ enum { MOST_GROWTH_BYTES = 384 << 20, RUNS_BETWEEN_CHECKS = 128 };
 static const uint64_t MOST_EARLY_GROWTH_BYTES = (uint64_t)4 << 30;
 static const double SECONDS_BETWEEN_CHECKS = 0.02;
 
-// The file reads "SIZE RESIDENT SHARED ...", in pages. What is shared is mostly the libraries' code.
-static uint64_t resident_bytes(int statm)
-{
-    char text[128] = "", *rest = text;
-    uint64_t pages[3] = {0};
-    if (read(statm, text, sizeof text - 1) > 0)
-        for (int i = 0; i < 3; i++)
-            pages[i] = strtoull(rest, &rest, 10);
-    return (pages[1] - pages[2]) * host_page_bytes();
-}
-
 bool leaks_are_too_large(struct leak_check *check)
 {
     const double now = clock_seconds();
@@ -33,11 +21,11 @@ bool leaks_are_too_large(struct leak_check *check)
         return false;
     check->next_time = now + SECONDS_BETWEEN_CHECKS;
     // A new descriptor is the lowest that is free, so it also counts the open files.
-    const int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    if (statm < 0)
+    const int lowest = open("/", O_RDONLY | O_CLOEXEC);
+    if (lowest < 0)
         return errno == EMFILE;
-    const uint64_t bytes = resident_bytes(statm);
-    close(statm);
+    close(lowest);
+    const uint64_t bytes = machine_private_bytes();
     if (check->runs == 1)
         check->first_bytes = bytes;
     // A case and its earlier inputs must meet the same process, however large they are.
@@ -45,5 +33,5 @@ bool leaks_are_too_large(struct leak_check *check)
         return false;
     struct rlimit files;
     return bytes > check->first_bytes + MOST_GROWTH_BYTES ||
-           (getrlimit(RLIMIT_NOFILE, &files) == 0 && (rlim_t)statm > files.rlim_cur / 2);
+           (getrlimit(RLIMIT_NOFILE, &files) == 0 && (rlim_t)lowest > files.rlim_cur / 2);
 }

@@ -1,6 +1,7 @@
 #include "harness/worker/trials.h"
 
 #include "base/clock.h"
+#include "case/input_text.h"
 #include "harness/coverage/host_trace.h"
 #include "harness/sandbox/watchdog.h"
 #include "harness/verdict/run.h"
@@ -60,6 +61,15 @@ static void note_finding(void)
         save_unconfirmed(verdict);
 }
 
+static void note_lack_of_memory(const struct verdict *verdict)
+{
+    if (!verdict->lacked_memory || worker.job->has_lacked_memory)
+        return;
+    error_set(&worker.job->lack_of_memory, "at %s, %s", input_describe(&verdict->drawn).text,
+              verdict->error.message);
+    worker.job->has_lacked_memory = true;
+}
+
 static void note_verdict(void)
 {
     const struct verdict *verdict = &worker.verdict;
@@ -73,6 +83,7 @@ static void note_verdict(void)
         count(&counters[COUNTER_UNSUPPORTED]);
     } else if (verdict->outcome == OUTCOME_DISCARDED || verdict->outcome == OUTCOME_SLOW) {
         count(&counters[verdict->outcome == OUTCOME_SLOW ? COUNTER_SLOW : COUNTER_DISCARDED]);
+        note_lack_of_memory(verdict);
     } else {
         count(&counters[COUNTER_RUNS]);
         count(&counters[worker.platform.backend == BACKEND_CPU ? COUNTER_EXECUTOR_RUNS : COUNTER_GPU_RUNS]);
@@ -150,7 +161,8 @@ bool trials_start(const struct target *target, struct shared_memory *shared, str
     worker.job = job;
     worker.is_stand_in = is_stand_in;
     history_clear(job_history(job));
-    worker.request = (struct request){.fit = true,
+    worker.request = (struct request){.limits = shared->limits,
+                                      .fit = true,
                                       .exit_discards = shared->exit_discards,
                                       .budget = shared->budget,
                                       .accepted = shared->accepted};
@@ -167,6 +179,7 @@ void trials_run_batch(const uint8_t *bytes, size_t size, size_t ordered)
 {
     struct batch *batch = &worker.job->batch;
     double seconds = 0;
+    worker.request.limits.large_milliseconds = (uint32_t)MIN(1e3 * batch->large_seconds, UINT32_MAX);
     stopwatch_wind(&worker.stopwatch);
     for (size_t used = 0; batch->done < ordered && seconds < BATCH_SECONDS && !worker.verdict.worker_spent;) {
         struct trial *trial = &batch->trials[batch->done];

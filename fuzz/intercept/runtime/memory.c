@@ -127,7 +127,7 @@ static cuda_status tell_memory(struct device *device, size_t *free_bytes, size_t
     if (free_bytes)
         *free_bytes = device_spare_bytes(device);
     if (total_bytes)
-        *total_bytes = LIVE_BYTES_LIMIT;
+        *total_bytes = NOMINAL_MEMORY_BYTES;
     return cudaSuccess;
 }
 
