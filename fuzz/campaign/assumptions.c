@@ -14,10 +14,10 @@
 
 enum { MOST_BASES = 1024, MOST_FAILURES = 8 };
 
-// Each item's: a share of the search's time, and the seconds that it gets however short the search is.
-static const double SHARE = 0.005, LEAST_SECONDS = 0.1;
+// What each item gets: a share of the search's time, which is topped up once the jobs have stopped.
+static const double SHARE = 0.01, FINISH_SHARE = 0.05, LEAST_SECONDS = 0.05, MOST_TOP_UP_SECONDS = 0.3;
 // For one run, for minimizing, and for all that is done once the jobs have stopped.
-static const double RUN_SECONDS = 1, MINIMIZE_SECONDS = 1, FINISH_SECONDS = 1.5;
+static const double RUN_SECONDS = 1, MINIMIZE_SECONDS = 1, FINISH_SECONDS = 2;
 
 // An input that passes.
 struct base {
@@ -275,8 +275,10 @@ bool assumptions_try(struct assumptions *assumptions)
 {
     if (!assumptions->has_reviewed)
         review_all(assumptions);
-    const double earned =
-        assumptions->finish_deadline ? LEAST_SECONDS : SHARE * stats_seconds(&assumptions->supervisor->stats);
+    const double seconds = stats_seconds(&assumptions->supervisor->stats);
+    const double earned = assumptions->finish_deadline
+                              ? MIN(MAX(FINISH_SHARE * seconds, LEAST_SECONDS), MOST_TOP_UP_SECONDS)
+                              : SHARE * seconds;
     bool has_tried = false;
     for (enum item item = 0; item < ITEM_COUNT; item++) {
         const struct item_trials *trials = &assumptions->items[item];

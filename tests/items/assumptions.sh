@@ -29,6 +29,8 @@ wrong_stream    race        needs lf_stream\(\) to be the default stream \(side-
 keeps_state     mismatch    needs "x" free of NaN \(special-values\)
 TABLE
 
+run 2 "$LANEFUZZ" replay "$TARGETS/items" wide_copy --backend "$BACKEND"
+says 'holds no \*.case file'
 run 0 "$LANEFUZZ" status wide_copy
 says '^- needs "out" aligned to 16 bytes'
 run 0 "$LANEFUZZ" status wide_copy --json

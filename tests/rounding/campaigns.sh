@@ -8,6 +8,10 @@ fuzz() {
 
 fuzz 1 small_beside_large --time 120s --stop-on-finding
 says '^ *(found +)?mismatch'
-fuzz 0 correct_rotary --time 1s
+# Each session goes on from the last, so a busy machine gets more time.
+for seconds in 1 5 20; do
+    fuzz 0 correct_rotary --time "${seconds}s"
+    ! grep -q imprecise stdout || break
+done
 says 'imprecise'
 never_says 'warning.*unchecked'

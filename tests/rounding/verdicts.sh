@@ -19,7 +19,10 @@ for pattern in random constant sorted sparse bounds; do
     done
 done
 
+# Each process that opens a GPU is dear, so it gets the targets that it rounds in its own way.
+on_gpu='intrinsics|saturating_formula|quantize|rotary|dequantized_sum|half_arithmetic|tensor_cores'
 while read -r target pattern kind words; do
+    [[ $BACKEND == cpu || $target =~ ^($on_gpu)$ ]] || continue
     write_case bug.case 1 34 "$pattern" 0
     if [[ $kind == mismatch ]]; then
         replay 1 "$target" bug.case

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "campaign/folder.h"
 #include "reproduce/confirm.h"
 
 #include <errno.h>
@@ -25,6 +26,16 @@ static bool is_case_name(const FTSENT *entry)
     return entry->fts_name[0] != '.' && suffix && strcasecmp(suffix, ".case") == 0;
 }
 
+// A campaign's assumptions fail on purpose, so they are replayed only when they are asked for by name.
+static bool is_left_out(const FTSENT *folder)
+{
+    char *parent = text_format("%s/..", folder->fts_path);
+    const bool holds_assumptions = text_equal(folder->fts_name, ASSUMPTIONS_FOLDER) &&
+                                   folder_read_label(parent, &(struct folder_label){0}, &(struct error){0});
+    free(parent);
+    return holds_assumptions || folder->fts_name[0] == '.';
+}
+
 static bool add_folder(struct suite *suite, const char *path, struct error *error)
 {
     FTS *tree = memory_require(fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name));
@@ -32,7 +43,7 @@ static bool add_folder(struct suite *suite, const char *path, struct error *erro
     for (FTSENT *entry; ok && (entry = fts_read(tree));)
         if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
             ok = error_set(error, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
-        else if (entry->fts_info == FTS_D && entry->fts_level > 0 && entry->fts_name[0] == '.')
+        else if (entry->fts_info == FTS_D && entry->fts_level > 0 && is_left_out(entry))
             fts_set(tree, entry, FTS_SKIP);
         else if (is_case_name(entry) && !folder_exists(entry->fts_path))
             ARRAY_PUSH(suite->paths, text_format("%s", entry->fts_path));
