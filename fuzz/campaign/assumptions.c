@@ -17,7 +17,7 @@ enum { MOST_BASES = 1024, MOST_FAILURES = 8 };
 // What each item gets: a share of the search's time, which is topped up once the jobs have stopped.
 static const double SHARE = 0.01, FINISH_SHARE = 0.05, LEAST_SECONDS = 0.05, MOST_TOP_UP_SECONDS = 0.3;
 // For one run, for minimizing, and for all that is done once the jobs have stopped.
-static const double RUN_SECONDS = 1, MINIMIZE_SECONDS = 1, FINISH_SECONDS = 2;
+static const double RUN_SECONDS = 3, MINIMIZE_SECONDS = 1, FINISH_SECONDS = 2;
 
 // An input that passes.
 struct base {
@@ -170,14 +170,14 @@ static void store(struct assumptions *assumptions, enum item item, uint64_t alig
     supervisor_store(assumptions->supervisor, ASSUMPTIONS_FOLDER, name, file);
 }
 
-// `latest` has failed.
-static void examine(struct assumptions *assumptions, enum item item)
+// `latest` has failed. True if that is a new assumption.
+static bool examine(struct assumptions *assumptions, enum item item)
 {
     struct case_file *file = &assumptions->file;
     const struct stage stage = assumptions->latest.stage;
     // On a GPU, such a failure would cost a context each time, and under MPS those of the jobs too.
-    const bool is_dear = stage.backend == BACKEND_GPU && assumptions->latest.verdict.worker_spent;
-    assumptions->items[item].is_over |= is_dear;
+    const bool has_cost_context = stage.backend == BACKEND_GPU && assumptions->latest.verdict.worker_spent;
+    assumptions->items[item].is_over |= has_cost_context;
     confirmation_record(&assumptions->latest, file);
     const struct confirmation failed = assumptions->latest;
     struct input without = file->input;
@@ -185,19 +185,21 @@ static void examine(struct assumptions *assumptions, enum item item)
     if (!file->input.conditions.items[item].amount ||
         crashes_find(&assumptions->supervisor->crashes, finding_signature(&file->finding)) ||
         !note_failure(assumptions, item, file))
-        return;
+        return false;
     struct verifier *verifier = assumptions->verifiers[stage.backend];
     verifier_restart_stage(verifier, stage);
     if (run(assumptions, stage, &without) != OUTCOME_PASS) {
         assumptions->items[item].failure_count--;
-        return;
+        return false;
     }
+    const bool is_cheap = stage.backend == BACKEND_CPU && file->finding.kind != KIND_HANG;
     const struct minimize_settings settings = {.seconds = MINIMIZE_SECONDS, .confirmed = &failed};
-    if ((stage.backend == BACKEND_CPU && !minimize_case(verifier, file, &settings, &(struct error){0})) ||
+    if ((is_cheap && !minimize_case(verifier, file, &settings, &(struct error){0})) ||
         !file->input.conditions.items[item].amount)
-        return;
+        return false;
     note_failure(assumptions, item, file);
-    store(assumptions, item, stage.backend == BACKEND_CPU ? items_find_alignment(verifier, stage, file) : 0);
+    store(assumptions, item, is_cheap ? items_find_alignment(verifier, stage, file) : 0);
+    return true;
 }
 
 // One from an earlier session goes once it passes, or the target accepts its item.
@@ -262,13 +264,13 @@ static void try_item(struct assumptions *assumptions, enum item item, struct bas
     const double start = clock_seconds();
     const enum outcome outcome = run_anywhere(assumptions, item, &base->backend, &input);
     base->seconds[item] += clock_seconds() - start;
-    assumptions->items[item].seconds += clock_seconds() - start;
     // On the executor, the order of streams is the same under all data.
     if (outcome == OUTCOME_UNSUPPORTED || outcome == OUTCOME_ERROR ||
         (item == ITEM_SIDE_STREAM && base->backend == BACKEND_CPU))
         base->items &= ~ITEM_BIT(item);
-    if (outcome == OUTCOME_FINDING)
-        examine(assumptions, item);
+    // New assumptions are few, and minimizing one should not use up the time for finding the next.
+    if (outcome != OUTCOME_FINDING || !examine(assumptions, item))
+        assumptions->items[item].seconds += clock_seconds() - start;
 }
 
 bool assumptions_try(struct assumptions *assumptions)

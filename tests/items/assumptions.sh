@@ -4,7 +4,7 @@ source "$ROOT/tests/lib.sh"
 
 fuzz() {
     run "$1" "$LANEFUZZ" fuzz "$TARGETS/items" --target "$2" --backend "$BACKEND" -o "$2" --seed 1 \
-        --warnings-as-errors "${@:3}"
+        --budget 100000 --warnings-as-errors "${@:3}"
 }
 
 # A campaign goes on from where the last has stopped, so a slow machine gets more time.
@@ -19,14 +19,15 @@ fuzz_until_listed() {
 while read -r target kind words; do
     fuzz_until_listed "$target" "^- $words$"
     run 1 "$LANEFUZZ" replay "$TARGETS/items" "$(grep -A2 -Em1 -- "^- $words$" stdout | grep -o '[^ ]*\.case')" \
-        --backend "$BACKEND" --json
+        --backend "$BACKEND" --budget 100000 --json
     verdict "$kind"
 done <<'TABLE'
-wide_copy       misaligned  needs "out" aligned to 16 bytes \(offset-views\)
-masked_softmax  mismatch    needs "x" free of -infinity \(special-values\)
-half_norm       mismatch    needs "x" well below 2\^[0-9]+ in magnitude \(large-values\)
-wrong_stream    race        needs lf_stream\(\) to be the default stream \(side-stream\)
-keeps_state     mismatch    needs "x" free of NaN \(special-values\)
+wide_copy          misaligned  needs "out" aligned to 16 bytes \(offset-views\)
+masked_softmax     mismatch    needs "x" free of -infinity \(special-values\)
+half_norm          mismatch    needs "x" well below 2\^[0-9]+ in magnitude \(large-values\)
+wrong_stream       race        needs lf_stream\(\) to be the default stream \(side-stream\)
+keeps_state        mismatch    needs "x" free of NaN \(special-values\)
+endless_iteration  hang        needs "x" free of [-A-Za-z ]+ \(special-values\)
 TABLE
 
 run 2 "$LANEFUZZ" replay "$TARGETS/items" wide_copy --backend "$BACKEND"

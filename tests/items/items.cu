@@ -8,12 +8,13 @@
 
 #include <iterator>
 
-#define BUGS(X)                                                                                          \
-    X(masked_softmax)                                                                                    \
-    X(log_sum_exp) X(relu_drops_nan) X(zero_sign) X(tiny_scale) X(naive_softmax) X(half_norm)            \
-        X(float_length) X(sentinel) X(signed_bytes) X(wide_copy) X(shared_phase) X(aligned_down)         \
-            X(wrong_stream) X(unjoined_stream) X(early_readback) X(gather_for_scatter) X(repeated_index) \
-                X(empty_segment) X(long_row) X(full_bin) X(distinct_neighbours)
+// clang-format off
+#define BUGS(X)                                                                                       \
+    X(masked_softmax) X(log_sum_exp) X(relu_drops_nan) X(zero_sign) X(tiny_scale) X(endless_iteration) \
+    X(naive_softmax) X(half_norm) X(float_length) X(sentinel) X(signed_bytes)                         \
+    X(wide_copy) X(shared_phase) X(aligned_down) X(wrong_stream) X(unjoined_stream) X(early_readback) \
+    X(gather_for_scatter) X(repeated_index) X(empty_segment) X(long_row) X(full_bin) X(distinct_neighbours)
+// clang-format on
 
 #define X(name)             \
     LF_TARGET(name)         \

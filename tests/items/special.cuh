@@ -125,6 +125,23 @@ static void check_tiny_scale(bool bug)
     });
 }
 
+// Newton's method never comes close to a NaN.
+__global__ void newton_root(bool bug, int, const float *x, float *out)
+{
+    const float square = 1 + fminf(fabsf(*x), 8) + (*x - *x);
+    float root = 2;
+    for (int step = 0; !(fabsf(root * root - square) < 2e-6f * square) && (bug || step < 50); step++)
+        root = (root + square / root) / 2;
+    *out = root;
+}
+
+static void check_endless_iteration(bool bug)
+{
+    check_row<float>(bug, newton_root, 1, true, [](int, const double *x, double *out) {
+        *out = sqrt(1 + fmin(fabs(*x), 8) + (*x - *x));
+    });
+}
+
 // Correct, though atomics flush denormals and add in any order.
 __global__ void atomic_sum(bool, int n, const float *x, float *out)
 {

@@ -64,7 +64,9 @@ static void record_buffer(enum item item, const struct buffer *buffer, struct it
     if (!is_first)
         return;
     memcpy(use->buffer, buffer->name, sizeof use->buffer);
-    use->start = stretch_of(use, buffer->bytes / buffer->scalar->bytes).first;
+    const struct stretch stretch = stretch_of(use, buffer->bytes / buffer->scalar->bytes);
+    use->start = stretch.first;
+    use->length = MIN(use->length, stretch.end - stretch.first);
 }
 
 void items_record(void)
