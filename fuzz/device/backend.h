@@ -63,6 +63,10 @@ struct backend_calls {
                                const CUDA_TEXTURE_DESC *sampling, const CUDA_RESOURCE_VIEW_DESC *view);
     CUresult (*destroy_texture)(struct device *device, CUtexObject object, bool is_surface);
 
+    CUresult (*encode_tensor_map)(struct device *device, CUtensorMap *map,
+                                  const struct tensor_layout *layout);
+    CUresult (*move_tensor_map)(struct device *device, CUtensorMap *map, void *address);
+
     CUresult (*launch)(struct device *device, const struct launch *launch);
     CUresult (*launch_host_function)(struct device *device, CUstream stream, CUhostFn function, void *data);
     CUresult (*transfer)(struct device *device, const struct transfer *transfer, enum transfer_wait wait);

@@ -41,6 +41,11 @@ static CUresult set_attribute(struct device *device, struct kernel *kernel, CUfu
     const CUresult status = device->calls->set_kernel_attribute(device, kernel, attribute, value);
     if (status == CUDA_SUCCESS && attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
         kernel->max_dynamic_shared_bytes = (uint32_t)value;
+    const uint32_t axis = (uint32_t)attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH;
+    if (status == CUDA_SUCCESS && axis < COUNT_OF(kernel->cluster))
+        kernel->cluster[axis] = (uint32_t)value;
+    if (status == CUDA_SUCCESS && attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
+        kernel->allows_large_clusters = value;
     return status;
 }
 
@@ -113,6 +118,40 @@ static bool check_registers(const struct kernel *kernel, const struct geometry *
                      thread_count(geometry), kernel->registers, kernel->max_threads);
 }
 
+uint32_t largest_cluster_of(const struct kernel *kernel)
+{
+    static const char directive[] = ".maxclusterrank";
+    const char *text = kernel->function ? strstr(kernel->function->other_directives, directive) : NULL;
+    const uint32_t limit = kernel->allows_large_clusters ? MAX_CLUSTER_BLOCKS : PORTABLE_CLUSTER_BLOCKS;
+    return text ? MIN(limit, (uint32_t)strtoul(text + strlen(directive), NULL, 0)) : limit;
+}
+
+// Fills in the size that the kernel requires, if the launch gives none.
+static bool settle_clusters(struct launch *launch, struct error *error)
+{
+    const struct kernel *kernel = launch->kernel;
+    uint32_t required[3], *cluster = launch->cluster;
+    const bool is_required = kernel->function && required_cluster_of(kernel->function, required);
+    if (!cluster[0])
+        memcpy(cluster, is_required ? required : kernel->cluster, sizeof required);
+    if (!cluster[0])
+        return !kernel->function || !strstr(kernel->function->other_directives, ".explicitcluster") ||
+               error_set(error, "the kernel requires a size of cluster, and the launch gives none");
+    uint64_t blocks = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        if (is_required && cluster[axis] != required[axis])
+            return error_set(error, "cluster.%c is %u, and the kernel requires %u", 'x' + axis, cluster[axis],
+                             required[axis]);
+        if (!cluster[axis] || launch->geometry.grid[axis] % cluster[axis])
+            return error_set(error, "grid.%c is %u, which is no multiple of the cluster's %u", 'x' + axis,
+                             launch->geometry.grid[axis], cluster[axis]);
+        blocks *= cluster[axis];
+    }
+    return blocks <= largest_cluster_of(kernel) ||
+           error_set(error, "a cluster has %llu blocks, over the kernel's limit of %u",
+                     (unsigned long long)blocks, largest_cluster_of(kernel));
+}
+
 static bool check_residency(struct device *device, const struct launch *launch, struct error *error)
 {
     const struct geometry *geometry = &launch->geometry;
@@ -145,6 +184,8 @@ static CUresult submit(struct device *device, struct launch launch)
         return refuse(device, &launch, reason.message, CUDA_ERROR_INVALID_VALUE);
     if (!check_registers(kernel, &launch.geometry, &reason))
         return refuse(device, &launch, reason.message, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+    if (!settle_clusters(&launch, &reason))
+        return refuse(device, &launch, reason.message, CUDA_ERROR_INVALID_CLUSTER_SIZE);
     if (launch.cooperative && !check_residency(device, &launch, &reason))
         return refuse(device, &launch, reason.message, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 

@@ -17,3 +17,5 @@ CUresult device_count_resident_blocks(struct device *device, int *blocks, struct
 CUresult device_launch(struct device *device, const struct launch *launch);
 // Whether some kernel could have such a grid and block.
 bool geometry_is_valid(const struct geometry *geometry, struct error *error);
+// In blocks.
+uint32_t largest_cluster_of(const struct kernel *kernel);

@@ -21,6 +21,8 @@ struct kernel {
     char short_name[128];
     const struct ptx_function *function; // NULL in closed code
     struct geometry last_launch;
+    uint32_t cluster[3]; // as its attributes have been set; else zeros
+    bool allows_large_clusters;
 
     // The back end fills these in.
     bool is_loaded;

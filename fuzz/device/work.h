@@ -42,6 +42,20 @@ struct transfer {
     bool is_node; // of a graph, for which the host never waits
 };
 
+// The arguments of cuTensorMapEncodeTiled or, with corners, of cuTensorMapEncodeIm2col.
+struct tensor_layout {
+    CUtensorMapDataType type;
+    cuuint32_t rank;
+    void *address;
+    const cuuint64_t *extents, *strides;
+    const cuuint32_t *box, *steps; // for im2col, the box is its channels and its pixels
+    CUtensorMapInterleave interleave;
+    CUtensorMapSwizzle swizzle;
+    CUtensorMapL2promotion promotion;
+    CUtensorMapFloatOOBfill fill;
+    const int *lower_corner, *upper_corner;
+};
+
 // What is over by the time that a transfer's call returns.
 enum transfer_wait { WAITS_FOR_NOTHING, WAITS_FOR_EARLIER_WORK, WAITS_FOR_ITSELF };
 

@@ -2,14 +2,15 @@ add_subdirectory(arithmetic)
 
 lanefuzz_layer(executor
     SOURCES executor.c gather.c grid.c heap.c interpreter.c link.c machine.c report.c shadow.c table.c trace.c warp.c
-            checkers/conflicts.c checkers/divergence.c checkers/events.c checkers/knowledge.c checkers/order.c
-            checkers/races.c checkers/timelines.c checkers/written.c
+            checkers/async.c checkers/conflicts.c checkers/divergence.c checkers/events.c checkers/holdings.c
+            checkers/knowledge.c checkers/lifetimes.c checkers/order.c checkers/phases.c checkers/races.c
+            checkers/timelines.c checkers/transfers.c checkers/written.c
             decode/decode.c decode/optimize.c decode/order.c decode/unset.c decode/uses.c
-            instructions/atomic.c instructions/avx512.c instructions/barrier.c instructions/bounds.c
-            instructions/branch.c instructions/builtins.c instructions/call.c instructions/collective.c
-            instructions/compute.c instructions/copy.c instructions/mbarrier.c
-            instructions/memory.c instructions/print.c instructions/stack.c instructions/surface.c
-            instructions/texture.c
+            instructions/async.c instructions/atomic.c instructions/avx512.c instructions/barrier.c
+            instructions/bounds.c instructions/branch.c instructions/builtins.c instructions/bulk.c
+            instructions/call.c instructions/cluster.c instructions/collective.c instructions/compute.c
+            instructions/copy.c instructions/mbarrier.c instructions/memory.c instructions/print.c
+            instructions/stack.c instructions/surface.c instructions/tensor.c instructions/texture.c
             matrix/chains.c matrix/common.c matrix/fragments.c matrix/in_flight.c
             matrix/ldmatrix.c matrix/mma.c matrix/product.c matrix/wmma.c
             operands/moves.c operands/operands.c operands/special.c operands/variables.c

@@ -9,6 +9,35 @@
 enum { FEW_LANES = 6 };
 enum { WIDEST_ROW = 16 }; // bytes of one lane
 
+// Work that goes on beside the thread that has issued it. The kind says which wait ends it.
+enum async_kind {
+    ASYNC_NONE,
+    ASYNC_COPY,       // cp.async
+    ASYNC_STORE,      // st.async or red.async
+    ASYNC_BULK_COPY,  // to shared memory
+    ASYNC_BULK_READ,  // a bulk copy to global memory, while it reads its source,
+    ASYNC_BULK_WRITE, // and until it has written
+    ASYNC_MAP_READ,   // of a tensor map
+    ASYNC_WGMMA,
+    ASYNC_TCGEN05,
+    ASYNC_KIND_COUNT
+};
+
+// The first numbers of such work. Later ones count its issues.
+enum {
+    ASYNC_ENDED,   // it counts as an access of the thread itself
+    ASYNC_ENDLESS, // until a wait lands it, by making the access again
+    ASYNC_FIRST_ISSUED
+};
+
+struct async {
+    enum async_kind kind;
+    uint32_t number;
+    enum semantics semantics; // these two replace those of the step
+    uint32_t element_bytes;
+    bool lands;
+};
+
 struct access {
     // By lane, from the start of the object's memory. Unless the lanes are few, those of the others are
     // within the object too.
@@ -22,7 +51,8 @@ struct access {
     uint32_t width, alignment;
     const uint64_t *addresses; // generic, once the displacement is added
     uint64_t displacement;
-    uint32_t pending; // lanes for later rounds
+    const struct async *async; // or NULL
+    uint32_t pending;          // lanes for later rounds
 
     uint32_t lanes;
     uint32_t changed;   // the lanes of a write that left other bytes than they found
@@ -30,7 +60,14 @@ struct access {
     struct object *object;
     const struct object *variable; // what is addressed: the object, or a part of it
     struct object part;
+    struct block *peer; // for access_owner
 };
+
+// The block whose shared memory is addressed.
+INLINE struct block *access_owner(const struct access *access)
+{
+    return access->variable == access->object ? access->warp->block : access->peer;
+}
 
 INLINE uint8_t *access_memory(const struct access *access, uint32_t lane)
 {

@@ -8,6 +8,7 @@
 #include "executor/decode/decode.h"
 #include "executor/grid.h"
 #include "executor/trace.h"
+#include "ptx/limits.h"
 
 #include <fenv.h>
 #include <stdlib.h>
@@ -210,6 +211,7 @@ static struct launch plan_launch(struct executor *executor, const struct executo
                             .has_huge_data = request->has_huge_data,
                             .operation = request->operation,
                             .block_threads = request->block[0] * request->block[1] * request->block[2],
+                            .is_dependent = request->is_dependent,
                             .number = ++executor->launch_count};
     memcpy(launch.grid, request->grid, sizeof launch.grid);
     memcpy(launch.block, request->block, sizeof launch.block);
@@ -224,6 +226,32 @@ static struct launch plan_launch(struct executor *executor, const struct executo
     return launch;
 }
 
+static bool plan_clusters(struct launch *launch, const struct executor_launch *request, struct error *error)
+{
+    const struct program *program = launch->program;
+    uint32_t required[3];
+    launch->has_explicit_clusters = required_cluster_of(request->kernel, required) || request->cluster[0];
+    uint64_t blocks = 1;
+    bool divides = true;
+    for (int axis = 0; axis < 3; axis++) {
+        const uint32_t extent = request->cluster[0] ? MAX(request->cluster[axis], 1) : required[axis];
+        launch->cluster[axis] = program->uses_clusters ? extent : 1;
+        blocks = MIN(blocks * launch->cluster[axis], UINT32_MAX);
+        divides &= launch->grid[axis] % launch->cluster[axis] == 0;
+    }
+    launch->cluster_blocks = (uint32_t)blocks;
+    if (!divides || blocks > BLOCKS_A_CLUSTER)
+        return error_set(error, "the clusters of %s are too large, or do not divide its grid",
+                         request->kernel->name);
+    // Its own cells, those of each rank, and those of no rank.
+    return !program->uses_clusters ||
+           (blocks + 2) * program->shared.count <= UINT64_C(1) << (32 - SHARED_REGION.cell_bits) ||
+           error_set(error,
+                     "the cpu back end cannot run %s with so many shared variables in so large a cluster; "
+                     "use --backend gpu",
+                     request->kernel->name);
+}
+
 // `packed` is the address of a child's parameters, and 0 for a launch by the host.
 static bool run_launch(struct executor *executor, const struct executor_launch *request, uint64_t packed,
                        struct error *error)
@@ -234,6 +262,8 @@ static bool run_launch(struct executor *executor, const struct executor_launch *
         return program;
 
     struct launch launch = plan_launch(executor, request, program);
+    if (!plan_clusters(&launch, request, error))
+        return false;
     const uint8_t *buffer = executor_resolve(executor, packed, program->parameter_bytes);
     for (size_t i = 0; i < request->kernel->parameter_count; i++) {
         const struct layout *layout = &program->parameters[i];

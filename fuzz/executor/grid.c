@@ -1,5 +1,5 @@
-// Blocks run one at a time, each to its end. Only while those that have started are all waiting are more let
-// in, up to as many as a device would hold.
+// Blocks, or clusters of them, run one at a time, each to its end. Only while those that have started are all
+// waiting are more let in, up to as many as a device would hold.
 #include "executor/grid.h"
 
 #include "base/text.h"
@@ -27,8 +27,8 @@ struct grid {
     struct executor *executor;
     struct launch *launch;
     uint32_t block_threads;
-    uint64_t block_count, started;
-    uint64_t early_count, wanted_count; // so many of the last blocks go first, and so many run in all
+    uint64_t cluster_count, started;
+    uint64_t early_count, wanted_count; // so many of the last clusters go first, and so many run in all
     uint64_t least_resident, most_resident;
     uint32_t stride, rotation; // of the shuffle
     uint64_t waiting_rounds, idle_rounds;
@@ -43,11 +43,11 @@ static void prepare_shared_memory(struct block *block, const struct launch *laun
                                           program->static_shared_bytes + launch->shared_bytes);
     for (size_t cell = 0; cell < program->shared.count; cell++) {
         if (cell == block->shared.count)
-            ARRAY_PUSH(block->shared,
-                       (struct object){.start = cell_start(SHARED_REGION, cell), .space = PTX_SHARED});
+            ARRAY_PUSH(block->shared, (struct object){.space = PTX_SHARED});
         const struct layout *layout = &program->shared.items[cell];
         struct object *object = &block->shared.items[cell];
         object->name = layout->name;
+        object->start = layout->start;
         object->memory =
             block->shared_memory + (cell == SHARED_DYNAMIC ? program->static_shared_bytes : layout->offset);
         object->bytes = cell == SHARED_DYNAMIC ? launch->shared_bytes : layout->bytes;
@@ -66,26 +66,27 @@ static void fill_shared_memory(struct executor *executor, struct block *block, c
     }
 }
 
-static uint64_t next_block_number(struct grid *grid)
+static uint64_t next_cluster_number(struct grid *grid)
 {
     const uint64_t turn = grid->started++;
     if (!grid->executor->settings.schedule)
         return turn;
     // The stride is a prime above the size, so it visits every block of the batch.
     const uint64_t first = turn - turn % SHUFFLED_BLOCKS;
-    const uint64_t size = MIN(SHUFFLED_BLOCKS, grid->block_count - first);
+    const uint64_t size = MIN(SHUFFLED_BLOCKS, grid->cluster_count - first);
     return first + ((turn - first) * grid->stride + grid->rotation) % size;
 }
 
-static void admit_block(struct grid *grid)
+static struct block *admit_block(struct grid *grid, uint64_t number, struct cluster *cluster)
 {
     struct executor *executor = grid->executor;
     const struct launch *launch = grid->launch;
     struct block *block = executor->spare_blocks.count
                               ? executor->spare_blocks.items[--executor->spare_blocks.count]
                               : memory_allocate(1, sizeof *block);
-    block->first_thread = (next_block_number(grid) + grid->block_count - grid->early_count) %
-                          grid->block_count * grid->block_threads;
+    block->first_thread = number * grid->block_threads;
+    block->cluster = cluster;
+    block->rank = cluster ? (uint32_t)(number % launch->cluster_blocks) : 0;
     block->thread_count = (uint32_t)MIN(grid->block_threads, launch->thread_count - block->first_thread);
     block->live_warps = lanes_below((block->thread_count + WARP_LANES - 1) / WARP_LANES);
     block->warp_flip = executor->settings.schedule ? random_next(&executor->random) % WARPS_A_BLOCK : 0;
@@ -98,7 +99,36 @@ static void admit_block(struct grid *grid)
     if (is_checking(executor))
         checkers_begin_block(executor->checkers, block);
     ARRAY_PUSH(executor->resident_blocks, block);
+    return block;
+}
+
+static void admit_cluster(struct grid *grid)
+{
+    const uint32_t blocks = grid->launch->cluster_blocks;
+    const uint64_t first =
+        (next_cluster_number(grid) + grid->cluster_count - grid->early_count) % grid->cluster_count * blocks;
     grid->waiting_rounds = 0;
+    if (!grid->launch->program->uses_clusters) {
+        admit_block(grid, first, NULL);
+        return;
+    }
+    struct cluster *cluster = memory_allocate(1, sizeof *cluster);
+    const uint32_t rotation = grid->rotation % blocks;
+    cluster->live_blocks = lanes_below(blocks);
+    for (uint32_t turn = rotation; turn < rotation + blocks; turn++)
+        cluster->blocks[turn % blocks] = admit_block(grid, first + turn % blocks, cluster);
+}
+
+static void retire_block(struct executor *executor, struct block *block)
+{
+    struct cluster *cluster = block->cluster;
+    ARRAY_PUSH(executor->spare_blocks, block);
+    if (!cluster)
+        return;
+    cluster->blocks[block->rank] = NULL;
+    cluster->live_blocks &= ~(1U << block->rank);
+    if (!cluster->live_blocks)
+        free(cluster);
 }
 
 static void retire_warp(struct executor *executor, struct block *block, uint32_t index)
@@ -166,7 +196,7 @@ static void run_round(struct grid *grid)
         if (block->live_warps)
             executor->resident_blocks.items[kept++] = block;
         else
-            ARRAY_PUSH(executor->spare_blocks, block);
+            retire_block(executor, block);
     }
     executor->resident_blocks.count = kept;
 }
@@ -177,7 +207,7 @@ static bool admit_up_to(struct grid *grid, uint64_t resident)
     const uint64_t started = grid->started;
     resident = MIN(resident, grid->most_resident);
     while (grid->executor->resident_blocks.count < resident && grid->started < grid->wanted_count)
-        admit_block(grid);
+        admit_cluster(grid);
     return grid->started > started;
 }
 
@@ -228,13 +258,18 @@ static bool run_counting_block(struct grid *grid)
 
 static void report_endless_wait(const struct executor *executor)
 {
+    if (report_stuck_mbarrier(executor))
+        return;
     struct warp *warp = blocked_warp(executor->resident_blocks.items[0]);
     assert(warp && "a block that stays resident after its turn has a blocked warp");
     const struct group *group = warp->groups;
     while (group->state != GROUP_SPINNING && group + 1 < warp->groups + warp->group_count)
         group++;
     struct fault *fault = raise_fault(warp, group->step, first_lane(group->lanes), FAULT_BUDGET);
-    TEXT_SET(fault->detail, "every resident thread waits for memory that none of them changes");
+    TEXT_SET(fault->detail, "%s",
+             group->step->instruction->opcode == PTX_OP_BARRIER
+                 ? "a cluster's barrier waits for threads that never arrive"
+                 : "every resident thread waits for memory that none of them changes");
 }
 
 // Waiting is charged to the grid as a whole, or each of thousands of blocks would have to use up a budget.
@@ -266,14 +301,14 @@ static void respond_to_waiting(struct grid *grid, bool progressed)
 static void choose_early_blocks(struct grid *grid)
 {
     const struct launch *launch = grid->launch;
-    grid->wanted_count = grid->block_count;
+    grid->wanted_count = grid->cluster_count;
     if (launch->program->looks_back || launch->grid_workspace)
         return;
     if (grid->executor->settings.calculations) {
-        grid->early_count = MIN(TRACED_LAST_BLOCKS, grid->block_count);
-        grid->wanted_count = MIN(TRACED_LAST_BLOCKS + 1, grid->block_count);
+        grid->early_count = MIN(TRACED_LAST_BLOCKS, grid->cluster_count);
+        grid->wanted_count = MIN(TRACED_LAST_BLOCKS + 1, grid->cluster_count);
     } else if (launch->has_huge_data) {
-        grid->early_count = MIN(EARLY_BLOCKS, grid->block_count);
+        grid->early_count = MIN(EARLY_BLOCKS, grid->cluster_count);
     }
 }
 
@@ -283,12 +318,13 @@ static struct grid plan_grid(struct executor *executor, struct launch *launch)
     struct grid grid = {.executor = executor, .launch = launch, .least_resident = 1};
     grid.block_threads =
         launch->program->needs_whole_blocks ? launch->block_threads : WARPS_A_BLOCK * WARP_LANES;
-    grid.block_count = (launch->thread_count - 1) / grid.block_threads + 1;
+    const uint64_t block_count = (launch->thread_count - 1) / grid.block_threads + 1;
+    grid.cluster_count = block_count / launch->cluster_blocks;
     const uint32_t block_warps = (grid.block_threads + WARP_LANES - 1) / WARP_LANES;
     grid.most_resident = MULTIPROCESSORS * MIN(WARPS_A_MULTIPROCESSOR / block_warps, BLOCKS_A_MULTIPROCESSOR);
     choose_early_blocks(&grid);
     if (launch->grid_workspace)
-        grid.most_resident = grid.block_count;
+        grid.most_resident = block_count;
     if (executor->settings.schedule) {
         grid.stride = strides[random_below(&executor->random, COUNT_OF(strides))];
         grid.rotation = (uint32_t)random_below(&executor->random, SHUFFLED_BLOCKS);
@@ -303,7 +339,7 @@ static void abandon_blocks(struct executor *executor)
         struct block *block = executor->resident_blocks.items[--executor->resident_blocks.count];
         FOR_LANES (index, block->live_warps)
             retire_warp(executor, block, index);
-        ARRAY_PUSH(executor->spare_blocks, block);
+        retire_block(executor, block);
     }
 }
 

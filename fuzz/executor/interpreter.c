@@ -130,6 +130,8 @@ struct warp *warp_start(struct executor *executor, struct launch *launch, struct
     warp->in_flight = (struct in_flight){.marks = warp->in_flight.marks};
     warp->in_flight.marks.count = 0;
     warp->copies.count = 0;
+    warp->arrived_lanes = warp->released_lanes = warp->cluster_arrivals = warp->cluster_waits = 0;
+    warp->failed_wait = NULL;
     memset(&warp->turns, 0, offsetof(struct turns, spent));
 
     fill_index_registers(warp);

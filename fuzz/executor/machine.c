@@ -29,3 +29,27 @@ void *global_memory(const struct executor *executor, uint64_t address, uint64_t 
         return NULL;
     return object->memory + (address - object->start);
 }
+
+uint64_t thread_in_grid(const struct launch *launch, uint64_t thread)
+{
+    if (launch->cluster_blocks == 1)
+        return thread;
+    const uint64_t turn = thread / launch->block_threads;
+    uint64_t cluster = turn / launch->cluster_blocks, rank = turn % launch->cluster_blocks, block = 0,
+             stride = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        const uint32_t extent = launch->cluster[axis], clusters = launch->grid[axis] / extent;
+        block += (cluster % clusters * extent + rank % extent) * stride;
+        cluster /= clusters;
+        rank /= extent;
+        stride *= launch->grid[axis];
+    }
+    return block * launch->block_threads + thread % launch->block_threads;
+}
+
+uint64_t peer_address(const struct launch *launch, uint64_t address, uint64_t rank)
+{
+    const uint64_t count = launch->program->shared.count, cell = cell_of(SHARED_REGION, address);
+    const uint64_t mapped = cell % count + count * (MIN(rank, launch->cluster_blocks) + 1);
+    return address + ((mapped - cell) << SHARED_REGION.cell_bits);
+}

@@ -11,7 +11,7 @@
 #include "ptx/fault.h"
 #include "ptx/slots.h"
 
-enum { WARPS_A_BLOCK = 32, BARRIERS_A_BLOCK = 16 };
+enum { WARPS_A_BLOCK = 32, BARRIERS_A_BLOCK = 16, BLOCKS_A_CLUSTER = 16 };
 
 enum group_state {
     GROUP_READY,
@@ -99,7 +99,7 @@ struct warp {
     struct launch *launch;
     struct block *block;
     uint32_t index;        // in the block
-    uint64_t first_thread; // counted through the grid
+    uint64_t first_thread; // counted through the grid, cluster by cluster
 
     uint32_t group_count;
     struct group groups[WARP_LANES];
@@ -109,7 +109,11 @@ struct warp {
     ARRAY(struct stack_block) allocas;
     ARRAY(struct pending_copy) copies;
     struct in_flight in_flight;
-    struct warp_order *order; // the checkers'
+    uint32_t arrived_lanes, released_lanes; // at the cluster's barrier, and from it
+    uint32_t cluster_arrivals, cluster_waits;
+    const struct step *failed_wait; // the latest on an mbarrier,
+    uint64_t awaited_state;         // and what it saw
+    struct warp_order *order;       // the checkers'
 
     // A warp's storage is reused.
     uint64_t prepared_launch;
@@ -125,6 +129,11 @@ struct barrier {
     uint64_t thread;         // which it was
 };
 
+struct cluster {
+    struct block *blocks[BLOCKS_A_CLUSTER]; // by rank; NULL once it has ended
+    uint32_t live_blocks;                   // a set
+};
+
 // A block of the grid; or, where blocks are packed, a run of 1,024 of its threads.
 struct block {
     uint64_t first_thread;
@@ -132,6 +141,8 @@ struct block {
     uint32_t live_warps; // a set, which includes those that have yet to start
     uint32_t warp_flip;  // warps run in the order of their number XOR this
     uint32_t barriers_in_use;
+    struct cluster *cluster; // NULL unless the program uses clusters
+    uint32_t rank;           // in it
     struct warp *warps[WARPS_A_BLOCK];
     struct barrier barriers[BARRIERS_A_BLOCK];
     ARRAY(struct object) shared; // by cell
@@ -145,10 +156,10 @@ struct block {
 
 struct launch {
     const struct program *program;
-    uint32_t grid[3], block[3];
+    uint32_t grid[3], block[3], cluster[3];
     uint32_t shared_bytes, timeline, operation;
-    uint32_t block_threads;
-    bool has_huge_data;
+    uint32_t block_threads, cluster_blocks;
+    bool is_dependent, has_explicit_clusters, has_huge_data;
     uint64_t thread_count;
     uint64_t number;         // unique in the executor's life
     uint64_t grid_workspace; // of a cooperative launch; else 0
@@ -203,3 +214,17 @@ void *reserve_memory(void *memory, size_t *capacity, size_t bytes);
 struct object *global_object(const struct executor *executor, uint64_t address);
 // The host's view of a range in one such object; NULL unless it holds it all.
 void *global_memory(const struct executor *executor, uint64_t address, uint64_t bytes);
+// The number of a thread if blocks are counted by their index in the grid, instead of cluster by cluster.
+uint64_t thread_in_grid(const struct launch *launch, uint64_t thread);
+
+// The same place in the shared memory of the block with this rank. A rank that the cluster lacks gives an
+// address that names nothing.
+uint64_t peer_address(const struct launch *launch, uint64_t address, uint64_t rank);
+
+// Of the block that a shared address has been mapped to; past any rank if it has not been.
+static inline uint64_t rank_of_address(const struct launch *launch, uint64_t address)
+{
+    return address >> 32 == SHARED_REGION.base >> 32 && launch->program->uses_clusters
+               ? cell_of(SHARED_REGION, address) / launch->program->shared.count - 1
+               : UINT64_MAX;
+}

@@ -28,7 +28,12 @@ enum { LOCAL_VARIABLE_BITS = 16, MAX_CALL_DEPTH = 1024 };
 static const struct region LOCAL_REGION = {
     .base = 0xc00000000000, .cell_bits = 20, .cell_count = MAX_CALL_DEPTH << LOCAL_VARIABLE_BITS};
 
-// The first cells of SHARED_REGION. Null names nothing.
+// The low bits of a shared address are an offset in the block's memory, as on a GPU: swizzles depend on them,
+// and a matrix descriptor keeps no others.
+enum { SHARED_OFFSETS = 1 << 18 };
+
+// The first cells of SHARED_REGION. Null names nothing. Behind a program's cells come as many again for each
+// block of the cluster.
 enum { SHARED_NULL, SHARED_RESERVED, SHARED_DYNAMIC, SHARED_FIRST_STATIC };
 
 // A quarter of the cell lies before its object.
@@ -66,4 +71,5 @@ struct layout {
     const char *name;
     uint64_t offset, bytes;
     enum ptx_space space;
+    uint64_t start; // the generic address of a shared one
 };

@@ -15,9 +15,8 @@ typedef const struct step *step_function(struct warp *warp, const struct step *s
 // When `compute` may overwrite all lanes, in place of `run`. A warp's own level says which it can allow.
 enum directness { NEVER_DIRECT, DIRECT_IF_CONVERGED, ALWAYS_DIRECT };
 
-// How far an access is atomic, or a fence reaches. Each block is a cluster of its own, and the device is the
-// only one in its system.
-enum scope { SCOPE_NONE, SCOPE_BLOCK, SCOPE_DEVICE };
+// How far an access is atomic, or a fence reaches. The device is the only one in its system.
+enum scope { SCOPE_NONE, SCOPE_BLOCK, SCOPE_CLUSTER, SCOPE_DEVICE };
 
 // Of an access. From VOLATILE on they are what the PTX manual calls strong.
 enum semantics {
@@ -120,6 +119,8 @@ struct program {
 
     enum reach reach;
     bool syncs_warps, has_calls;
+    bool uses_clusters; // if not, each block is taken for a cluster of its own
+    bool uses_async_proxy;
     bool looks_back;         // library code in it polls memory, as a single-pass scan does
     bool needs_whole_blocks; // if not, the threads of small blocks are packed together into warps
 };

@@ -21,6 +21,7 @@ struct actor thread_actor(const struct launch *launch, uint64_t thread, const st
     struct actor actor = {.kernel = kernel_routine(launch->program)->function,
                           .instruction = blamed_instruction(step),
                           .operation = launch->operation};
+    thread = thread_in_grid(launch, thread);
     split_index(thread % launch->block_threads, launch->block, actor.thread);
     split_index(thread / launch->block_threads, launch->grid, actor.block);
     return actor;

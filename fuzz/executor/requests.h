@@ -32,7 +32,9 @@ struct executor_launch {
     uint32_t shared_bytes;
     void *const *arguments; // one pointer a parameter
     uint32_t timeline;
-    uint32_t operation; // the caller's number for it, which comes back in each actor of a fault
-    bool cooperative;   // all blocks are resident, and the grid can synchronize
-    bool has_huge_data; // the last blocks start first, as their indices are the likeliest to wrap
+    uint32_t operation;  // the caller's number for it, which comes back in each actor of a fault
+    bool cooperative;    // all blocks are resident, and the grid can synchronize
+    bool has_huge_data;  // the last blocks start first, as their indices are the likeliest to wrap
+    bool is_dependent;   // it may start before the kernel ahead of it on its timeline has ended
+    uint32_t cluster[3]; // in blocks; zeros for what the kernel requires
 };

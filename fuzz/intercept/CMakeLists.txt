@@ -2,7 +2,8 @@ lanefuzz_layer(
     intercept
     SOURCES families.c host_lines.c intercept.c process.c
             libraries/foreign_calls.c libraries/library.c libraries/shared_object.c libraries/work.c
-            runtime/call.c runtime/copies.c runtime/graph_nodes.c runtime/graphs.c runtime/kernels.c
+            runtime/call.c runtime/clusters.c runtime/tensor_maps.c
+            runtime/copies.c runtime/graph_nodes.c runtime/graphs.c runtime/kernels.c
             runtime/memory.c runtime/properties.c runtime/transfers.c
             runtime/queries.c runtime/registration.c runtime/streams.c runtime/textures.c
             cufft/execution.c cufft/libraries.c cufft/planning.c cufft/plans.c cufft/stand_in.c cufft/transform.c

@@ -11,6 +11,10 @@ CPU_CALL(remove_module);
 CPU_CALL(find_variable);
 CPU_CALL(launch);
 
+// tensor_maps.c
+CPU_CALL(encode_tensor_map);
+CPU_CALL(move_tensor_map);
+
 // memory.c
 CPU_CALL(allocate);
 CPU_CALL(release);

@@ -89,13 +89,6 @@ static void excuse_host_address(struct device *device)
 
 CUresult cpu_launch(struct device *device, const struct launch *request)
 {
-    if ((uint64_t)request->cluster[0] * request->cluster[1] * request->cluster[2] > 1) {
-        report_stop(
-            &device->report, STOP_UNSUPPORTED,
-            "the cpu back end cannot launch %s in clusters; run this target on a GPU, with --backend gpu",
-            request->kernel->short_name);
-        return CUDA_ERROR_NOT_SUPPORTED;
-    }
     struct work work;
     if (!work_begin(device, request->stream, request->caller, &work))
         return CUDA_ERROR_INVALID_HANDLE;
@@ -106,11 +99,13 @@ CUresult cpu_launch(struct device *device, const struct launch *request)
         .arguments = request->arguments,
         .timeline = work.timeline,
         .operation = work.operation,
+        .is_dependent = request->is_dependent,
         .cooperative = request->cooperative,
         .has_huge_data = device->allocations.live_bytes >= 1024 * MEBIBYTE,
     };
     memcpy(launch.grid, request->geometry.grid, sizeof launch.grid);
     memcpy(launch.block, request->geometry.block, sizeof launch.block);
+    memcpy(launch.cluster, request->cluster, sizeof launch.cluster);
     struct error error;
     const bool ran = executor_launch(device->cpu->executor, &launch, &error) ||
                      report_stop(&device->report, STOP_UNSUPPORTED, "%s", error.message);

@@ -38,6 +38,7 @@
     X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamGetFlags) X(cuStreamGetPriority) \
     X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
     X(cuSurfObjectCreate) X(cuSurfObjectDestroy) X(cuTexObjectCreate) X(cuTexObjectDestroy) \
+    X(cuTensorMapEncodeIm2col) X(cuTensorMapEncodeTiled) X(cuTensorMapReplaceAddress) \
     X(cuThreadExchangeStreamCaptureMode)
 // clang-format on
 

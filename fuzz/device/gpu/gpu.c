@@ -134,6 +134,21 @@ static CUresult destroy_array(struct device *device, CUarray array)
     return DRIVER_WAIT(device, cuArrayDestroy, array);
 }
 
+static CUresult encode_tensor_map(struct device *device, CUtensorMap *map, const struct tensor_layout *of)
+{
+    if (of->lower_corner)
+        return DRIVER(device, cuTensorMapEncodeIm2col, map, of->type, of->rank, of->address, of->extents,
+                      of->strides, of->lower_corner, of->upper_corner, of->box[0], of->box[1], of->steps,
+                      of->interleave, of->swizzle, of->promotion, of->fill);
+    return DRIVER(device, cuTensorMapEncodeTiled, map, of->type, of->rank, of->address, of->extents,
+                  of->strides, of->box, of->steps, of->interleave, of->swizzle, of->promotion, of->fill);
+}
+
+static CUresult move_tensor_map(struct device *device, CUtensorMap *map, void *address)
+{
+    return DRIVER(device, cuTensorMapReplaceAddress, map, address);
+}
+
 static CUresult create_texture(struct device *device, CUtexObject *object, const CUDA_RESOURCE_DESC *resource,
                                const CUDA_TEXTURE_DESC *sampling, const CUDA_RESOURCE_VIEW_DESC *view)
 {
@@ -265,6 +280,8 @@ const struct backend_calls gpu_backend = {
     .destroy_array = destroy_array,
     .create_texture = create_texture,
     .destroy_texture = destroy_texture,
+    .encode_tensor_map = encode_tensor_map,
+    .move_tensor_map = move_tensor_map,
     .launch = gpu_launch,
     .launch_host_function = launch_host_function,
     .transfer = gpu_transfer,

@@ -58,3 +58,28 @@ void checkers_barrier_arrival(struct warp *warp, uint32_t barrier);
 void checkers_barrier_release(struct block *block, uint32_t barrier, uint32_t waiting_warps);
 // For a barrier of the whole block.
 void checkers_block_meeting(struct block *block);
+
+// Each of these follows the access to the mbarrier, of the lanes that take part.
+void checkers_mbarrier_init(const struct access *access);
+// `ended` is a kind of which the barrier tracks all that the lane has issued, or else ASYNC_NONE.
+void checkers_mbarrier_change(const struct access *access, bool releases, enum async_kind ended);
+void checkers_mbarrier_completion(const struct access *access);
+void checkers_mbarrier_pass(const struct access *access, uint32_t lanes);
+
+void checkers_cluster_arrival(struct warp *warp, uint32_t lanes, bool releases);
+void checkers_cluster_completion(const struct warp *warp);
+void checkers_cluster_pass(struct warp *warp, uint32_t lanes);
+
+// Both number new asynchronous work: that which ends at a wait for its group, and that which an mbarrier
+// tracks.
+uint32_t checkers_issue_in_group(struct warp *warp, uint32_t lane, enum async_kind kind);
+uint32_t checkers_issue_on_mbarrier(const struct access *mbarrier, enum async_kind kind);
+void checkers_commit_group(struct warp *warp, uint32_t lanes, enum async_kind kind);
+// All but the latest `pending` groups have ended.
+void checkers_wait_group(struct warp *warp, uint32_t lanes, enum async_kind kind, uint32_t pending);
+// PTX_GENERIC stands for both spaces.
+void checkers_proxy_fence(struct warp *warp, uint32_t lanes, enum ptx_space space);
+
+// griddepcontrol.wait and griddepcontrol.launch_dependents.
+void checkers_await_prerequisites(struct warp *warp, uint32_t lanes);
+void checkers_launch_dependents(struct warp *warp);

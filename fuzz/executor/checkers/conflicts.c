@@ -54,8 +54,10 @@ static struct ruling rule_on_unordered(const struct conflict *conflict)
 {
     const struct site a = conflict->earlier, b = conflict->later;
     if (is_strong(a) && is_strong(b)) {
-        if ((a.has_block_scope || b.has_block_scope) && conflict->distance == FAR)
+        if ((a.has_block_scope || b.has_block_scope) && conflict->distance > SAME_BLOCK)
             return (struct ruling){SEVERITY_FINDING, "; block scope does not reach that far"};
+        if ((a.has_cluster_scope || b.has_cluster_scope) && conflict->distance > SAME_CLUSTER)
+            return (struct ruling){SEVERITY_FINDING, "; cluster scope does not reach that far"};
         if (a.size_bits != b.size_bits)
             return warning("; strong accesses of different sizes are not atomic with each other");
         return rule_on_volatile(conflict);
@@ -85,7 +87,7 @@ static struct ruling rule_without_acquire(const struct conflict *conflict)
 // flags of the look-back lie between, but the earlier block cannot have set its flag without the values.
 static bool compacts_in_place(const struct conflict *conflict)
 {
-    return conflict->looks_back && conflict->distance == FAR && !conflict->earlier.stores;
+    return conflict->looks_back && conflict->distance > SAME_BLOCK && !conflict->earlier.stores;
 }
 
 struct ruling conflict_ruling(const struct conflict *conflict, enum order order)

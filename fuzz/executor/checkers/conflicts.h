@@ -9,15 +9,17 @@ struct site {
     uint32_t step : STEP_INDEX_BITS;
     uint32_t semantics : 3;
     uint32_t stores : 1;
-    uint32_t has_block_scope : 1;
-    uint32_t size_bits : 2;              // of an element
-    uint32_t decides : 1, is_stored : 1; // what becomes of the value that is read
+    uint32_t has_block_scope : 1, has_cluster_scope : 1;
+    uint32_t size_bits : 2; // of an element
+    uint32_t decides : 1;   // the value that is read, a branch
+    // A load's value goes into a store; or another thread has stored a store's value too, so a reader may owe
+    // it to either.
+    uint32_t is_stored : 1;
     uint32_t is_library : 1;
-    uint32_t is_repeated : 1; // another thread has stored the same value, so a reader may owe it to either
     uint32_t is_observed : 1; // by a strong read that order_observe had no room for
 };
 
-enum distance { SAME_WARP, SAME_BLOCK, FAR };
+enum distance { SAME_WARP, SAME_BLOCK, SAME_CLUSTER, FAR };
 
 // Two accesses of different threads to one location, of which one at least stores.
 struct conflict {
@@ -41,11 +43,12 @@ static inline bool is_strong(struct site site)
     return site.semantics >= VOLATILE;
 }
 
-// The commonest pair that is fine at any distance and in any order.
-static inline bool are_plainly_atomic(struct site a, struct site b, bool is_shared)
+// The commonest pair that is fine in any order.
+static inline bool are_plainly_atomic(struct site a, struct site b, bool is_in_one_block)
 {
     return a.semantics > VOLATILE && b.semantics > VOLATILE && a.size_bits == b.size_bits &&
-           (is_shared || !(a.has_block_scope | b.has_block_scope));
+           (is_in_one_block ||
+            !(a.has_block_scope | b.has_block_scope | a.has_cluster_scope | b.has_cluster_scope));
 }
 
 struct ruling conflict_ruling(const struct conflict *conflict, enum order order);

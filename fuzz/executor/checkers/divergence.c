@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-void checkers_exit(struct warp *warp, uint32_t lanes)
+void divergence_note_exit(struct warp *warp, uint32_t lanes)
 {
     struct block_order *block = warp->block->order;
     const struct last_store *store = &warp->order->last_store;

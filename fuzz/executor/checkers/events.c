@@ -1,4 +1,5 @@
 // Hands each event to the checkers that it concerns.
+#include "executor/checkers/holdings.h"
 #include "executor/checkers/order.h"
 #include "executor/report.h"
 
@@ -9,7 +10,8 @@ static void restart_numbering(struct checkers *checkers)
 {
     checkers->numbering++;
     checkers->next_thread = checkers->next_interval = 1;
-    checkers->launches.count = 0;
+    checkers->launches.count = checkers->issued.count = 0;
+    checkers->first_issued = ASYNC_FIRST_ISSUED;
 }
 
 struct checkers *checkers_create(struct executor *executor)
@@ -23,7 +25,8 @@ struct checkers *checkers_create(struct executor *executor)
 
 void checkers_destroy(struct checkers *checkers)
 {
-    order_forget(checkers);
+    holdings_forget(checkers);
+    free(checkers->issued.items);
     free(checkers->launches.items);
     free(checkers->transfers.items);
     free(checkers->concurrent_transfers.items);
@@ -66,7 +69,7 @@ void checkers_transfer(struct checkers *checkers, const struct executor_transfer
     for (size_t i = made->to == made->from; i < COUNT_OF(sides); i++) {
         if (!global_memory(checkers->executor, sides[i].address, made->bytes))
             continue;
-        races_check_transfer(checkers, &sides[i]);
+        transfers_check(checkers, &sides[i]);
         if (made->timeline != HOST_TIMELINE)
             ARRAY_PUSH(checkers->transfers, sides[i]);
     }
@@ -88,7 +91,7 @@ bool checkers_host_conflicts(struct checkers *checkers, uint64_t address, uint64
 {
     const struct transfer touch = {timelines_begin_work(checkers, HOST_TIMELINE), address, bytes,
                                    .access = access};
-    return races_find_rival(checkers, &touch, other);
+    return transfers_find_rival(checkers, &touch, other);
 }
 
 void checkers_forget_program(struct checkers *checkers, const struct program *program)
@@ -100,17 +103,18 @@ void checkers_forget_program(struct checkers *checkers, const struct program *pr
 
 void checkers_begin_launch(struct checkers *checkers, const struct launch *launch)
 {
-    if (launch->thread_count > UINT32_MAX - checkers->next_thread || checkers->next_interval > INT32_MAX)
+    if (launch->thread_count > UINT32_MAX - checkers->next_thread || checkers->next_interval > INT32_MAX ||
+        next_issued(checkers) > ASYNC_TIME / 2)
         restart_numbering(checkers);
-    const struct work work = timelines_begin_work(checkers, launch->timeline);
+    timelines_begin_launch(checkers, launch);
+    checkers->firmest = launch->program->uses_async_proxy ? SHARED_FENCED : FORMAL;
     checkers->first_thread = checkers->next_thread;
     checkers->next_thread += (uint32_t)MIN(launch->thread_count, UINT32_MAX - checkers->next_thread);
     checkers->launch_interval = checkers->next_interval++;
     checkers->observations = 0;
     checkers->warned = checkers->examined[0] = NULL;
     if (checkers->horizon == checkers->first_thread)
-        order_forget(checkers);
-    ARRAY_PUSH(checkers->launches, (struct past_launch){work, checkers->first_thread, *launch});
+        holdings_forget(checkers);
 }
 
 void checkers_access(const struct access *access)
@@ -130,5 +134,14 @@ void checkers_access(const struct access *access)
                                 warp->block->order->interval};
     if (access->step->scope != SCOPE_NONE)
         order_synchronize(access);
+    if (space == PTX_SHARED && (access->async || access->variable != access->object))
+        lifetimes_note_visit(access);
     races_check_access(access, writing);
+}
+
+void checkers_exit(struct warp *warp, uint32_t lanes)
+{
+    divergence_note_exit(warp, lanes);
+    if (warp->block->order->open_visits)
+        lifetimes_check_exit(warp, lanes);
 }

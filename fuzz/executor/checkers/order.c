@@ -2,138 +2,25 @@
 // barrier for some of the warps, is kept as knowledge, once for each kind of order.
 #include "executor/checkers/order.h"
 
+#include "executor/checkers/async.h"
+#include "executor/checkers/holdings.h"
+
 // A loop of compare-and-swaps would otherwise fill the memory with them.
 enum { OBSERVATIONS_A_LAUNCH = 4096 };
-
-#define FOR_ORDERS(name, firmest) for (enum order name = (firmest); (name) < UNORDERED; (name)++)
-#define FOR_SCOPES(name, widest) for (enum scope name = SCOPE_BLOCK; (name) <= (widest); (name)++)
-
-enum extent { OF_THREAD, OF_WARP, OF_BLOCK };
-
-static uint64_t threads_key(enum extent extent, uint32_t first_thread)
-{
-    return (uint64_t)extent << 32 | first_thread;
-}
-
-static uint64_t write_key(uint32_t thread, uint64_t location)
-{
-    return (hash_mix(location) + thread) | UINT64_C(1) << 63;
-}
-
-// Lanes and orders mostly repeat each other's steps. Through a cache they get the very same sets, which are
-// then quick to compare and to join.
-static struct cached_knowledge *cache_row(struct cached_knowledge *cache, uint64_t a, uint64_t b)
-{
-    struct cached_knowledge *row = &cache[hash_mix(a * 31 + b) % KNOWLEDGE_CACHE_ROWS];
-    if (row->a != a || row->b != b)
-        *row = (struct cached_knowledge){a, b, NULL};
-    return row;
-}
-
-static const struct knowledge *join(const struct warp *warp, const struct knowledge *ours,
-                                    const struct knowledge *theirs)
-{
-    struct checkers *checkers = warp->executor->checkers;
-    if (!ours || !theirs || ours == theirs)
-        return theirs ? theirs : ours;
-    struct cached_knowledge *row = cache_row(checkers->joins, (uintptr_t)ours, (uintptr_t)theirs);
-    if (!row->result)
-        row->result = knowledge_join(&checkers->knowledge, ours, theirs);
-    return row->result;
-}
-
-static const struct knowledge *fact(const struct warp *warp, uint64_t key, uint32_t time)
-{
-    struct checkers *checkers = warp->executor->checkers;
-    if (!time)
-        return NULL;
-    struct cached_knowledge *row = cache_row(checkers->facts, key, time);
-    checkers->has_knowledge = true;
-    if (!row->result)
-        row->result = knowledge_add(&checkers->knowledge, NULL, key, time);
-    return row->result;
-}
-
-void order_forget(struct checkers *checkers)
-{
-    if (checkers->has_knowledge) {
-        memset(checkers->joins, 0, sizeof checkers->joins);
-        memset(checkers->facts, 0, sizeof checkers->facts);
-    }
-    checkers->has_knowledge = false;
-    arena_release(&checkers->knowledge);
-    table_release(&checkers->published);
-}
-
-static const struct knowledge *held(const struct holding *holding, uint32_t lane)
-{
-    return holding->lanes[holding->is_uneven ? lane : 0];
-}
-
-static void hand_out(const struct warp *warp, uint32_t lanes, struct holding *holding,
-                     const struct knowledge *knowledge)
-{
-    if (!holding->is_uneven && holding->lanes[0] == knowledge)
-        return;
-    warp->order->has_holdings = warp->block->order->has_holdings = true;
-    if (!(warp->live & ~lanes)) {
-        holding->is_uneven = false;
-        holding->lanes[0] = knowledge;
-        return;
-    }
-    for (uint32_t lane = 1; !holding->is_uneven && lane < WARP_LANES; lane++)
-        holding->lanes[lane] = holding->lanes[0];
-    holding->is_uneven = true;
-    FOR_LANES (lane, lanes)
-        holding->lanes[lane] = knowledge;
-}
-
-static void learn(const struct warp *warp, uint32_t lanes, struct holding *holding,
-                  const struct knowledge *knowledge)
-{
-    if (!holding->is_uneven)
-        hand_out(warp, lanes, holding, join(warp, holding->lanes[0], knowledge));
-    else
-        FOR_LANES (lane, knowledge ? lanes : 0)
-            holding->lanes[lane] = join(warp, holding->lanes[lane], knowledge);
-}
-
-static const struct knowledge *pool(const struct warp *warp, uint32_t lanes, const struct holding *holding,
-                                    const struct knowledge *pooled)
-{
-    const struct knowledge *previous = NULL;
-    FOR_LANES (lane, holding->is_uneven ? lanes : 1) {
-        if (holding->lanes[lane] != previous)
-            pooled = join(warp, pooled, holding->lanes[lane]);
-        previous = holding->lanes[lane];
-    }
-    return pooled;
-}
-
-static struct holding *known(const struct warp *warp, enum order order)
-{
-    return &warp->order->holdings[order][KNOWN];
-}
-
-static struct holding *seen(const struct warp *warp, enum order order, enum scope scope)
-{
-    return &warp->order->holdings[order][scope == SCOPE_BLOCK ? SEEN_IN_BLOCK : SEEN_IN_DEVICE];
-}
-
-static struct holding *released(const struct warp *warp, enum order order, enum scope scope)
-{
-    return &warp->order->holdings[order][scope == SCOPE_BLOCK ? RELEASED_TO_BLOCK : RELEASED_TO_DEVICE];
-}
 
 void checkers_begin_block(struct checkers *checkers, struct block *block)
 {
     if (!block->order)
         block->order = memory_allocate(1, sizeof *block->order);
     struct block_order *order = block->order;
-    memset(order, 0, order->has_arrivals ? sizeof *order : offsetof(struct block_order, at_barrier));
+    memset(order, 0,
+           order->has_arrivals ? offsetof(struct block_order, visits)
+                               : offsetof(struct block_order, at_barrier));
     order->checkers = checkers;
     order->first_thread = checkers->first_thread + (uint32_t)block->first_thread;
     order->interval = checkers->next_interval++;
+    // Whoever learns anything of such a block then knows that it has started.
+    order->now = order->barrier_time = block->cluster != NULL;
 }
 
 void checkers_begin_warp(struct warp *warp)
@@ -142,12 +29,14 @@ void checkers_begin_warp(struct warp *warp)
         warp->order = memory_allocate(1, sizeof *warp->order);
     struct warp_order *order = warp->order;
     order->first_thread = warp->block->order->first_thread + warp->index * WARP_LANES;
-    FOR_ORDERS (kind, order->has_holdings ? FORMAL : UNORDERED)
+    FOR_ORDERS (kind, order->has_holdings ? SHARED_FENCED : UNORDERED)
         for (int i = 0; i < HOLDING_COUNT; i++) {
             order->holdings[kind][i].is_uneven = false;
             order->holdings[kind][i].lanes[0] = NULL;
         }
-    order->has_holdings = false;
+    for (int kind = 0; order->has_groups && kind < ASYNC_KIND_COUNT; kind++)
+        order->groups[kind].count = order->groups[kind].issuers = 0;
+    order->has_holdings = order->has_groups = false;
     order->last_store.lanes = 0;
     memset(order->fence_times, 0, sizeof order->fence_times);
     for (int i = 0; i < MEETING_COUNT; i++) {
@@ -166,10 +55,22 @@ static bool is_known(const struct knowledge *knowledge, const struct checkers *c
 {
     const struct past_launch *past = launch_of(checkers, thread);
     const uint32_t in_block = (thread - past->first_thread) % past->launch.block_threads;
+    if (time & ASYNC_TIME)
+        return async_has_ended(knowledge, checkers, thread - in_block % WARP_LANES, time & ~ASYNC_TIME);
     return time < knowledge_time(knowledge, threads_key(OF_BLOCK, thread - in_block)) ||
            time < knowledge_time(knowledge, threads_key(OF_WARP, thread - in_block % WARP_LANES)) ||
            time < knowledge_time(knowledge, threads_key(OF_THREAD, thread)) ||
            (location && time < knowledge_time(knowledge, write_key(thread, location)));
+}
+
+static bool has_launch_ended(const struct warp *warp, uint32_t lane, const struct past_launch *past,
+                             enum order order)
+{
+    const struct checkers *checkers = warp->executor->checkers;
+    if (!timelines_overlap(checkers, past))
+        return timelines_follow(checkers, past->work);
+    return knowledge_time(held(known(warp, order), lane),
+                          threads_key(OF_PREREQUISITES, checkers->first_thread));
 }
 
 enum order order_of(const struct warp *warp, uint32_t lane, uint32_t thread, uint32_t time, bool wrote,
@@ -184,9 +85,10 @@ enum order order_of(const struct warp *warp, uint32_t lane, uint32_t thread, uin
             return FORMAL;
         if (time < last_meeting(&clocks[wrote ? MEETING_MATRIX : MEETING_EXCHANGE], lane, other))
             firmest = IN_PRACTICE;
-    } else if (thread < checkers->first_thread &&
-               timelines_follow(checkers, launch_of(checkers, thread)->work)) {
-        return FORMAL;
+    } else if (thread < checkers->first_thread) {
+        FOR_ORDERS (order, FORMAL)
+            if (has_launch_ended(warp, lane, launch_of(checkers, thread), order))
+                return order;
     }
     const struct knowledge *previous = NULL;
     for (enum order order = FORMAL; warp->order->has_holdings && order < firmest; order++) {
@@ -196,6 +98,13 @@ enum order order_of(const struct warp *warp, uint32_t lane, uint32_t thread, uin
         previous = knowledge;
     }
     return firmest;
+}
+
+bool order_is_fenced(const struct warp *warp, uint32_t lane, uint32_t thread, uint32_t time,
+                     enum ptx_space space)
+{
+    const struct holding *fenced = known(warp, space == PTX_SHARED ? SHARED_FENCED : GLOBAL_FENCED);
+    return is_known(held(fenced, lane), warp->executor->checkers, thread, time, 0);
 }
 
 bool order_observe(const struct warp *warp, uint32_t lane, uint32_t thread, uint32_t time, uint64_t location,
@@ -220,25 +129,6 @@ bool order_is_uneven(const struct warp *warp)
     FOR_ORDERS (order, warp->order->has_holdings ? FORMAL : UNORDERED)
         is_uneven |= known(warp, order)->is_uneven;
     return is_uneven;
-}
-
-// A fence that a whole warp runs is, formally, one fence for each lane. Their 32 facts are made only if lanes
-// go on alone; one stands for them all once the warp has synchronized.
-static void resolve_warp_fences(const struct warp *warp, uint32_t lanes, bool synchronizes)
-{
-    struct warp_order *order = warp->order;
-    FOR_SCOPES (scope, SCOPE_DEVICE) {
-        struct holding *holding = released(warp, FORMAL, scope);
-        const uint32_t time = order->fence_times[scope];
-        if (time && synchronizes && lanes == warp->live) {
-            learn(warp, lanes, holding, fact(warp, threads_key(OF_WARP, order->first_thread), time));
-            order->fence_times[scope] = 0;
-        } else {
-            FOR_LANES (lane, time ? lanes : 0)
-                learn(warp, 1U << lane, holding,
-                      fact(warp, threads_key(OF_THREAD, order->first_thread + lane), time));
-        }
-    }
 }
 
 VECTOR_FUNCTION(void, note_partial_meeting, (struct lane_clock * clock, uint32_t lanes, uint32_t time),
@@ -273,7 +163,7 @@ void checkers_warp_meeting(struct warp *warp, uint32_t lanes, enum warp_meeting 
         return;
     if (meeting == MEETING_SYNCWARP)
         resolve_warp_fences(warp, lanes, true);
-    FOR_ORDERS (order, meeting == MEETING_SYNCWARP ? FORMAL : IN_PRACTICE)
+    FOR_ORDERS (order, meeting == MEETING_SYNCWARP ? warp->executor->checkers->firmest : IN_PRACTICE)
         for (int i = 0; i < HOLDING_COUNT; i++) {
             struct holding *holding = &warp->order->holdings[order][i];
             if (holding->is_uneven)
@@ -286,7 +176,7 @@ void checkers_warp_meeting(struct warp *warp, uint32_t lanes, enum warp_meeting 
 static void bring(const struct warp *warp, struct pooled *pooled)
 {
     resolve_warp_fences(warp, warp->live, true);
-    FOR_ORDERS (order, warp->order->has_holdings ? FORMAL : UNORDERED)
+    FOR_ORDERS (order, warp->order->has_holdings ? warp->executor->checkers->firmest : UNORDERED)
         for (int i = 0; i < HOLDING_COUNT; i++)
             pooled->sets[order][i] =
                 pool(warp, ALL_LANES, &warp->order->holdings[order][i], pooled->sets[order][i]);
@@ -295,7 +185,7 @@ static void bring(const struct warp *warp, struct pooled *pooled)
 static void take(const struct block *block, uint32_t warps, const struct pooled *pooled)
 {
     FOR_LANES (index, warps)
-        FOR_ORDERS (order, FORMAL)
+        FOR_KEPT_ORDERS (order, block->warps[index])
             for (int i = 0; i < HOLDING_COUNT; i++)
                 hand_out(block->warps[index], ALL_LANES, &block->warps[index]->order->holdings[order][i],
                          pooled->sets[order][i]);
@@ -314,28 +204,6 @@ void checkers_block_meeting(struct block *block)
     take(block, block->live_warps, &pooled);
 }
 
-// All that has happened before any of the lanes' next accesses, and what they themselves did before `time`.
-static const struct knowledge *snapshot(const struct warp *warp, uint32_t lanes, enum order order,
-                                        uint32_t time)
-{
-    const struct block_order *block = warp->block->order;
-    const struct lane_clock *clock =
-        &warp->order->clocks[order == FORMAL ? MEETING_SYNCWARP : MEETING_EXCHANGE];
-    const uint32_t first = warp->order->first_thread;
-    const uint32_t all = MAX(lanes == warp->live ? time : 0, clock->all);
-    const struct knowledge *own = fact(warp, threads_key(OF_BLOCK, block->first_thread), block->barrier_time);
-    if (all > block->barrier_time)
-        own = join(warp, own, fact(warp, threads_key(OF_WARP, first), all));
-    FOR_LANES (other, lanes == warp->live ? 0 : clock->has_pairs ? ALL_LANES : lanes) {
-        uint32_t latest = has_lane(lanes, other) ? time : 0;
-        FOR_LANES (lane, clock->has_pairs ? lanes : 0)
-            latest = MAX(latest, clock->pairs[lane][other]);
-        if (latest > block->barrier_time)
-            own = join(warp, own, fact(warp, threads_key(OF_THREAD, first + other), latest));
-    }
-    return pool(warp, lanes, known(warp, order), own);
-}
-
 void checkers_barrier_arrival(struct warp *warp, uint32_t barrier)
 {
     struct block_order *block = warp->block->order;
@@ -343,7 +211,7 @@ void checkers_barrier_arrival(struct warp *warp, uint32_t barrier)
     const uint32_t time = ++block->now;
     block->has_arrivals = true;
     bring(warp, pooled);
-    FOR_ORDERS (order, FORMAL)
+    FOR_KEPT_ORDERS (order, warp)
         pooled->sets[order][KNOWN] =
             join(warp, snapshot(warp, warp->live, order, time), pooled->sets[order][KNOWN]);
 }
@@ -359,8 +227,8 @@ void checkers_barrier_release(struct block *block, uint32_t barrier, uint32_t wa
 
 static void acquire_seen(const struct warp *warp, uint32_t lanes, enum scope widest)
 {
-    FOR_ORDERS (order, FORMAL)
-        FOR_SCOPES (scope, widest) {
+    FOR_KEPT_ORDERS (order, warp)
+        FOR_SCOPES (scope, warp, widest) {
             struct holding *holding = seen(warp, order, scope);
             if (!holding->is_uneven)
                 learn(warp, lanes, known(warp, order), holding->lanes[0]);
@@ -373,7 +241,7 @@ static void acquire_seen(const struct warp *warp, uint32_t lanes, enum scope wid
 static void release(const struct warp *warp, uint32_t lanes, enum order order, enum scope widest,
                     const struct knowledge *knowledge)
 {
-    FOR_SCOPES (scope, widest)
+    FOR_SCOPES (scope, warp, widest)
         hand_out(warp, lanes, released(warp, order, scope), knowledge);
 }
 
@@ -381,11 +249,12 @@ static void release(const struct warp *warp, uint32_t lanes, enum order order, e
 static void release_past(const struct warp *warp, uint32_t lanes, enum scope widest)
 {
     const uint32_t time = ++warp->block->order->now;
-    FOR_ORDERS (order, IN_PRACTICE)
-        release(warp, lanes, order, widest, snapshot(warp, lanes, order, time));
+    FOR_KEPT_ORDERS (order, warp)
+        if (order != FORMAL)
+            release(warp, lanes, order, widest, snapshot(warp, lanes, order, time));
     if (lanes == warp->live && lane_count(lanes) > 1 && !order_is_uneven(warp)) {
         release(warp, lanes, FORMAL, widest, snapshot(warp, lanes, FORMAL, 0));
-        FOR_SCOPES (scope, widest)
+        FOR_SCOPES (scope, warp, widest)
             warp->order->fence_times[scope] = time;
     } else {
         FOR_LANES (lane, lanes)
@@ -403,17 +272,25 @@ void checkers_fence(struct warp *warp, const struct step *fence, uint32_t lanes)
 
 static enum scope scope_of(const struct access *access)
 {
-    return access->object->space == PTX_SHARED ? SCOPE_BLOCK : access->step->scope;
+    return access->object->space == PTX_SHARED ? MIN(access->step->scope, SCOPE_CLUSTER)
+                                               : access->step->scope;
 }
 
 static enum order firmest_of(const struct access *access)
 {
-    return access->step->semantics == CACHE_HINTED ? IN_PRACTICE : FORMAL;
+    return access->step->semantics == CACHE_HINTED ? IN_PRACTICE : access->warp->executor->checkers->firmest;
 }
 
-static uint32_t audience(const struct warp *warp, enum scope scope)
+static uint64_t carrier(const struct access *access, uint32_t lane)
 {
-    return scope == SCOPE_BLOCK ? warp->block->order->first_thread : 0;
+    return access->object->space == PTX_SHARED ? shared_key(access, lane) : access_address(access, lane);
+}
+
+static uint64_t audience(const struct warp *warp, enum scope scope)
+{
+    if (scope == SCOPE_CLUSTER)
+        return threads_key(OF_CLUSTER, first_of_cluster(warp));
+    return scope == SCOPE_BLOCK ? threads_key(OF_BLOCK, warp->block->order->first_thread) : 0;
 }
 
 // A release operation adds its own past, `passed`, to what earlier fences have released.
@@ -421,11 +298,10 @@ static void publish(const struct access *access, uint32_t lane, const struct kno
 {
     const struct warp *warp = access->warp;
     struct checkers *checkers = warp->executor->checkers;
-    FOR_SCOPES (scope, scope_of(access)) {
+    FOR_SCOPES (scope, warp, scope_of(access)) {
         if (!passed && !held(released(warp, WITHOUT_ACQUIRE, scope), lane))
             continue;
-        union entry *entry =
-            table_entry(&checkers->published, access_address(access, lane), audience(warp, scope));
+        union entry *entry = table_entry(&checkers->published, carrier(access, lane), audience(warp, scope));
         if (!entry->owned)
             entry->owned = arena_allocate(&checkers->knowledge, 1, sizeof(struct message));
         struct message *message = entry->owned;
@@ -440,9 +316,9 @@ static void receive(const struct access *access, uint32_t lanes)
 {
     const struct warp *warp = access->warp;
     const struct table *published = &warp->executor->checkers->published;
-    FOR_SCOPES (scope, scope_of(access)) {
+    FOR_SCOPES (scope, warp, scope_of(access)) {
         const struct message *message =
-            table_get(published, access_address(access, first_lane(lanes)), audience(warp, scope)).borrowed;
+            table_get(published, carrier(access, first_lane(lanes)), audience(warp, scope)).borrowed;
         FOR_ORDERS (order, message ? firmest_of(access) : UNORDERED)
             learn(warp, lanes,
                   access->step->acquires || order == WITHOUT_ACQUIRE ? known(warp, order)
@@ -488,8 +364,9 @@ void order_synchronize(const struct access *access)
         return;
     }
     const struct knowledge *passed[UNORDERED];
-    FOR_ORDERS (order, step->releases ? IN_PRACTICE : UNORDERED)
-        passed[order] = snapshot(warp, access->lanes, order, time);
+    FOR_KEPT_ORDERS (order, warp)
+        if (step->releases && order != FORMAL)
+            passed[order] = snapshot(warp, access->lanes, order, time);
     resolve_warp_fences(warp, access->lanes, false);
     FOR_ACCESS_LANES (lane, access) {
         if (step->releases)

@@ -17,4 +17,6 @@ bool order_is_uneven(const struct warp *warp);
 bool order_reads(const struct access *access);
 // Releases and acquires through a strong access.
 void order_synchronize(const struct access *access);
-void order_forget(struct checkers *checkers);
+// Whether a proxy fence lies between that access to the space, and the lane's next.
+bool order_is_fenced(const struct warp *warp, uint32_t lane, uint32_t thread, uint32_t time,
+                     enum ptx_space space);

@@ -4,22 +4,15 @@
 // A store of the value that is already there changes nothing that a reader could see, so it is kept as a
 // read. Cells are never cleared: the serial numbers in their stamps say whether they still matter.
 #include "base/text.h"
-#include "executor/checkers/conflicts.h"
+#include "executor/checkers/async.h"
+#include "executor/checkers/cells.h"
+#include "executor/checkers/holdings.h"
 #include "executor/checkers/order.h"
 #include "executor/gather.h"
 #include "executor/report.h"
 
 // Keeps the rare paths out of the loop over cells.
 #define NOINLINE __attribute__((noinline))
-
-struct stamp {
-    uint32_t thread, time;
-    struct site site;
-};
-
-struct cell {
-    struct stamp write, latest, earlier;
-};
 
 // What holds for all lanes of an access.
 struct view {
@@ -31,7 +24,7 @@ struct view {
     uint32_t intervals[2]; // of the block, and of the launch
     uint32_t time;
     struct site site;
-    bool is_shared, observes;
+    bool is_shared, is_in_one_block, observes;
     enum distance beyond_reach; // readers this far apart can never be ordered within the launch
     enum distance beyond_warp;  // nor these before the next barrier
 };
@@ -94,7 +87,8 @@ INLINE bool is_behind_barrier(const struct view *view, struct stamp stamp)
 // Most accesses are ordered in one of these ways.
 INLINE bool is_plainly_ordered(const struct view *view, uint32_t lane, struct stamp stamp)
 {
-    return stamp.thread - view->low >= view->span || stamp.thread == view->warp_first + lane ||
+    return stamp.thread - view->low >= view->span ||
+           (stamp.thread == view->warp_first + lane && stamp.time < ASYNC_TIME) ||
            is_behind_barrier(view, stamp);
 }
 
@@ -117,50 +111,70 @@ static enum distance true_distance(const struct view *view, uint32_t lane, struc
 {
     const uint32_t first = view->checkers->first_thread, threads = view->warp->launch->block_threads;
     const uint32_t own = view->warp_first + lane - first, other = stamp.thread - first;
-    if (stamp.thread < first || own / threads != other / threads)
+    const uint32_t cluster_threads = threads * view->warp->launch->cluster_blocks;
+    if (stamp.thread < first || own / cluster_threads != other / cluster_threads)
         return FAR;
+    if (own / threads != other / threads)
+        return SAME_CLUSTER;
     return own % threads / WARP_LANES == other % threads / WARP_LANES ? SAME_WARP : SAME_BLOCK;
 }
 
-static struct actor actor_of(const struct checkers *checkers, struct stamp stamp)
-{
-    const struct past_launch *past = launch_of(checkers, stamp.thread);
-    const struct step *step = &past->launch.program->steps.items[stamp.site.step];
-    struct actor actor = thread_actor(&past->launch, stamp.thread - past->first_thread, step);
-    actor.access = stamp.site.semantics >= ATOMIC ? ACCESS_ATOMIC
-                   : stamp.site.stores            ? ACCESS_WRITE
-                                                  : ACCESS_READ;
-    return actor;
-}
-
-static struct fault *describe(struct fault *fault, const struct access *access, uint32_t lane)
-{
-    fault->actor.access = access->kind;
-    report_place(fault, access->variable, access_address(access, lane), access->width);
-    return fault;
-}
-
-static void report_race(const struct view *view, uint32_t lane, struct stamp other, struct ruling ruling)
+static void explain_race(const struct view *view, uint32_t lane, struct stamp other, struct fault *fault)
 {
     static const char *const others[] = {"another lane of its warp", "another warp of its block",
-                                         "another block"};
+                                         "another block of its cluster", "another block"};
+    const struct checkers *checkers = view->checkers;
+    if (other.thread < checkers->first_thread) {
+        TEXT_APPEND(fault->detail, "unordered with %s",
+                    timelines_overlap(checkers, launch_of(checkers, other.thread))
+                        ? "the kernel that this dependent launch overlaps; cudaGridDependencySynchronize "
+                          "(griddepcontrol.wait) must come first"
+                        : "a kernel on another stream");
+    } else if (other.time & ASYNC_TIME) {
+        const struct async_words *words = &ASYNC_WORDS[async_kind_of(checkers, other.time & ~ASYNC_TIME)];
+        TEXT_APPEND(fault->detail,
+                    "while %s may still be in flight; %s must come first, here or before a barrier",
+                    words->name, words->wait);
+    } else {
+        TEXT_APPEND(fault->detail, "unordered with %s", others[true_distance(view, lane, other)]);
+    }
+}
+
+// NULL if there is nothing new to report. Else the detail says so far whose access it is, if not the thread's
+// own.
+static struct fault *raise_race(const struct view *view, uint32_t lane, struct stamp other,
+                                enum severity severity)
+{
     const struct access *access = view->access;
     struct checkers *checkers = access->warp->executor->checkers;
     const struct step *step = access->warp->steps + view->site.step;
-    const bool is_warning = ruling.severity == SEVERITY_WARNING;
-    if (!ruling.severity || has_faulted(access->warp->executor) || (is_warning && checkers->warned == step))
-        return;
+    const bool is_warning = severity == SEVERITY_WARNING;
+    if (!severity || has_faulted(access->warp->executor) || (is_warning && checkers->warned == step))
+        return NULL;
     checkers->warned = step;
     struct fault *fault =
         is_warning ? raise_warning(access->warp, access->step, lane, FAULT_RACE, access->object->space)
                    : raise_fault(access->warp, access->step, lane, FAULT_RACE);
     if (!fault)
-        return;
+        return NULL;
     describe(fault, access, lane)->other = actor_of(checkers, other);
-    TEXT_SET(fault->detail, "unordered with %s%s",
-             other.thread < checkers->first_thread ? "a kernel on another stream"
-                                                   : others[true_distance(view, lane, other)],
-             ruling.remark);
+    if (access->async && access->async->kind)
+        TEXT_SET(fault->detail, "by %s, ", ASYNC_WORDS[access->async->kind].name);
+    return fault;
+}
+
+static void report_race(const struct view *view, uint32_t lane, struct stamp other, struct ruling ruling)
+{
+    struct fault *fault = raise_race(view, lane, other, ruling.severity);
+    if (!fault)
+        return;
+    explain_race(view, lane, other, fault);
+    const bool is_too_early =
+        view->time & ASYNC_TIME && other.time < ASYNC_TIME && other.thread >= view->checkers->first_thread;
+    TEXT_APPEND(fault->detail, "%s",
+                is_too_early && !*ruling.remark
+                    ? "; it is issued before a barrier says that this thread is done with the memory"
+                    : ruling.remark);
 }
 
 // Where the element begins that a write has left in the cell.
@@ -207,7 +221,7 @@ INLINE void check_overwritten(const struct view *view, uint32_t lane, const stru
                               const struct stamp *other)
 {
     if (!is_plainly_ordered(view, lane, *other) &&
-        !are_plainly_atomic(view->site, other->site, view->is_shared))
+        !are_plainly_atomic(view->site, other->site, view->is_in_one_block))
         check_pair(view, lane, cell, other, true);
 }
 
@@ -236,10 +250,10 @@ NOINLINE static bool check_repetition(const struct view *view, uint32_t lane, co
 NOINLINE static void check_against_write(const struct view *view, uint32_t lane, struct cell *cell)
 {
     struct stamp *write = &cell->write;
-    if (!are_plainly_atomic(view->site, write->site, view->is_shared)) {
+    if (!are_plainly_atomic(view->site, write->site, view->is_in_one_block)) {
         if (view->access->kind == ACCESS_WRITE)
-            write->site.is_repeated |= check_repetition(view, lane, cell, write);
-        else if (!write->site.is_repeated)
+            write->site.is_stored |= check_repetition(view, lane, cell, write);
+        else if (!write->site.is_stored)
             check_pair(view, lane, cell, write, false);
     }
     if (!view->observes || write->site.semantics < CACHE_HINTED || write->site.is_observed)
@@ -295,9 +309,10 @@ static struct site site_of(const struct access *access)
         .semantics = step->semantics,
         .stores = access->kind != ACCESS_READ,
         .has_block_scope = step->scope == SCOPE_BLOCK,
+        .has_cluster_scope = step->scope == SCOPE_CLUSTER,
         .size_bits = (uint32_t)__builtin_ctz(step->element_bytes | 8),
         .decides = (step->uses & USE_DECIDES) != 0,
-        .is_stored = (step->uses & USE_STORED) != 0,
+        .is_stored = access->kind == ACCESS_READ && (step->uses & USE_STORED),
         .is_library =
             step->is_library || access->object->start == cell_start(SHARED_REGION, SHARED_RESERVED)};
 }
@@ -311,13 +326,17 @@ static struct view view_of(const struct access *access, const struct history *hi
     const struct block_order *block = warp->block->order;
     const struct checkers *checkers = block->checkers;
     const bool is_shared = access->object->space == PTX_SHARED;
-    const uint32_t low = is_shared ? block->first_thread : MAX(checkers->horizon, history->first_thread);
+    const uint32_t blocks = warp->launch->cluster_blocks;
+    // Only some threads of a dependent launch may have waited.
+    const enum reach reach =
+        checkers->first_overlapped < checkers->first_thread ? REACH_GRID : program->reach;
+    const uint32_t low = is_shared ? first_of_cluster(warp) : MAX(checkers->horizon, history->first_thread);
     return (struct view){
         .access = access,
         .warp = warp,
         .checkers = checkers,
         .low = low,
-        .span = is_shared ? warp->block->thread_count : checkers->next_thread - low,
+        .span = is_shared ? warp->block->thread_count * blocks : checkers->next_thread - low,
         .warp_first = warp->order->first_thread,
         .block_first = block->first_thread,
         .block_threads = warp->block->thread_count,
@@ -326,9 +345,10 @@ static struct view view_of(const struct access *access, const struct history *hi
         .time = block->now,
         .site = site_of(access),
         .is_shared = is_shared,
+        .is_in_one_block = is_shared && blocks == 1,
         .observes = access->step->scope != SCOPE_NONE && order_reads(access),
-        .beyond_reach = beyond[program->reach],
-        .beyond_warp = beyond[program->reach == REACH_GRID ? REACH_GRID : program->syncs_warps]};
+        .beyond_reach = beyond[reach],
+        .beyond_warp = beyond[reach == REACH_GRID ? REACH_GRID : program->syncs_warps]};
 }
 
 INLINE bool is_settled(const struct view *view, uint32_t settled)
@@ -382,33 +402,72 @@ static void check_cells(const struct access *access, const struct history *histo
     }
 }
 
-static bool overlaps(const struct transfer *transfer, uint64_t address, uint64_t bytes)
+// Without the fence the other proxy may read a stale value. A write through it seldom overtakes an earlier
+// access, and compilers leave the fence out behind cp.async.
+static void check_proxy(const struct view *view, uint32_t lane, struct stamp other)
 {
-    return address < transfer->address + transfer->bytes && transfer->address < address + bytes;
-}
-
-static struct actor transfer_actor(const struct transfer *transfer)
-{
-    return (struct actor){
-        .call = transfer->call, .access = transfer->access, .operation = transfer->operation};
-}
-
-static void check_against_transfer(const struct access *access, uint32_t writing,
-                                   const struct transfer *transfer)
-{
-    if (!overlaps(transfer, access->object->start, access->object->bytes))
+    const struct access *access = view->access;
+    const uint32_t low = MAX(view->low, view->checkers->first_thread);
+    if (other.time & ASYNC_TIME || other.thread - low >= view->low + view->span - low)
         return;
-    FOR_LANES (lane, transfer->access == ACCESS_WRITE ? access->lanes : writing)
-        if (overlaps(transfer, access_address(access, lane), access->width) &&
-            !has_faulted(access->warp->executor)) {
-            struct fault *fault =
-                transfer->only_warns ? raise_warning(access->warp, access->step, lane, FAULT_RACE, PTX_GLOBAL)
-                                     : raise_fault(access->warp, access->step, lane, FAULT_RACE);
-            if (!fault)
-                return;
-            describe(fault, access, lane)->other = transfer_actor(transfer);
-            TEXT_SET(fault->detail, "unordered with %s on another stream", transfer->call);
+    const enum ptx_opcode opcode = access->warp->steps[other.site.step].instruction->opcode;
+    const bool is_own_proxy = opcode == PTX_OP_CP && !other.site.stores;
+    if (opcode == PTX_OP_MBARRIER || is_own_proxy ||
+        order_is_fenced(view->warp, lane, other.thread, other.time, access->object->space))
+        return;
+    const bool may_be_stale = access->kind != ACCESS_WRITE && other.site.stores && opcode != PTX_OP_CP;
+    struct fault *fault = raise_race(view, lane, other, may_be_stale ? SEVERITY_FINDING : SEVERITY_WARNING);
+    if (fault)
+        TEXT_APPEND(fault->detail,
+                    "which does not follow ordinary accesses by itself; %s is missing behind the earlier %s",
+                    ASYNC_WORDS[access->async->kind].fence, other.site.stores ? "write" : "read");
+}
+
+static void check_async_cell(const struct view *view, uint32_t lane, struct cell *cell)
+{
+    const struct async *work = view->access->async;
+    const struct cell before = *cell;
+    if (work->lands)
+        cell->write = (struct stamp){view->warp_first + lane, view->time, view->site};
+    else if (view->site.stores)
+        check_write(view, lane, cell);
+    else
+        check_read(view, lane, cell, &(uint32_t){0});
+    if (ASYNC_WORDS[work->kind].fence) {
+        check_proxy(view, lane, before.write);
+        if (view->site.stores && view->is_shared) {
+            check_proxy(view, lane, before.latest);
+            check_proxy(view, lane, before.earlier);
         }
+    }
+    // The end of the work says nothing of what came before it, so those reads would seem unordered again.
+    if (view->access->kind == ACCESS_WRITE)
+        cell->latest = cell->earlier = (struct stamp){0};
+}
+
+// Such accesses are long, and most of their cells have the same past as the one before.
+NOINLINE static void check_async_cells(const struct access *access, const struct history *history)
+{
+    const struct async *work = access->async;
+    struct view view = view_of(access, history);
+    view.time = work->number == ASYNC_ENDED ? view.time : ASYNC_TIME | work->number;
+    view.site.semantics = work->semantics;
+    view.site.size_bits = (uint32_t)__builtin_ctz(work->element_bytes | 8);
+    const size_t count = access->width >> history->cell_bits;
+    FOR_ACCESS_LANES (lane, access) {
+        const size_t first = access->offsets[lane] >> history->cell_bits;
+        struct cell *cells = (struct cell *)history->cells.memory + first, before;
+        for (size_t i = 0; i < count; i++) {
+            if (i && memcmp(&cells[i], &before, sizeof before) == 0) {
+                cells[i] = cells[i - 1];
+            } else {
+                before = cells[i];
+                check_async_cell(&view, lane, &cells[i]);
+            }
+        }
+        if (view.site.stores)
+            memset((uint32_t *)history->settled.memory + first, 0, count * sizeof(uint32_t));
+    }
 }
 
 void races_check_access(const struct access *access, uint32_t writing)
@@ -418,82 +477,17 @@ void races_check_access(const struct access *access, uint32_t writing)
     if (access->warp->block->first_thread + access->warp->block->thread_count >
         checkers->next_thread - checkers->first_thread)
         return;
-    for (size_t i = 0; i < checkers->concurrent_transfers.count; i++)
-        check_against_transfer(access, writing, &checkers->concurrent_transfers.items[i]);
+    if (checkers->concurrent_transfers.count)
+        transfers_check_access(access, writing);
     const struct history *history = prepare_history(checkers, access);
+    if (access->async) {
+        check_async_cells(access, history);
+        return;
+    }
     const bool is_simple_read = access->kind == ACCESS_READ && access->width >> history->cell_bits == 1;
     const uint32_t lanes = is_simple_read && lane_count(access->lanes) > FEW_LANES
                                ? telling_lanes(access, history)
                                : access->lanes;
     if (lanes)
         check_cells(access, history, lanes, writing);
-}
-
-static bool find_rival_in_cell(const struct checkers *checkers, const struct transfer *transfer,
-                               const struct cell *cell, uint32_t low, struct actor *rival)
-{
-    const struct stamp stamps[] = {cell->write, cell->latest, cell->earlier};
-    for (size_t i = 0; i < (transfer->access == ACCESS_WRITE ? COUNT_OF(stamps) : 1); i++)
-        if (stamps[i].thread >= low &&
-            !timelines_follow(checkers, launch_of(checkers, stamps[i].thread)->work)) {
-            *rival = actor_of(checkers, stamps[i]);
-            return true;
-        }
-    return false;
-}
-
-static bool find_rival_transfer(const struct checkers *checkers, const struct transfer *transfer,
-                                bool only_warns, struct actor *rival)
-{
-    for (size_t i = 0; i < checkers->concurrent_transfers.count; i++) {
-        const struct transfer *other = &checkers->concurrent_transfers.items[i];
-        if ((transfer->access == ACCESS_WRITE || other->access == ACCESS_WRITE) &&
-            other->only_warns == only_warns && overlaps(other, transfer->address, transfer->bytes)) {
-            *rival = transfer_actor(other);
-            return true;
-        }
-    }
-    return false;
-}
-
-bool races_find_rival(const struct checkers *checkers, const struct transfer *transfer, struct actor *rival)
-{
-    if (find_rival_transfer(checkers, transfer, false, rival))
-        return true;
-    const struct object *object = global_object(checkers->executor, transfer->address);
-    const struct history *history = &object->shadow.history;
-    const uint32_t low = MAX(checkers->horizon, history->first_thread);
-    if (low == checkers->next_thread || history->period != checkers->period ||
-        history->numbering != checkers->numbering)
-        return false;
-    const struct cell *cells = history->cells.memory;
-    const uint64_t offset = transfer->address - object->start, last = offset + transfer->bytes - 1;
-    for (size_t i = offset >> history->cell_bits; i <= last >> history->cell_bits; i++)
-        if (find_rival_in_cell(checkers, transfer, &cells[i], low, rival))
-            return true;
-    return false;
-}
-
-// Room for a warning, or NULL if the call has one.
-static struct fault *warning_of_call(struct executor *executor, const char *call)
-{
-    for (size_t i = 0; i < executor->warnings.count; i++)
-        if (executor->warnings.items[i].actor.call == call)
-            return NULL;
-    ARRAY_PUSH(executor->warnings, (struct fault){0});
-    return &executor->warnings.items[executor->warnings.count - 1];
-}
-
-void races_check_transfer(struct checkers *checkers, const struct transfer *transfer)
-{
-    struct executor *executor = checkers->executor;
-    struct actor rival;
-    struct fault *fault = &executor->fault;
-    if (has_faulted(executor) || (!races_find_rival(checkers, transfer, &rival) &&
-                                  !(find_rival_transfer(checkers, transfer, true, &rival) &&
-                                    (fault = warning_of_call(executor, transfer->call)))))
-        return;
-    *fault = (struct fault){.kind = FAULT_RACE, .actor = transfer_actor(transfer), .other = rival};
-    report_place(fault, global_object(executor, transfer->address), transfer->address, transfer->bytes);
-    TEXT_SET(fault->detail, "unordered with %s on another stream", rival.kernel ? "a kernel" : rival.call);
 }

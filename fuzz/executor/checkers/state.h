@@ -2,7 +2,8 @@
 //
 // Every thread of every launch has a serial number, higher than those of earlier launches. An access is
 // stamped with that number and with the time in its block, which moves on whenever threads of the block
-// synchronize.
+// synchronize. Asynchronous work bears the number of the thread that issued it, and its own in place of a
+// time.
 #pragma once
 
 #include "executor/checkers/checkers.h"
@@ -16,6 +17,8 @@ struct work {
 struct past_launch {
     struct work work;
     uint32_t first_thread;
+    uint32_t first_overlapped;       // the first thread on its timeline that may still run when it starts
+    bool has_waited, triggers_early; // for the kernel before it, and the one behind it
     struct launch launch;
 };
 
@@ -31,6 +34,8 @@ struct transfer {
 
 // How one access comes before another, from the firmest to none.
 enum order {
+    SHARED_FENCED,   // formally, and with a proxy fence on the way. These two are kept only where the
+    GLOBAL_FENCED,   // program uses the async proxy.
     FORMAL,          // by the memory model
     IN_PRACTICE,     // also through shuffles, votes, lanes that run a fence together, and cache hints
     WITHOUT_ACQUIRE, // also through a release that a strong read has seen, though nothing acquires it
@@ -40,6 +45,15 @@ enum order {
 // What the strong writes to one address have released.
 struct message {
     const struct knowledge *sets[UNORDERED];
+};
+
+// Marks the time of a stamp as the number of asynchronous work.
+#define ASYNC_TIME (UINT32_C(1) << 31)
+
+// It has ended for whoever knows a time above its number under this key.
+struct issued_work {
+    uint64_t key;
+    enum async_kind kind;
 };
 
 enum { KNOWLEDGE_CACHE_ROWS = 64 };
@@ -67,6 +81,8 @@ struct checkers {
     uint32_t timeline;
     uint32_t horizon; // all threads below this have ended before it
     uint32_t first_thread, launch_interval;
+    uint32_t first_overlapped; // as in its past_launch
+    enum order firmest;        // that is kept
     ARRAY(struct transfer) concurrent_transfers;
     uint32_t observations;
     const struct step *warned;      // the latest with a warning of a race
@@ -75,8 +91,10 @@ struct checkers {
     struct arena knowledge;
     bool has_knowledge;
     struct cached_knowledge joins[KNOWLEDGE_CACHE_ROWS], facts[KNOWLEDGE_CACHE_ROWS];
-    // Messages, by the address that carries it and the block that may receive it, or 0 for any.
+    // Messages, by the address that carries it and the block or cluster that may receive it, or 0 for any.
     struct table published;
+    uint32_t first_issued; // the number of the first of these
+    ARRAY(struct issued_work) issued;
 };
 
 // When the lanes of a warp last met.
@@ -87,7 +105,8 @@ struct lane_clock {
 };
 
 // What each lane knows, what its next fence will acquire, and what its next strong write will pass on.
-enum { KNOWN, SEEN_IN_BLOCK, SEEN_IN_DEVICE, RELEASED_TO_BLOCK, RELEASED_TO_DEVICE, HOLDING_COUNT };
+// The last two come once for each scope.
+enum { KNOWN, SEEN, RELEASED = SEEN + SCOPE_DEVICE, HOLDING_COUNT = RELEASED + SCOPE_DEVICE };
 
 struct holding {
     bool is_uneven; // if not, the first lane stands for all
@@ -104,14 +123,39 @@ struct last_store {
     uint32_t lanes, interval;
 };
 
+enum { REMEMBERED_GROUPS = 16 };
+
+// The latest groups that a warp's lanes have committed, of one kind of work.
+struct groups {
+    uint32_t count;
+    uint32_t issuers; // lanes
+    struct {
+        uint32_t lanes, end; // the number behind its last work
+    } latest[REMEMBERED_GROUPS];
+};
+
 struct warp_order {
     uint32_t first_thread;
-    bool has_holdings;
+    bool has_holdings, has_groups;
     struct last_store last_store;
     uint32_t fence_times[SCOPE_DEVICE + 1]; // of the whole warp's latest fence, until its lanes meet
     struct lane_clock clocks[MEETING_COUNT];
     struct holding holdings[UNORDERED][HOLDING_COUNT];
+    struct groups groups[ASYNC_KIND_COUNT];
 };
+
+// An access to a block's shared memory that its exit does not wait for by itself.
+struct visit {
+    const struct step *step;
+    const struct object *object;
+    uint64_t offset, location; // the latter as for order_of
+    uint32_t thread, time, width;
+    uint32_t cluster_arrivals; // of its warp until then
+    enum access_kind access;
+    enum async_kind kind;
+};
+
+enum { REMEMBERED_VISITS = 32 };
 
 struct block_order {
     struct checkers *checkers;
@@ -120,7 +164,9 @@ struct block_order {
     const struct step *exited_store; // the last of a thread that has exited since then
     uint64_t exited_thread;
     bool has_holdings, has_arrivals;
+    uint32_t open_visits; // a set
     struct pooled at_barrier[BARRIERS_A_BLOCK];
+    struct visit visits[REMEMBERED_VISITS];
 };
 
 // timelines.c
@@ -128,15 +174,31 @@ void timelines_reset(struct checkers *checkers);
 // Sets the horizon and the concurrent transfers.
 struct work timelines_begin_work(struct checkers *checkers, uint32_t timeline);
 bool timelines_follow(const struct checkers *checkers, struct work earlier);
+// Begins the work of a launch, which is then the last of `launches`.
+void timelines_begin_launch(struct checkers *checkers, const struct launch *launch);
+// Whether the launch in progress may start before this one has ended, although it comes behind it.
+bool timelines_overlap(const struct checkers *checkers, const struct past_launch *past);
 // The launch of a thread that is not below the horizon.
 const struct past_launch *launch_of(const struct checkers *checkers, uint32_t thread);
 
 // races.c
 // `writing` are the lanes that changed memory, or wrote it for the first time.
 void races_check_access(const struct access *access, uint32_t writing);
+
+// transfers.c
+void transfers_check_access(const struct access *access, uint32_t writing);
 // Finds an earlier access that conflicts with the transfer.
-bool races_find_rival(const struct checkers *checkers, const struct transfer *transfer, struct actor *rival);
-void races_check_transfer(struct checkers *checkers, const struct transfer *transfer);
+bool transfers_find_rival(const struct checkers *checkers, const struct transfer *transfer,
+                          struct actor *rival);
+void transfers_check(struct checkers *checkers, const struct transfer *transfer);
+
+// lifetimes.c
+// Of an access to shared memory from another block, or by asynchronous work.
+void lifetimes_note_visit(const struct access *access);
+void lifetimes_check_exit(struct warp *warp, uint32_t lanes);
+
+// divergence.c
+void divergence_note_exit(struct warp *warp, uint32_t lanes);
 
 // written.c
 void written_check_read(const struct access *access);

@@ -63,6 +63,42 @@ struct work timelines_begin_work(struct checkers *checkers, uint32_t timeline)
     return (struct work){timeline, checkers->tick};
 }
 
+static bool is_unfinished_on(const struct checkers *checkers, const struct past_launch *past,
+                             uint32_t timeline)
+{
+    return past->work.timeline == timeline && past->work.tick > checkers->clocks[HOST_TIMELINE][timeline];
+}
+
+// A dependent launch overlaps the kernel right before it, and all that this has let it start without waiting
+// for.
+static uint32_t find_first_overlapped(const struct checkers *checkers, uint32_t timeline)
+{
+    for (size_t i = checkers->launches.count; i-- > 0;) {
+        const struct past_launch *past = &checkers->launches.items[i];
+        if (past->work.tick == checkers->latest_ticks[timeline] && is_unfinished_on(checkers, past, timeline))
+            return past->triggers_early ? past->first_overlapped : past->first_thread;
+        if (past->work.timeline == timeline)
+            break;
+    }
+    return checkers->next_thread;
+}
+
+void timelines_begin_launch(struct checkers *checkers, const struct launch *launch)
+{
+    checkers->first_overlapped =
+        launch->is_dependent ? find_first_overlapped(checkers, launch->timeline) : checkers->next_thread;
+    const struct work work = timelines_begin_work(checkers, launch->timeline);
+    checkers->horizon = MIN(checkers->horizon, checkers->first_overlapped);
+    ARRAY_PUSH(checkers->launches, (struct past_launch){work, checkers->next_thread,
+                                                        checkers->first_overlapped, .launch = *launch});
+}
+
+bool timelines_overlap(const struct checkers *checkers, const struct past_launch *past)
+{
+    return past->first_thread >= checkers->first_overlapped && past->first_thread < checkers->first_thread &&
+           is_unfinished_on(checkers, past, checkers->timeline);
+}
+
 const struct past_launch *launch_of(const struct checkers *checkers, uint32_t thread)
 {
     size_t low = 0, high = checkers->launches.count;

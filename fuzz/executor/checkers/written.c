@@ -43,7 +43,7 @@ static bool uses_unwritten_byte(const struct access *access, const uint8_t *map)
 {
     const uint32_t used = access->step->used_bytes;
     for (uint32_t i = 0; i < access->width; i++)
-        if (!map[i] && (!used || used >> i & 1))
+        if (!map[i] && (!used || used >> i % 8 & 1))
             return true;
     return false;
 }

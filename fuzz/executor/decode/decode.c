@@ -30,11 +30,13 @@ static instruction_decoder *const DECODERS[PTX_OPCODE_COUNT] = {
     [PTX_OP_ELECT] = decode_elect,
     [PTX_OP_EXIT] = decode_return,
     [PTX_OP_FENCE] = decode_fence,
-    [PTX_OP_GRIDDEPCONTROL] = decode_hint,
+    [PTX_OP_GETCTARANK] = decode_getctarank,
+    [PTX_OP_GRIDDEPCONTROL] = decode_dependency,
     [PTX_OP_ISSPACEP] = decode_isspacep,
     [PTX_OP_LD] = decode_load,
     [PTX_OP_LDMATRIX] = decode_matrix_access,
     [PTX_OP_LDU] = decode_load,
+    [PTX_OP_MAPA] = decode_mapa,
     [PTX_OP_MATCH] = decode_match,
     [PTX_OP_MBARRIER] = decode_mbarrier,
     [PTX_OP_MEMBAR] = decode_fence,
@@ -56,6 +58,7 @@ static instruction_decoder *const DECODERS[PTX_OPCODE_COUNT] = {
     [PTX_OP_STMATRIX] = decode_matrix_access,
     [PTX_OP_SULD] = decode_surface,
     [PTX_OP_SUST] = decode_surface,
+    [PTX_OP_TENSORMAP] = decode_tensormap,
     [PTX_OP_TEX] = decode_texture,
     [PTX_OP_TRAP] = decode_trap,
     [PTX_OP_VOTE] = decode_vote,
@@ -199,10 +202,9 @@ static bool decode_routines(struct decoder *decoder, struct error *error)
     if (!kernel->has_body || !link_unit(decoder->link, kernel->module))
         return error_set(error, "no file of the target defines the kernel %s; add its file to the build",
                          kernel->name);
-    if (kernel->other_directives && strstr(kernel->other_directives, "cluster"))
-        return error_set(
-            error, "the cpu back end cannot run clusters of blocks, which %s asks for; use --backend gpu",
-            kernel->name);
+    if (kernel->other_directives && strstr(kernel->other_directives, ".blocksareclusters"))
+        return error_set(error, "the cpu back end cannot run .blocksareclusters, in %s; use --backend gpu",
+                         kernel->name);
 
     new_register(decoder, SHAPE_MASK); // TRUE_REGISTER
     lay_out_parameters(decoder->program, kernel);

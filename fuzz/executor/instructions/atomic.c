@@ -1,4 +1,4 @@
-// Atomics and fences.
+// Atomics, fences, and the waits of a dependent launch.
 #include "executor/arithmetic/perturbed.h"
 #include "executor/instructions/bounds.h"
 #include "executor/instructions/instructions.h"
@@ -21,7 +21,7 @@ static bool update_lane(const struct access *access, uint32_t lane, uint64_t *fi
         uint64_t updated =
             step->update(*first_old, given, operand_value(access->warp, step, value + value_count - 1, lane));
         struct noise *noise = access->warp->executor->settings.noise;
-        if (noise)
+        if (noise && ptx_has(step->instruction, "add"))
             updated = atomic_perturb(noise, step->instruction->types[0], *first_old, given, updated);
         changed |= write_element(memory, bytes, updated);
         set_operand_value(access->warp, step, i, lane, *first_old);
@@ -60,6 +60,10 @@ void decode_atomic(struct decoder *decoder)
     const struct ptx_instruction *instruction = decoder->instruction;
     const enum ptx_type type = instruction->types[0];
     const size_t address = instruction->opcode == PTX_OP_ATOM;
+    if (has_modifier(decoder, "async")) {
+        decode_async_store(decoder);
+        return;
+    }
     struct step step = decode_access(decoder, run_atomic);
     step.may_park = true;
     step.checks_guess = step.semantics == SWAP;
@@ -86,10 +90,23 @@ static const struct step *run_fence(struct warp *warp, const struct step *step, 
     return step + 1;
 }
 
-// There is one view of memory here, so a fence between proxies has nothing to do.
+static const struct step *run_proxy_fence(struct warp *warp, const struct step *step, uint32_t lanes)
+{
+    if (is_checking(warp->executor) && warp->launch->program->uses_async_proxy)
+        checkers_proxy_fence(warp, lanes, step->space);
+    return step + 1;
+}
+
+// A fence that is restricted to some accesses, such as fence.mbarrier_init, counts for all. The fences of
+// tensor maps release and acquire too, and it is the acquire that makes a map visible.
 void decode_fence(struct decoder *decoder)
 {
-    if (has_modifier(decoder, "proxy"))
+    const bool is_for_maps = has_modifier(decoder, "tensormap::generic");
+    const bool is_restricted = has_modifier(decoder, "async::generic");
+    if (has_modifier(decoder, "async") || is_restricted)
+        emit_step(decoder, (struct step){.run = run_proxy_fence,
+                                         .space = is_restricted ? PTX_SHARED : decoder->instruction->space});
+    if (has_modifier(decoder, "proxy") && !is_for_maps)
         return;
     struct step step = {.run = run_fence,
                         .scope = SCOPE_DEVICE,
@@ -97,4 +114,21 @@ void decode_fence(struct decoder *decoder)
                         .releases = !has_modifier(decoder, "acquire")};
     decode_ordering(decoder, &step);
     emit_step(decoder, step);
+    if (is_for_maps && step.acquires)
+        emit_step(decoder, (struct step){.run = run_proxy_fence, .space = PTX_GLOBAL});
+}
+
+// The kernel before has already ended, so only the checkers care.
+static const struct step *run_dependency(struct warp *warp, const struct step *step, uint32_t lanes)
+{
+    if (is_checking(warp->executor) && step->number)
+        checkers_await_prerequisites(warp, lanes);
+    else if (is_checking(warp->executor))
+        checkers_launch_dependents(warp);
+    return step + 1;
+}
+
+void decode_dependency(struct decoder *decoder)
+{
+    emit_step(decoder, (struct step){.run = run_dependency, .number = has_modifier(decoder, "wait")});
 }

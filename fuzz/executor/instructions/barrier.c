@@ -152,8 +152,10 @@ void decode_barrier(struct decoder *decoder)
         decode_warp_sync(decoder);
         return;
     }
-    if (has_modifier(decoder, "cluster"))
-        refuse_form(decoder);
+    if (has_modifier(decoder, "cluster")) {
+        decode_cluster_barrier(decoder);
+        return;
+    }
 
     const enum barrier_kind kind = which_modifier(decoder, names, COUNT_OF(names));
     const size_t reduces = kind != BARRIER_SYNC && kind != BARRIER_ARRIVE;

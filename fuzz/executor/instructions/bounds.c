@@ -1,4 +1,5 @@
-// The rarer paths of an access: variables, the heap, frames and parameters; and the faults.
+// The rarer paths of an access: variables, the heap, frames, parameters and other blocks' shared memory; and
+// the faults.
 #include "executor/instructions/bounds.h"
 
 #include "base/text.h"
@@ -35,12 +36,33 @@ static struct share find_local(struct access *access, uint64_t cell)
     return share;
 }
 
+// NULL if the cluster has no such block, or no longer.
+static struct block *find_peer(const struct warp *warp, uint64_t rank)
+{
+    return rank < warp->launch->cluster_blocks ? warp->block->cluster->blocks[rank] : NULL;
+}
+
+static void find_in_peer(struct access *access, uint64_t address)
+{
+    const struct launch *launch = access->warp->launch;
+    const uint64_t rank = rank_of_address(launch, address),
+                   cell = cell_of(SHARED_REGION, address) % launch->program->shared.count;
+    if (!(access->peer = find_peer(access->warp, rank)))
+        return;
+    struct object *object = &access->peer->shared.items[cell];
+    choose_part(access, object,
+                &(struct layout){.name = object->name, .bytes = object->bytes, .space = PTX_SHARED},
+                peer_address(launch, object->start, rank));
+}
+
 struct share access_find_part(struct access *access, uint64_t address)
 {
     struct launch *launch = access->warp->launch;
     access->variable = access->object = global_object(access->warp->executor, address);
     if (region_holds(LOCAL_REGION, address))
         return find_local(access, cell_of(LOCAL_REGION, address));
+    if (rank_of_address(launch, address) != UINT64_MAX)
+        find_in_peer(access, address);
     const uint64_t cell = cell_of(PARAMETER_REGION, address);
     if (cell >= kernel_routine(launch->program)->function->parameter_count)
         return (struct share){.lanes = ALL_LANES};
@@ -57,9 +79,29 @@ static enum fault_kind kind_of_fault(const struct access *access, uint64_t addre
     return starts_within && address % access->alignment ? FAULT_MISALIGNED : FAULT_OUT_OF_BOUNDS;
 }
 
+static void report_absent_peer(struct access *access, uint32_t lane, uint32_t rank)
+{
+    const uint32_t blocks = access->warp->launch->cluster_blocks;
+    struct fault *fault =
+        raise_fault(access->warp, access->step, lane, rank < blocks ? FAULT_RACE : FAULT_OUT_OF_BOUNDS);
+    if (rank < blocks)
+        TEXT_SET(fault->detail,
+                 "an access to the shared memory of the block of rank %u, which has exited; a cluster "
+                 "barrier is missing before its exit",
+                 rank);
+    else
+        TEXT_SET(fault->detail, "an access to the shared memory of a rank that a cluster of %u block%s lacks",
+                 blocks, text_plural(blocks));
+}
+
 void access_report(struct access *access, uint32_t lane)
 {
-    const uint64_t address = access_address(access, lane);
+    const uint64_t address = access_address(access, lane),
+                   rank = rank_of_address(access->warp->launch, address);
+    if (!access->object && rank <= access->warp->launch->cluster_blocks) {
+        report_absent_peer(access, lane, (uint32_t)rank);
+        return;
+    }
     struct fault *fault = raise_fault(access->warp, access->step, lane, kind_of_fault(access, address));
     fault->actor.access = access->kind;
     if (!access->object) {

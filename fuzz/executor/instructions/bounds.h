@@ -15,8 +15,8 @@ struct share {
     uint64_t offset, stride;
 };
 
-// Sets `object` and `variable` for an address that is neither in a slot nor shared; to NULL if it names
-// nothing.
+// Sets `object` and `variable` for an address that is neither in a slot nor in the block's own shared memory;
+// to NULL if it names nothing.
 struct share access_find_part(struct access *access, uint64_t address);
 void access_report(struct access *access, uint32_t lane);
 
@@ -53,6 +53,7 @@ INLINE void access_at(struct access *access, struct warp *warp, const struct ste
     access->width = access->alignment = width;
     access->addresses = addresses;
     access->displacement = 0;
+    access->async = NULL;
     access->pending = lanes;
 }
 

@@ -364,6 +364,11 @@ void decode_warp_sync(struct decoder *decoder)
     emit_wait(decoder, operand_at(decoder, 0), SYNCHRONIZE);
 }
 
+void emit_syncwarp(struct decoder *decoder)
+{
+    emit_wait(decoder, &(struct ptx_operand){.kind = PTX_OPERAND_INTEGER, .value = ALL_LANES}, SYNCHRONIZE);
+}
+
 void emit_convergence(struct decoder *decoder, bool accesses_memory)
 {
     static const struct ptx_operand everyone = {.kind = PTX_OPERAND_INTEGER, .value = ALL_LANES};

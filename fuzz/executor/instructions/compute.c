@@ -117,11 +117,16 @@ static bool is_in_space(const struct executor *executor, uint64_t address, enum 
     }
 }
 
+// `number` says whether the shared memory of the whole cluster counts.
 static const struct step *run_isspacep(struct warp *warp, const struct step *step, uint32_t lanes)
 {
-    FOR_LANES (lane, lanes)
+    FOR_LANES (lane, lanes) {
+        const uint64_t address = operand_value(warp, step, 1, lane),
+                       rank = rank_of_address(warp->launch, address);
+        const bool is_out_of_reach = !step->number && rank != UINT64_MAX && rank != warp->block->rank;
         set_operand_value(warp, step, 0, lane,
-                          is_in_space(warp->executor, operand_value(warp, step, 1, lane), step->space));
+                          !is_out_of_reach && is_in_space(warp->executor, address, step->space));
+    }
     return step + 1;
 }
 
@@ -129,10 +134,12 @@ void decode_isspacep(struct decoder *decoder)
 {
     add_destination(decoder, operand_at(decoder, 0), PTX_PRED);
     add_source(decoder, operand_at(decoder, 1), PTX_U64);
-    emit_step(decoder, (struct step){.run = run_isspacep, .space = decoder->instruction->space});
+    emit_step(decoder, (struct step){.run = run_isspacep,
+                                     .space = decoder->instruction->space,
+                                     .number = has_modifier(decoder, "shared::cluster")});
 }
 
-// Caches, profilers and the overlap of launches change no result.
+// Caches, profilers and the sharing out of registers change no result.
 void decode_hint(struct decoder *decoder)
 {
     (void)decoder;

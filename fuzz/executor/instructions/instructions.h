@@ -39,30 +39,29 @@ void release_allocas(struct warp *warp, uint32_t lanes, uint32_t depth, uint64_t
 instruction_decoder decode_surface;
 
 // memory.c, atomic.c, texture.c
-instruction_decoder decode_load, decode_store, decode_atomic, decode_fence, decode_texture;
+instruction_decoder decode_load, decode_store, decode_atomic, decode_fence, decode_dependency, decode_texture;
 step_function run_load, run_store;
 // A step with the space, the scope and the ordering that the instruction's modifiers give.
 struct step decode_access(struct decoder *decoder, step_function *run);
 // Adds what the modifiers say of scope, acquire and release to the step's defaults.
 void decode_ordering(struct decoder *decoder, struct step *step);
 
-// copy.c, mbarrier.c
-instruction_decoder decode_copy, decode_mbarrier;
+// copy.c, bulk.c, tensor.c, cluster.c
+instruction_decoder decode_copy, decode_bulk, decode_tensormap, decode_cluster_barrier, decode_mapa,
+    decode_getctarank, decode_async_store;
 
-struct mbarrier_change {
-    int32_t arrivals, transfer_bytes;
-    int32_t expected; // added, for later phases
-};
-
-// Applies the change to the mbarrier at a generic address, for one lane. Returns its earlier state.
-uint64_t change_mbarrier(struct warp *warp, const struct step *step, uint32_t lane, uint64_t address,
-                         struct mbarrier_change change);
+// mbarrier.c
+instruction_decoder decode_mbarrier;
+// For a grid that stands still. False unless one of its warps waits on an mbarrier.
+bool report_stuck_mbarrier(const struct executor *executor);
 
 // collective.c
 instruction_decoder decode_shuffle, decode_vote, decode_match, decode_redux, decode_elect, decode_warp_sync,
     decode_activemask;
 // Emits a wait for all live lanes.
 void emit_convergence(struct decoder *decoder, bool accesses_memory);
+// The same, and it orders memory as __syncwarp does.
+void emit_syncwarp(struct decoder *decoder);
 // Completes one collective for which all lanes have arrived; false if there is none.
 bool complete_collective(struct warp *warp);
 void report_stuck_collective(struct warp *warp);

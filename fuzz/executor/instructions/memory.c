@@ -144,8 +144,12 @@ const struct step *run_store(struct warp *warp, const struct step *step, uint32_
 
 void decode_ordering(struct decoder *decoder, struct step *step)
 {
-    if (has_modifier(decoder, "cta") || has_modifier(decoder, "cluster"))
+    if (has_modifier(decoder, "cta"))
         step->scope = SCOPE_BLOCK;
+    if (has_modifier(decoder, "cluster")) {
+        step->scope = SCOPE_CLUSTER;
+        use_clusters(decoder);
+    }
     step->acquires |= has_modifier(decoder, "acquire") || has_modifier(decoder, "acq_rel");
     step->releases |= has_modifier(decoder, "release") || has_modifier(decoder, "acq_rel");
     if (step->acquires || step->releases)
@@ -270,6 +274,10 @@ void decode_load(struct decoder *decoder)
 void decode_store(struct decoder *decoder)
 {
     const struct ptx_instruction *instruction = decoder->instruction;
+    if (has_modifier(decoder, "async")) {
+        decode_async_store(decoder);
+        return;
+    }
     struct step step = decode_access(decoder, run_store);
     step.value = add_address(decoder, operand_at(decoder, 0));
     step.run = fastest_access(&step, instruction->vector == 1);

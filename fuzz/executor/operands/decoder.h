@@ -70,6 +70,8 @@ uint32_t constant_register(struct decoder *decoder, uint64_t bits, enum shape sh
 uint32_t invariant_register(struct decoder *decoder, struct step step, enum shape shape);
 // A new register, which the step fills where the instruction stands.
 uint32_t computed_register(struct decoder *decoder, struct step step, enum shape shape);
+// A new wide register, which holds the other plus a constant.
+uint32_t displaced_register(struct decoder *decoder, uint32_t base, int64_t displacement);
 
 void add_destination_register(struct decoder *decoder, uint32_t number);
 void add_source_register(struct decoder *decoder, uint32_t number);
@@ -95,6 +97,8 @@ void lay_out_parameters(struct program *program, const struct ptx_function *kern
 const struct layout *kernel_parameter(const struct decoder *decoder, const struct ptx_variable *variable);
 // Makes sure that the program has a cell of shared memory that no variable declares.
 void use_reserved_shared_memory(struct decoder *decoder);
+// The instruction can tell which blocks form a cluster.
+void use_clusters(struct decoder *decoder);
 
 struct move {
     enum shape to, from;
@@ -105,6 +109,8 @@ struct move {
 struct step pure_step(struct decoder *decoder, const struct operation *operation);
 struct operation move_operation(struct move move);
 struct step decode_move(struct decoder *decoder, struct move move);
+// Adds a constant to a register of this shape, and gives a wide one.
+struct step decode_displacement(struct decoder *decoder, enum shape from, int64_t displacement);
 
 uint32_t special_register(struct decoder *decoder, const char *name);
 // Those of a starting warp's thread and block indices.

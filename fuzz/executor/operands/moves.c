@@ -75,3 +75,11 @@ struct step decode_move(struct decoder *decoder, struct move move)
     step.copies = move.to == move.from && move.bits == 64 && !move.negates;
     return step;
 }
+
+struct step decode_displacement(struct decoder *decoder, enum shape from, int64_t displacement)
+{
+    struct operation operation = move_operation((struct move){.to = SHAPE_WIDE, .from = from, .bits = 64});
+    operation.run = move_number;
+    operation.modifiers = (uint64_t)displacement;
+    return pure_step(decoder, &operation);
+}

@@ -183,6 +183,16 @@ uint32_t source_register(struct decoder *decoder, const struct ptx_operand *oper
     return converted;
 }
 
+uint32_t displaced_register(struct decoder *decoder, uint32_t base, int64_t displacement)
+{
+    const uint32_t sum = new_register(decoder, SHAPE_WIDE);
+    const struct step step = with_operands(
+        decoder, decode_displacement(decoder, decoder->program->shapes.items[base], displacement),
+        (uint32_t[]){sum, base}, 1, 2);
+    ARRAY_PUSH(decoder->program->steps, step);
+    return sum;
+}
+
 void add_source_register(struct decoder *decoder, uint32_t number)
 {
     if (decoder->operand_count == STEP_MAX_OPERANDS)

@@ -11,6 +11,10 @@ enum source {
     FROM_CONSTANT,
     FROM_BLOCK_SIZE,
     FROM_GRID_SIZE,
+    FROM_CLUSTER_SIZE,
+    FROM_CLUSTER_COUNT,
+    FROM_CLUSTER_BLOCKS,
+    FROM_EXPLICIT_CLUSTERS,
     FROM_WORKSPACE,
     FROM_DYNAMIC_SHARED,
     FROM_TOTAL_SHARED,
@@ -19,13 +23,16 @@ enum source {
     FROM_LANE_MASK,
     // Read anew each time.
     FROM_WARP,
+    FROM_CLUSTER_INDEX,
+    FROM_INDEX_IN_CLUSTER,
+    FROM_RANK,
     FROM_MULTIPROCESSOR,
     FROM_CLOCK,
 };
 
 enum { LOWER_LANES = 1, OWN_LANE = 2, HIGHER_LANES = 4 };
 
-// A name that ends with a dot takes an axis. Each block is a cluster of its own.
+// A name that ends with a dot takes an axis.
 static const struct special {
     const char *name;
     enum source source;
@@ -36,12 +43,13 @@ static const struct special {
     {.name = "%ctaid.", .source = FROM_BLOCK_INDEX},
     {.name = "%ntid.", .source = FROM_BLOCK_SIZE},
     {.name = "%nctaid.", .source = FROM_GRID_SIZE},
-    {.name = "%clusterid.", .source = FROM_BLOCK_INDEX},
-    {.name = "%nclusterid.", .source = FROM_GRID_SIZE},
-    {.name = "%cluster_ctaid.", .source = FROM_CONSTANT},
-    {.name = "%cluster_nctaid.", .source = FROM_CONSTANT, .value = 1},
-    {.name = "%cluster_ctarank", .source = FROM_CONSTANT},
-    {.name = "%cluster_nctarank", .source = FROM_CONSTANT, .value = 1},
+    {.name = "%clusterid.", .source = FROM_CLUSTER_INDEX},
+    {.name = "%nclusterid.", .source = FROM_CLUSTER_COUNT},
+    {.name = "%cluster_ctaid.", .source = FROM_INDEX_IN_CLUSTER},
+    {.name = "%cluster_nctaid.", .source = FROM_CLUSTER_SIZE},
+    {.name = "%cluster_ctarank", .source = FROM_RANK},
+    {.name = "%cluster_nctarank", .source = FROM_CLUSTER_BLOCKS},
+    {.name = "%is_explicit_cluster", .source = FROM_EXPLICIT_CLUSTERS},
     {.name = "%laneid", .source = FROM_LANE},
     {.name = "%lanemask_eq", .source = FROM_LANE_MASK, .value = OWN_LANE},
     {.name = "%lanemask_lt", .source = FROM_LANE_MASK, .value = LOWER_LANES},
@@ -77,6 +85,15 @@ static uint32_t lane_mask(uint32_t lane, int64_t choice)
            (choice & HIGHER_LANES ? ~lanes_below(lane + 1) : 0);
 }
 
+static uint64_t block_index(const struct warp *warp, int64_t axis)
+{
+    const struct launch *launch = warp->launch;
+    uint64_t rest = thread_in_grid(launch, warp->first_thread) / launch->block_threads;
+    for (int64_t lower = 0; lower < axis; lower++)
+        rest /= launch->grid[lower];
+    return rest % launch->grid[axis];
+}
+
 static uint64_t uniform_value(const struct warp *warp, enum source source, int64_t value)
 {
     enum { NANOSECONDS_A_READING = 1000 };
@@ -86,6 +103,20 @@ static uint64_t uniform_value(const struct warp *warp, enum source source, int64
         return launch->block[value];
     case FROM_GRID_SIZE:
         return launch->grid[value];
+    case FROM_CLUSTER_SIZE:
+        return launch->cluster[value];
+    case FROM_CLUSTER_COUNT:
+        return launch->grid[value] / launch->cluster[value];
+    case FROM_CLUSTER_BLOCKS:
+        return launch->cluster_blocks;
+    case FROM_EXPLICIT_CLUSTERS:
+        return launch->has_explicit_clusters;
+    case FROM_CLUSTER_INDEX:
+        return block_index(warp, value) / launch->cluster[value];
+    case FROM_INDEX_IN_CLUSTER:
+        return block_index(warp, value) % launch->cluster[value];
+    case FROM_RANK:
+        return warp->block->rank;
     case FROM_WORKSPACE:
         return launch->grid_workspace >> value;
     case FROM_DYNAMIC_SHARED:
@@ -132,17 +163,21 @@ static uint32_t index_register(struct decoder *decoder, enum index_register whic
 static uint32_t decode_special(struct decoder *decoder, const struct special *special, uint32_t axis)
 {
     const enum source source = special->source;
-    const enum shape shape = special->is_wide ? SHAPE_WIDE : SHAPE_NARROW;
+    const enum shape shape = source == FROM_EXPLICIT_CLUSTERS ? SHAPE_MASK
+                             : special->is_wide               ? SHAPE_WIDE
+                                                              : SHAPE_NARROW;
     if (source <= FROM_BLOCK_INDEX)
         return index_register(decoder, (source == FROM_BLOCK_INDEX ? INDEX_BLOCK_X : INDEX_THREAD_X) + axis);
+    if (strstr(special->name, "cluster"))
+        use_clusters(decoder);
     if (source == FROM_RESERVED_SHARED)
         use_reserved_shared_memory(decoder);
     decoder->program->needs_whole_blocks |= source >= FROM_LANE && source != FROM_CLOCK;
 
-    const struct step step = {
-        .run = source == FROM_LANE || source == FROM_LANE_MASK ? run_lane_special : run_special,
-        .number = source,
-        .value = source == FROM_BLOCK_SIZE || source == FROM_GRID_SIZE ? axis : special->value};
+    const struct step step = {.run = source == FROM_LANE || source == FROM_LANE_MASK ? run_lane_special
+                                                                                     : run_special,
+                              .number = source,
+                              .value = text_ends_with(special->name, ".") ? axis : special->value};
     if (source >= FROM_WARP)
         return computed_register(decoder, step, shape);
     union entry *known =
@@ -184,7 +219,8 @@ INLINE void add_to_digit(union lanes *restrict digits, union lanes *restrict car
 VECTOR_FUNCTION(void, fill_digits, (struct warp * warp), (warp))
 {
     const struct launch *launch = warp->launch;
-    uint64_t rest = warp->first_thread;
+    uint64_t rest =
+        launch->cluster_blocks > 1 ? thread_in_grid(launch, warp->first_thread) : warp->first_thread;
     union lanes carries, unread;
     FOR_ALL_LANES (lane)
         carries.narrow[lane] = lane;

@@ -8,7 +8,7 @@ enum { VARIABLE_ALIGNMENT = 16 };
 static struct layout append(uint64_t *bytes, const struct ptx_variable *variable, uint32_t alignment)
 {
     const struct layout layout = {variable->name, align_up(*bytes, alignment), variable->bytes,
-                                  variable->space};
+                                  .space = variable->space};
     *bytes = layout.offset + layout.bytes;
     return layout;
 }
@@ -76,16 +76,40 @@ void lay_out_frame(struct program *program, struct routine *routine)
 static void use_shared_memory(struct program *program)
 {
     program->needs_whole_blocks = true;
-    while (program->shared.count < SHARED_FIRST_STATIC)
-        ARRAY_PUSH(program->shared, (struct layout){0});
+    for (size_t cell = program->shared.count; cell < SHARED_FIRST_STATIC; cell++)
+        ARRAY_PUSH(program->shared, (struct layout){.start = cell_start(SHARED_REGION, cell)});
     program->shared.items[SHARED_DYNAMIC].name = "dynamic shared memory";
+    program->shared.items[SHARED_DYNAMIC].start =
+        cell_start(SHARED_REGION, SHARED_DYNAMIC) + RESERVED_SHARED_BYTES;
 }
 
-static struct layout append_shared(struct program *program, const struct ptx_variable *variable)
+// Static variables take their offsets from the top down, as dynamic memory has no size yet. Each is aligned
+// as well as it could be by luck on a GPU.
+static uint64_t next_static_start(const struct program *program, const struct ptx_variable *variable)
 {
-    const struct layout layout = append(&program->static_shared_bytes, variable, VARIABLE_ALIGNMENT);
+    enum { WIDEST_SWIZZLE_PATTERN = 1024 };
+    const size_t cell = program->shared.count;
+    const uint64_t above = cell > SHARED_FIRST_STATIC ? program->shared.items[cell - 1].start : 0;
+    uint64_t alignment = MAX(variable->alignment, VARIABLE_ALIGNMENT);
+    while (alignment < MIN(variable->bytes, WIDEST_SWIZZLE_PATTERN))
+        alignment *= 2;
+    return cell_start(SHARED_REGION, cell) + ((above - variable->bytes) & -alignment) % SHARED_OFFSETS;
+}
+
+static struct layout append_shared(struct program *program, const struct ptx_variable *variable,
+                                   uint64_t start)
+{
+    struct layout layout = append(&program->static_shared_bytes, variable, VARIABLE_ALIGNMENT);
+    layout.start = start;
     program->static_shared_bytes = align_up(program->static_shared_bytes, VARIABLE_ALIGNMENT);
     return layout;
+}
+
+void use_clusters(struct decoder *decoder)
+{
+    use_shared_memory(decoder->program);
+    decoder->program->uses_clusters = true;
+    decoder->program->reach = REACH_GRID;
 }
 
 void use_reserved_shared_memory(struct decoder *decoder)
@@ -95,7 +119,8 @@ void use_reserved_shared_memory(struct decoder *decoder)
     struct program *program = decoder->program;
     use_shared_memory(program);
     if (!program->shared.items[SHARED_RESERVED].bytes)
-        program->shared.items[SHARED_RESERVED] = append_shared(program, &reserved);
+        program->shared.items[SHARED_RESERVED] =
+            append_shared(program, &reserved, cell_start(SHARED_REGION, SHARED_RESERVED));
 }
 
 // All arrays of no size are one and the same.
@@ -109,9 +134,11 @@ static uint64_t shared_cell(struct decoder *decoder, const struct ptx_variable *
     union entry *cell = table_entry(&decoder->shared_cells, (uintptr_t)variable, 0);
     if (!cell->number) {
         cell->number = program->shared.count;
-        ARRAY_PUSH(program->shared, append_shared(program, variable));
+        const struct layout layout = append_shared(program, variable, next_static_start(program, variable));
+        ARRAY_PUSH(program->shared, layout);
     }
-    if (cell->number >= SHARED_REGION.cell_count || variable->bytes > cell_capacity(SHARED_REGION))
+    if (cell->number >= SHARED_REGION.cell_count ||
+        variable->bytes > cell_capacity(SHARED_REGION) - SHARED_OFFSETS)
         refuse_instruction(decoder, "so much shared memory, or so many shared variables, as %s makes",
                            variable->name);
     return cell->number;
@@ -148,10 +175,11 @@ uint32_t variable_address_register(struct decoder *decoder, const struct ptx_var
     }
     if (variable->space == PTX_LOCAL || variable->space == PTX_PARAM)
         return frame_address_register(decoder, variable, (uint64_t)offset);
-    if (variable->space == PTX_SHARED)
-        return constant_register(decoder,
-                                 cell_start(SHARED_REGION, shared_cell(decoder, variable)) + (uint64_t)offset,
+    if (variable->space == PTX_SHARED) {
+        const uint64_t cell = shared_cell(decoder, variable);
+        return constant_register(decoder, decoder->program->shared.items[cell].start + (uint64_t)offset,
                                  SHAPE_NARROW);
+    }
 
     const uint64_t address =
         link_variable_address(decoder->link, decoder->routine->function->module, variable);

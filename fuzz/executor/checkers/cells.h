@@ -1,0 +1,32 @@
+// What memory remembers of the accesses to it.
+#pragma once
+
+#include "executor/checkers/conflicts.h"
+#include "executor/report.h"
+
+struct stamp {
+    uint32_t thread, time;
+    struct site site;
+};
+
+struct cell {
+    struct stamp write, latest, earlier;
+};
+
+static inline struct actor actor_of(const struct checkers *checkers, struct stamp stamp)
+{
+    const struct past_launch *past = launch_of(checkers, stamp.thread);
+    const struct step *step = &past->launch.program->steps.items[stamp.site.step];
+    struct actor actor = thread_actor(&past->launch, stamp.thread - past->first_thread, step);
+    actor.access = stamp.site.semantics >= ATOMIC ? ACCESS_ATOMIC
+                   : stamp.site.stores            ? ACCESS_WRITE
+                                                  : ACCESS_READ;
+    return actor;
+}
+
+static inline struct fault *describe(struct fault *fault, const struct access *access, uint32_t lane)
+{
+    fault->actor.access = access->kind;
+    report_place(fault, access->variable, access_address(access, lane), access->width);
+    return fault;
+}
