@@ -53,7 +53,7 @@ freed_block         use-after-free      malloc
 mask_too_wide       barrier-divergence  names lane 8
 mask_too_narrow     barrier-divergence  lane 7 .* leaves it out
 absent_lane         uninitialized       reads lane 8
-pending_copy        uninitialized       staged
+pending_copy        race                a cp.async may still be in flight
 unset_register      uninitialized       sum_from_unset
 flag_never_set      hang                wait_for_flag
 counted_fences      hang                fence_and_report
