@@ -9,12 +9,14 @@ add_custom_command(OUTPUT lanefuzz.1
     DEPENDS lanefuzz manual.cmake lanefuzz.1.in
     VERBATIM)
 add_custom_target(lanefuzz_installed_files ALL DEPENDS lanefuzz.1)
-add_dependencies(lanefuzz_installed_files lanefuzz_runtime lanefuzz_preload lanefuzz_checker)
+add_dependencies(lanefuzz_installed_files lanefuzz_runtime lanefuzz_preload lanefuzz_checker
+                 lanefuzz_program_target)
 
 set_target_properties(lanefuzz lanefuzz_mutator PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS lanefuzz EXPORT lanefuzz DESTINATION bin)
 install(TARGETS lanefuzz_mutator lanefuzz_preload lanefuzz_checker DESTINATION lib/lanefuzz)
 install(FILES "${private_folder}/runtime.o" ../fuzz/cli/build/glue.h DESTINATION lib/lanefuzz)
+install(PROGRAMS "${private_folder}/program-target" DESTINATION lib/lanefuzz)
 install(FILES ../fuzz/include/lanefuzz.h DESTINATION include)
 install(EXPORT lanefuzz NAMESPACE lanefuzz:: FILE Program.cmake DESTINATION lib/cmake/lanefuzz)
 install(FILES lanefuzzConfig.cmake ../cmake/AddTarget.cmake "${CMAKE_CURRENT_BINARY_DIR}/lanefuzzConfigVersion.cmake"

@@ -19,6 +19,7 @@ add_executable(lanefuzz
     finding_text.c
     main.c
     minimize_command.c
+    program_target.c
     replay/formats.c
     replay/suite.c
     replay_command.c

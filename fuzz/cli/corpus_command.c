@@ -20,7 +20,7 @@ static void check_arguments(const struct argp_state *state, const struct argumen
         argp_error(state, "say add or prune");
     if (arguments->adding && arguments->words.count < 2)
         argp_error(state, "name the corpus folder, and then the cases or campaign folders to add");
-    if (!arguments->adding && arguments->words.count != 2)
+    if (!arguments->adding && arguments->words.count != (corpus->run.program ? 1 : 2))
         argp_error(state, "name a built target and its corpus folder");
     if (!arguments->adding && (corpus->covering || corpus->expect))
         argp_error(state, "--covering and --expect belong to `corpus add`");
@@ -72,8 +72,8 @@ int command_corpus(int argc, char **argv)
     struct corpus *corpus = &arguments.corpus;
     const char **words = arguments.words.items;
     struct error error;
-    corpus->path = words[arguments.adding ? 0 : 1];
-    if (!arguments.adding)
+    corpus->path = words[arguments.adding ? 0 : arguments.words.count - 1];
+    if (!arguments.adding && !corpus->run.program)
         corpus->run.verifier.path = words[0];
     const bool ok = arguments.adding ? corpus_add(corpus, words + 1, arguments.words.count - 1, &error)
                                      : corpus_prune(corpus, &error);

@@ -7,6 +7,7 @@
 #include "case/input_text.h"
 #include "case/items.h"
 #include "cli/build/words.h"
+#include "protocol/program_command.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -138,7 +139,11 @@ static void print_command(FILE *stream, const struct case_file *file, const char
 {
     struct arena arena = {0};
     struct words command = {0};
-    WORDS_ADD(&arena, &command, "lanefuzz", "replay", path_argument(&arena, settings->path));
+    struct program_command program;
+    const bool is_program = program_command_read(&arena, settings->path, &program);
+    WORDS_ADD(&arena, &command, "lanefuzz", "replay");
+    if (!is_program)
+        WORDS_ADD(&arena, &command, path_argument(&arena, settings->path));
     if (case_path)
         WORDS_ADD(&arena, &command, path_argument(&arena, case_path));
     else
@@ -149,6 +154,12 @@ static void print_command(FILE *stream, const struct case_file *file, const char
         WORDS_ADD(&arena, &command, "--budget", arena_format(&arena, "%" PRIu64, settings->budget));
     if (settings->exit_discards)
         WORDS_ADD(&arena, &command, "--exit-discards");
+    if (is_program && *program.mismatch_text)
+        WORDS_ADD(&arena, &command, arena_format(&arena, "--mismatch-if=%s", program.mismatch_text));
+    if (is_program) {
+        WORDS_ADD(&arena, &command, "--");
+        words_add_all(&arena, &command, program.words);
+    }
     fprintf(stream, "  replay  %s\n", words_adopt(&arena, quote_command(command.items)));
     arena_release(&arena);
 }
@@ -157,6 +168,8 @@ void print_report(FILE *stream, const struct case_file *file, const char *case_p
                   const struct run_options *options)
 {
     print_finding(stream, "", &file->finding);
+    if (text_equal(file->finding.place.file, "<ptx>"))
+        fputs("  to see the line of the source, compile with -lineinfo\n", stream);
     print_launch(stream, file);
     print_inputs(stream, file);
     if (options)

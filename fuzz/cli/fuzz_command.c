@@ -9,6 +9,7 @@
 #include "case/items.h"
 #include "cli/campaign_text.h"
 #include "cli/finding_text.h"
+#include "cli/program_target.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -131,7 +132,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static const struct argp parser = {
     .options = option_list,
     .parser = parse_option,
-    .args_doc = "TARGET -o DIR\nTARGET -o DIR --slurm N [-- SBATCH_FLAG...]",
+    .args_doc = "TARGET -o DIR\n-o DIR -- PROGRAM ARGUMENT...\nTARGET -o DIR --slurm N [-- SBATCH_FLAG...]",
     .doc =
         "Search for inputs on which a built target fails, and leave each failure minimized in DIR/crashes.",
     .children = run_options_parser,
@@ -314,5 +315,9 @@ int command_fuzz(int argc, char **argv)
             .observer = {show_progress, show_finding, show_old_finding, show_warning, show_note, &fuzz},
         }};
     argp_parse(&parser, argc, argv, 0, NULL, &fuzz);
+    struct error error;
+    const char **target = &fuzz.run.verifier.path;
+    if (fuzz.run.program && !(*target = program_target_keep(*target, fuzz.settings.path, &error)))
+        return command_fail(&error);
     return fuzz.slurm_tasks ? submit_campaign(&fuzz) : run_campaign(&fuzz);
 }

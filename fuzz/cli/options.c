@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "case/items.h"
+#include "cli/program_target.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -19,6 +20,7 @@ enum {
     KEY_MEMORY,
     KEY_WARNINGS_AS_ERRORS,
     KEY_EXIT_DISCARDS,
+    KEY_MISMATCH_IF,
     KEY_ACCEPT
 };
 
@@ -34,6 +36,8 @@ static const struct argp_option run_option_list[] = {
     {"accept", KEY_ACCEPT, "ITEMS", 0,
      "Also search with these, as by lf_accept: special-values, large-values, offset-views, side-stream", 0},
     {"memory", KEY_MEMORY, "SIZE", 0, "The most memory for runs, as in 512M or 8G (default: what there is)",
+     0},
+    {"mismatch-if", KEY_MISMATCH_IF, "TEXT", 0, "A whole program that prints this has given a wrong result",
      0},
     {"exit-discards", KEY_EXIT_DISCARDS, NULL, 0, "A launcher that exits or asserts has rejected its input",
      0},
@@ -134,8 +138,22 @@ const struct argp_child check_options_parser[] = {{&check_parser, 0, NULL, 0}, {
 
 static error_t parse_target_option(int key, char *argument, struct argp_state *state)
 {
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = state->input;
+    struct run_options *options = state->input;
+    struct error error;
+    if (key == ARGP_KEY_INIT) {
+        state->child_inputs[0] = options;
+        if ((options->program = program_target_take_words(state)))
+            options->verifier.path = options->program[0];
+    } else if (key == KEY_MISMATCH_IF) {
+        if (!options->program || !*argument)
+            argp_error(state, "--mismatch-if takes a text, and goes with a whole program behind --");
+        options->mismatch_text = argument;
+        return 0;
+    } else if (key == ARGP_KEY_SUCCESS && options->program &&
+               !(options->verifier.path =
+                     program_target_make(options->program, options->mismatch_text, &error))) {
+        exit(command_fail(&error));
+    }
     return parse_run_option(key, argument, state);
 }
 
@@ -146,6 +164,8 @@ const struct argp_child run_options_parser[] = {{&run_parser, 0, "Running the ta
 
 struct verifier *run_options_open(struct run_options *options, struct error *error)
 {
+    if (!program_target_prepare(options->verifier.path, error))
+        return NULL;
     if (options->backend_given)
         return verifier_create(&options->verifier, error);
 
@@ -181,9 +201,9 @@ error_t parse_target_and_case(int key, char *argument, struct argp_state *state,
 {
     if (key == ARGP_KEY_INIT)
         state->child_inputs[0] = options;
-    else if (key == ARGP_KEY_ARG && state->arg_num < 2)
-        *(state->arg_num == 0 ? &options->verifier.path : case_path) = argument;
-    else if (key == ARGP_KEY_END && state->arg_num < 2)
+    else if (key == ARGP_KEY_ARG && !*case_path)
+        *(options->verifier.path ? case_path : &options->verifier.path) = argument;
+    else if (key == ARGP_KEY_END && !*case_path)
         argp_error(state, "name a built target and a case file");
     else
         return ARGP_ERR_UNKNOWN;

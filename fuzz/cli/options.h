@@ -10,6 +10,8 @@ enum { FIRST_COMMAND_KEY = 0x200 };
 // Of every command that runs a target. All zero is the default.
 struct run_options {
     struct verifier_settings verifier; // the command sets `path`
+    const char *const *program;        // a whole program with its arguments, for which the parser sets `path`
+    const char *mismatch_text;
     bool backend_given;
     bool warnings_as_errors;
 };

@@ -139,7 +139,7 @@ static void add_argument(const struct argp_state *state, const char *argument)
 {
     struct replay *replay = state->input;
     struct error error;
-    if (state->arg_num == 0)
+    if (!replay->run.verifier.path)
         replay->run.verifier.path = argument;
     else if (!suite_add(&replay->suite, argument, &error))
         exit(command_fail(&error));
@@ -150,11 +150,12 @@ static void check_arguments(const struct argp_state *state)
     struct replay *replay = state->input;
     struct case_file empty = {0};
     struct error error;
-    if (state->arg_num == 0 || (state->arg_num == 1 && replay->overrides.count == 0))
+    const bool has_cases = state->arg_num > (replay->run.program ? 0 : 1);
+    if (!replay->run.verifier.path || (!has_cases && replay->overrides.count == 0))
         argp_error(state, "name a built target, and then case files, folders or --set NAME=VALUE");
     if (!apply_overrides(replay, &empty, &error))
         exit(command_fail(&error));
-    if (state->arg_num == 1)
+    if (!has_cases)
         ARRAY_PUSH(replay->suite.paths, NULL);
 }
 
@@ -218,9 +219,9 @@ int command_replay(int argc, char **argv)
         {"isolate", KEY_ISOLATE, NULL, 0, "Give every case a process of its own", 0},
         {0},
     };
-    static const struct argp parser = {options, parse_option, "TARGET [CASE|DIR]...",
-                                       "Runs stored cases, or the one input that --set gives.",
-                                       .children = run_options_parser};
+    static const struct argp parser = {
+        options, parse_option, "TARGET [CASE|DIR]...\n[CASE|DIR]... -- PROGRAM [ARGUMENT...]",
+        "Runs stored cases, or the one input that --set gives.", .children = run_options_parser};
     struct replay replay = {
         .suite = {
             .options = &replay.run, .context = &replay, .adjust = apply_overrides, .on_result = take_result}};

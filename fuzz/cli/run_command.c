@@ -1,6 +1,8 @@
 // lanefuzz run [OPTION...] -- PROGRAM [ARGUMENT...]
 #include "base/files.h"
+#include "base/installation.h"
 #include "base/process.h"
+#include "cli/build/words.h"
 #include "cli/options.h"
 #include "cli/run_result.h"
 
@@ -65,7 +67,8 @@ static bool check_program(struct run *run, struct arena *arena, const char *fold
     if (!program_write_request(folder, &run->request, error) ||
         !run_program(run,
                      program_environment(arena, folder,
-                                         run->options.backend_given ? backend_name(settings->backend) : NULL),
+                                         run->options.backend_given ? backend_name(settings->backend) : NULL,
+                                         NULL),
                      error))
         return false;
     run->result.exit_code = exit_code_of(run->status);
@@ -108,7 +111,8 @@ int command_run(int argc, char **argv)
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &run);
     struct arena arena = {0};
     struct error error;
-    const char *folder = program_folder_create(&arena, &error);
+    const char *preload = words_adopt(&arena, installation_find("lib/lanefuzz/preload.so", &error));
+    const char *folder = preload ? program_folder_create(&arena, NULL, preload, &error) : NULL;
     const bool ok = folder && check_program(&run, &arena, folder, &error);
     if (ok)
         (run.json ? run_result_print_json : run_result_print)(&run.result);

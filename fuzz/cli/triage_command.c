@@ -153,6 +153,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static bool export(const struct triage *triage, const struct arguments *arguments, struct error *error)
 {
     const struct case_file *file = triage->has_steady ? &triage->steady : &triage->file;
+    if (arguments->run.program)
+        return error_set(error, "a whole program needs no export: run it with the case's values");
     if (!export_case(arguments->run.verifier.path, triage->stage.variant, file, arguments->export_folder,
                      error))
         return error_prefix(error, "cannot export the case");

@@ -110,7 +110,7 @@ const struct ptx_module *device_module(struct device *device, size_t index, stru
 
 const struct feedback *device_feedback(const struct device *device)
 {
-    return &device->modules.feedback;
+    return device->adopted_feedback ? device->adopted_feedback : &device->modules.feedback;
 }
 
 void device_begin_run(struct device *device, const struct device_settings *settings)

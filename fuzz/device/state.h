@@ -22,6 +22,7 @@ struct device {
     struct device_report report;
     struct allocations allocations;
     struct modules modules;
+    const struct feedback *adopted_feedback; // of a run that a device in another process has made
     struct graphs graphs;
 };
 

@@ -15,6 +15,8 @@ lanefuzz_layer(harness
         coverage/coverage.c coverage/edge_lines.c coverage/host_arithmetic.c coverage/host_trace.c
         coverage/traced_run.c
 
+        program/arguments.c program/server.c program/target.c
+
         worker/afl_loop.c worker/entry.c worker/leaks.c worker/memos.c worker/stand_in.c
         worker/stopwatch.c worker/trials.c
     USES lanefuzz_intercept lanefuzz_oracle lanefuzz_protocol)

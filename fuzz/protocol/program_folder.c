@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/installation.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -13,22 +12,20 @@
 static const char REPORT_SUFFIX[] = ".report";
 
 // LD_PRELOAD cannot hold a path with a space or a colon, which an installation may well have.
-static bool link_preload(struct arena *arena, const char *folder, struct error *error)
+static bool link_preload(struct arena *arena, const char *folder, const char *preload, struct error *error)
 {
     if (strpbrk(folder, " :"))
         return error_set(
             error, "LD_PRELOAD cannot name a file in %s; set TMPDIR to a path without spaces and colons",
             folder);
-    char *installed = installation_find("lib/lanefuzz/preload.so", error);
-    const bool ok = installed && (symlink(installed, arena_format(arena, "%s/preload.so", folder)) == 0 ||
-                                  error_set(error, "cannot write in %s: %s", folder, strerror(errno)));
-    free(installed);
-    return ok;
+    return symlink(preload, arena_format(arena, "%s/preload.so", folder)) == 0 ||
+           error_set(error, "cannot write in %s: %s", folder, strerror(errno));
 }
 
-const char *program_folder_create(struct arena *arena, struct error *error)
+const char *program_folder_create(struct arena *arena, const char *parent, const char *preload,
+                                  struct error *error)
 {
-    const char *parent = getenv("TMPDIR");
+    parent = parent ? parent : getenv("TMPDIR");
     char *pattern = arena_format(arena, "%s/lanefuzz-XXXXXX", parent && *parent ? parent : "/tmp");
     char *folder = arena_allocate(arena, PATH_MAX, 1);
     // The path is absolute, as the program may change its own folder.
@@ -36,26 +33,28 @@ const char *program_folder_create(struct arena *arena, struct error *error)
         error_set(error, "cannot make the folder %s: %s", pattern, strerror(errno));
         return NULL;
     }
-    if (link_preload(arena, folder, error))
+    if (!preload || link_preload(arena, folder, preload, error))
         return folder;
     rmdir(folder);
     return NULL;
 }
 
-static const char *with_more(struct arena *arena, const char *variable, const char *more)
+static const char *appended(struct arena *arena, const char *variable, const char *more)
 {
     const char *given = getenv(variable);
     return arena_format(arena, "%s=%s%s%s", variable, given ? given : "", given && *given ? ":" : "", more);
 }
 
-const char *const *program_environment(struct arena *arena, const char *folder, const char *backend)
+const char *const *program_environment(struct arena *arena, const char *folder, const char *backend,
+                                       const char *more)
 {
     const char *changes[] = {
         arena_format(arena, PROGRAM_FOLDER_VARIABLE "=%s", folder),
         backend ? arena_format(arena, PROGRAM_BACKEND_VARIABLE "=%s", backend) : PROGRAM_BACKEND_VARIABLE,
-        with_more(arena, "LD_PRELOAD", arena_format(arena, "%s/preload.so", folder)),
+        appended(arena, "LD_PRELOAD", arena_format(arena, "%s/preload.so", folder)),
         // AddressSanitizer wants to be the first library, lest one before it define malloc.
-        with_more(arena, "ASAN_OPTIONS", "verify_asan_link_order=0"),
+        appended(arena, "ASAN_OPTIONS", "verify_asan_link_order=0"),
+        more,
         NULL,
     };
     return arena_copy(arena, (const void *)changes, COUNT_OF(changes), sizeof *changes);

@@ -13,10 +13,13 @@
 // "gpu" or "cpu". Without it, a process tries one and then the other.
 #define PROGRAM_BACKEND_VARIABLE "LANEFUZZ_BACKEND"
 
-// Makes a temporary one; NULL on failure.
-const char *program_folder_create(struct arena *arena, struct error *error);
-// For process_settings. `backend` is NULL to leave the choice to each process.
-const char *const *program_environment(struct arena *arena, const char *folder, const char *backend);
+// Makes a temporary one, in TMPDIR unless a parent is given; NULL on failure. `preload` is that library's
+// path.
+const char *program_folder_create(struct arena *arena, const char *parent, const char *preload,
+                                  struct error *error);
+// For process_settings. `backend` is NULL to leave the choice to each process. `more` may be NULL.
+const char *const *program_environment(struct arena *arena, const char *folder, const char *backend,
+                                       const char *more);
 
 bool program_write_request(const char *folder, const struct request *request, struct error *error);
 bool program_read_request(const char *folder, struct request *request, struct error *error);

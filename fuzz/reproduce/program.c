@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "protocol/program_command.h"
 #include "reproduce/worker.h"
 
 #include <stdlib.h>
@@ -28,6 +29,11 @@ void program_open(struct program *program, const char *path)
         else
             free(candidate);
     }
+    struct arena arena = {0};
+    struct program_command command;
+    if (program_command_read(&arena, optimized, &command))
+        add_file(program, command.path);
+    arena_release(&arena);
     free(optimized);
 }
 

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "intercept/intercept.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -59,21 +58,19 @@ static uint32_t add_function(json_t *files, uint32_t first_edge, const struct pt
     return count;
 }
 
-bool edge_lines_write(struct shared_memory *shared, struct error *error)
+bool edge_lines_write(struct device *device, const char *path, uint32_t *count, struct error *error)
 {
     json_t *files = json_object();
-    uint32_t count = 0;
-    for (size_t i = 0; i < device_module_count(intercept_device()); i++) {
+    *count = 0;
+    for (size_t i = 0; i < device_module_count(device); i++) {
         struct numbering numbering;
-        const struct ptx_module *module = device_module(intercept_device(), i, &numbering);
+        const struct ptx_module *module = device_module(device, i, &numbering);
         for (size_t j = 0; j < module->function_count; j++)
             if (module->functions[j]->edge)
-                count += add_function(files, numbering.first_edge, module->functions[j]);
+                *count += add_function(files, numbering.first_edge, module->functions[j]);
     }
-    shared->edge_count = count;
-    shared->edge_end = device_feedback(intercept_device())->edge_count;
     char *text = memory_require(json_dumps(files, JSON_COMPACT));
-    const bool ok = file_write_quickly(shared->edge_lines, text, strlen(text), error);
+    const bool ok = file_write_quickly(path, text, strlen(text), error);
     free(text);
     json_decref(files);
     return ok;

@@ -1,8 +1,7 @@
-// Which source lines each device edge leads to, so that a campaign's reached edges can be shown as lines.
+// Which source lines each edge of the kernels leads to, for a campaign's report.
 #pragma once
 
-#include "protocol/shared_memory.h"
+#include "device/device.h"
 
-// Sets the shared count of edges, and writes its `edge_lines`: a JSON object that maps each source file to a
-// list of [edge, line].
-bool edge_lines_write(struct shared_memory *shared, struct error *error);
+// Counts the edges, and writes a JSON object that maps each source file to a list of [edge, line].
+bool edge_lines_write(struct device *device, const char *path, uint32_t *count, struct error *error);

@@ -7,8 +7,8 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "harness/preload/checker.h"
-#include "harness/program/exports.h"
+#include "harness/checker/exports.h"
+#include "harness/preload/loader.h"
 #include "intercept/families.h"
 #include "intercept/foreign.h"
 

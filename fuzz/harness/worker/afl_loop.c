@@ -3,8 +3,10 @@
 
 #include "base/clock.h"
 #include "harness/coverage/edge_lines.h"
+#include "harness/program/target.h"
 #include "harness/worker/stand_in.h"
 #include "harness/worker/trials.h"
+#include "intercept/process.h"
 #include "protocol/unconfirmed.h"
 
 #include <signal.h>
@@ -82,6 +84,17 @@ static void serve_test_cases(struct stand_in *stand_in, struct batch *batch)
     }
 }
 
+static bool write_edge_lines(struct shared_memory *shared, struct error *error)
+{
+    if (program_target_is_present())
+        return program_target_write_edge_lines(shared, error);
+    uint32_t count;
+    const bool ok = edge_lines_write(intercept_device(), shared->edge_lines, &count, error);
+    shared->edge_count = count;
+    shared->edge_end = device_feedback(intercept_device())->edge_count;
+    return ok;
+}
+
 int afl_loop(const struct target *target)
 {
     (void)afl_signatures[0], (void)afl_signatures[1];
@@ -92,7 +105,7 @@ int afl_loop(const struct target *target)
         fprintf(stderr, "lanefuzz: %s\n", error.message);
         return 2;
     }
-    if (job == shared->jobs && !edge_lines_write(shared, &error))
+    if (job == shared->jobs && !write_edge_lines(shared, &error))
         shared_memory_fail(shared, &error);
 
     // afl-fuzz gives the fork server a process group, which also takes in what the target starts.

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "harness/program/target.h"
 #include "intercept/intercept.h"
 
 // The processor's clock takes a system call, so it is asked only about a lap that may have been interrupted.
@@ -58,6 +59,8 @@ static double end_lap_on_gpu(struct stopwatch *watch, double seconds)
 double stopwatch_end_lap(struct stopwatch *watch)
 {
     const double seconds = clock_seconds() - watch->lap_start, before = watch->processor_seconds;
+    if (program_target_is_present()) // another process has done the work
+        return seconds;
     if (watch->is_on_gpu)
         return end_lap_on_gpu(watch, seconds);
     watch->processor_seconds += seconds;

@@ -1,12 +1,14 @@
 // Tells the lanefuzz command what this process has seen. Lock the device to pass its report.
 #pragma once
 
-#include "device/report.h"
+#include "device/device.h"
 
 // Each ends the process if it cannot do its job, as silence would read as a pass.
 void reporter_read_request(struct request *request);
-// `platform` is NULL if no device has been started.
-void reporter_begin(const struct platform *platform);
+// Once the device has started. Unless `feedback` is NULL, it is passed on at the end.
+void reporter_begin(const struct platform *platform, const struct feedback *feedback);
+// For the search: how many edges the kernels have, and their lines.
+void reporter_describe_edges(struct device *device);
 // Each signature is passed on once.
 void reporter_warn(const struct finding *warning);
 // Leaves the report without any.

@@ -1,4 +1,4 @@
-#include "harness/preload/checker.h"
+#include "harness/preload/loader.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -33,6 +33,11 @@ void *checker_function(const char *prefix, const char *name)
     char symbol[256];
     TEXT_SET(symbol, "%s%s", prefix, name);
     return dlsym(library, symbol);
+}
+
+bool checker_is_open(void)
+{
+    return library;
 }
 
 bool checker_is_being_opened(void)

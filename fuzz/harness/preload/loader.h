@@ -6,6 +6,7 @@
 
 // NULL if neither it nor the CUDA runtime that it is linked with has such a function.
 void *checker_function(const char *prefix, const char *name);
+bool checker_is_open(void);
 // Whether this thread is opening it, so that what is being loaded is lanefuzz's own.
 bool checker_is_being_opened(void);
 

@@ -1,4 +1,4 @@
-#include "harness/program/own_code.h"
+#include "harness/checker/own_code.h"
 
 #include "base/text.h"
 #include "intercept/host_lines.h"

@@ -1,6 +1,8 @@
-#include "harness/program/reporter.h"
+#include "harness/checker/reporter.h"
 
 #include "base/text.h"
+#include "harness/coverage/edge_lines.h"
+#include "protocol/program_feedback.h"
 #include "protocol/program_folder.h"
 #include "protocol/signals.h"
 
@@ -12,6 +14,7 @@
 static struct {
     char *folder;
     struct greeting greeting;
+    const struct feedback *feedback;
     char *path;
     pid_t process; // that began that file
     ARRAY(uint64_t) warned;
@@ -39,23 +42,36 @@ _Noreturn static void fail_to_write(void)
     error_exit(text_format("cannot write a report in %s: %s", reporter.folder, strerror(errno)));
 }
 
-void reporter_begin(const struct platform *platform)
+static void begin_file(void)
 {
     TEXT_SET(reporter.greeting.target, "%s", program_invocation_short_name);
-    if (platform) {
-        reporter.greeting.platform = *platform;
-        reporter.greeting.ready = true;
-    }
     free(reporter.path);
     reporter.process = getpid();
     if (!(reporter.path = program_begin_report(reporter.folder, &reporter.greeting)))
         fail_to_write();
 }
 
+void reporter_begin(const struct platform *platform, const struct feedback *feedback)
+{
+    reporter.greeting.platform = *platform;
+    reporter.greeting.ready = true;
+    reporter.feedback = feedback;
+    begin_file();
+}
+
+void reporter_describe_edges(struct device *device)
+{
+    struct program_feedback feedback = {.feedback = *device_feedback(device)};
+    char *path = text_format("%s/" PROGRAM_EDGE_LINES, reporter.folder);
+    edge_lines_write(device, path, &feedback.edges_in_use, &(struct error){0});
+    free(path);
+    program_write_feedback(reporter.folder, &feedback);
+}
+
 static void send(const struct verdict *verdict)
 {
     if (reporter.process != getpid())
-        reporter_begin(NULL);
+        begin_file();
     if (!program_add_verdict(reporter.path, verdict))
         fail_to_write();
 }
@@ -103,7 +119,13 @@ void reporter_conclude(struct device_report *report)
     verdict.error = report->error;
     verdict.launch_count = report->launch_count;
     verdict.may_deadlock = report->may_deadlock;
+    verdict.needs_full_budget = report->out_of_budget;
     send(&verdict);
+    if (!reporter.feedback)
+        return;
+    struct program_feedback feedback = {.feedback = *reporter.feedback};
+    memcpy(feedback.launches, report->launches, sizeof feedback.launches);
+    program_write_feedback(reporter.folder, &feedback);
 }
 
 void reporter_stop(struct device_report *report)

@@ -1,10 +1,10 @@
-#include "harness/program/page_faults.h"
+#include "harness/checker/page_faults.h"
 
 #include "base/host.h"
 #include "base/text.h"
 #include "device/device.h"
 #include "device/faults.h"
-#include "harness/program/reporter.h"
+#include "harness/checker/reporter.h"
 
 #include <signal.h>
 

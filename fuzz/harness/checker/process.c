@@ -1,15 +1,17 @@
 // Checks one process of a whole program, from its first CUDA call to its exit.
 #include "base/text.h"
 #include "device/faults.h"
-#include "harness/program/exports.h"
-#include "harness/program/own_code.h"
-#include "harness/program/page_faults.h"
-#include "harness/program/reporter.h"
+#include "harness/checker/exports.h"
+#include "harness/checker/own_code.h"
+#include "harness/checker/page_faults.h"
+#include "harness/checker/reporter.h"
 #include "intercept/foreign.h"
 #include "intercept/intercept.h"
+#include "intercept/runtime/registration.h"
 #include "protocol/program_folder.h"
 
 #include <cuda_runtime_api.h>
+#include <execinfo.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,6 +19,7 @@ const bool lf_has_foreign_libraries = false;
 
 static struct {
     struct device *device; // once it has started
+    struct device *prepared;
     pid_t starter;
     bool has_hidden_code, is_exiting;
     ARRAY(struct runtime {
@@ -90,9 +93,15 @@ static bool check_runtimes(struct error *error)
     return true;
 }
 
+static bool is_chosen(enum backend *backend)
+{
+    const char *chosen = getenv(PROGRAM_BACKEND_VARIABLE);
+    return chosen && backend_parse(chosen, backend);
+}
+
 static struct device *start_on(enum backend backend, struct platform *platform, struct error *error)
 {
-    struct device *device = device_create(backend);
+    struct device *device = process.prepared ? process.prepared : device_create(backend);
     if (device_start(device, platform, error))
         return device;
     device_destroy(device);
@@ -102,8 +111,7 @@ static struct device *start_on(enum backend backend, struct platform *platform, 
 static struct device *start_device(struct platform *platform, struct error *error)
 {
     enum backend backend;
-    const char *chosen = getenv(PROGRAM_BACKEND_VARIABLE);
-    if (chosen && backend_parse(chosen, &backend))
+    if (is_chosen(&backend))
         return start_on(backend, platform, error);
     struct device *device = start_on(BACKEND_GPU, platform, error);
     return device ? device : start_on(BACKEND_CPU, platform, error);
@@ -118,7 +126,7 @@ static void start(void)
     reporter_read_request(&request);
     if (!check_runtimes(&error) || !(process.device = start_device(&platform, &error)))
         reporter_give_up(&error);
-    reporter_begin(&platform);
+    reporter_begin(&platform, request.want_coverage ? device_feedback(process.device) : NULL);
     intercept_set_device(process.device);
     intercept_begin_run(
         &(struct device_settings){.conditions = request.input.conditions,
@@ -134,6 +142,19 @@ static void start(void)
 __attribute__((constructor)) static void await_first_call(void)
 {
     intercept_start_on_demand(start);
+}
+
+bool lf_prepare_for_forks(void)
+{
+    enum backend backend;
+    if (process.device || !is_chosen(&backend))
+        return false;
+    process.prepared = device_create(backend);
+    // If a file cannot be loaded, its first launch says so.
+    registration_load(process.prepared, &(struct error){0});
+    reporter_describe_edges(process.prepared);
+    backtrace(&(void *){NULL}, 1); // loads the unwinder
+    return true;
 }
 
 void lf_note_hidden_code(const char *path)
