@@ -66,6 +66,7 @@ static void finish_work(void)
         return;
     device_synchronize(process.device);
     after_call();
+    reporter_send_feedback(&process.device->report);
     process.is_exiting = true;
 }
 

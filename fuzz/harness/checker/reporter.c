@@ -121,6 +121,10 @@ void reporter_conclude(struct device_report *report)
     verdict.may_deadlock = report->may_deadlock;
     verdict.needs_full_budget = report->out_of_budget;
     send(&verdict);
+}
+
+void reporter_send_feedback(const struct device_report *report)
+{
     if (!reporter.feedback)
         return;
     struct program_feedback feedback = {.feedback = *reporter.feedback};
@@ -130,6 +134,7 @@ void reporter_conclude(struct device_report *report)
 
 void reporter_stop(struct device_report *report)
 {
+    reporter_send_feedback(report);
     reporter_conclude(report);
     if (ftrylockfile(stdout) == 0)
         fflush(stdout);
