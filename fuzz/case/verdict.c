@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "case/fields.h"
 
+#include <ctype.h>
+#include <stdlib.h>
+
 static const char *const backend_names[] = {"cpu", "gpu", "plain", NULL};
 
 const struct field platform_fields[] = {
@@ -52,4 +55,21 @@ bool verdict_is_checked(const struct verdict *verdict)
 bool verdict_shows(const struct verdict *verdict, uint64_t signature)
 {
     return verdict->outcome == OUTCOME_FINDING && finding_signature(&verdict->finding) == signature;
+}
+
+bool architecture_parse(const char *name, unsigned *architecture)
+{
+    name += text_starts_with(name, "sm_")        ? strlen("sm_")
+            : text_starts_with(name, "compute_") ? strlen("compute_")
+                                                 : 0;
+    char *end;
+    unsigned long number = isdigit((unsigned char)*name) ? strtoul(name, &end, 10) : 0;
+    if (number == 0 || number > 999)
+        return false;
+    if (end[0] == '.' && isdigit((unsigned char)end[1])) {
+        number = 10 * number + (unsigned long)(end[1] - '0');
+        end += 2;
+    }
+    *architecture = (unsigned)number;
+    return number >= 50 && number <= 999 && (!*end || text_equal(end, "a") || text_equal(end, "f"));
 }

@@ -80,6 +80,12 @@ struct platform {
     char variant[16]; // empty for the optimized build
 };
 
+// Names the GPU that the executor answers as. `--arch` sets it, so that it reaches each process that runs the
+// target.
+#define ARCHITECTURE_VARIABLE "LANEFUZZ_ARCH"
+// Takes "sm_86", "compute_86", "86", "8.6" or "sm_90a".
+bool architecture_parse(const char *name, unsigned *architecture);
+
 const char *backend_name(enum backend backend);
 bool backend_parse(const char *name, enum backend *backend);
 

@@ -271,6 +271,8 @@ static const char *const *task_options(const struct fuzz *fuzz, struct arena *ar
         verifier->limits.memory_bytes
             ? arena_format(arena, "--memory=%" PRIu64, verifier->limits.memory_bytes)
             : NULL,
+        getenv(ARCHITECTURE_VARIABLE) ? arena_format(arena, "--arch=%s", getenv(ARCHITECTURE_VARIABLE))
+                                      : NULL,
         verifier->exit_discards ? "--exit-discards" : NULL,
         fuzz->run.warnings_as_errors ? "--warnings-as-errors" : NULL,
     };

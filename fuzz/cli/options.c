@@ -15,6 +15,7 @@
 
 enum {
     KEY_BACKEND = 0x100,
+    KEY_ARCH,
     KEY_TARGET,
     KEY_BUDGET,
     KEY_MEMORY,
@@ -26,6 +27,7 @@ enum {
 
 static const struct argp_option check_option_list[] = {
     {"backend", KEY_BACKEND, "WHICH", 0, "auto (the default: the GPU if there is one), gpu or cpu", 0},
+    {"arch", KEY_ARCH, "SM", 0, "The GPU that the executor answers as, such as sm_86 (default: as built)", 0},
     {"budget", KEY_BUDGET, "TURNS", 0, "Loop turns of one thread before it counts as hanging", 0},
     {"warnings-as-errors", KEY_WARNINGS_AS_ERRORS, NULL, 0, "Exit with 1 after a warning too", 0},
     {0},
@@ -109,6 +111,10 @@ static error_t parse_run_option(int key, char *argument, struct argp_state *stat
     case KEY_BACKEND:
         parse_backend(state, argument, options);
         return 0;
+    case KEY_ARCH:
+        if (!architecture_parse(argument, &(unsigned){0}))
+            argp_error(state, "--arch takes an architecture such as sm_86, not \"%s\"", argument);
+        return setenv(ARCHITECTURE_VARIABLE, argument, true) == 0 ? 0 : errno;
     case KEY_TARGET:
         options->verifier.target = argument;
         return 0;

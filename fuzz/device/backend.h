@@ -58,6 +58,11 @@ struct backend_calls {
     CUresult (*create_array)(struct device *device, CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shape);
     CUresult (*describe_array)(struct device *device, CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array);
     CUresult (*destroy_array)(struct device *device, CUarray array);
+    CUresult (*create_mipmap)(struct device *device, CUmipmappedArray *mipmap,
+                              const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned level_count);
+    CUresult (*get_mipmap_level)(struct device *device, CUarray *array, CUmipmappedArray mipmap,
+                                 unsigned level);
+    CUresult (*destroy_mipmap)(struct device *device, CUmipmappedArray mipmap);
     // Without `sampling`, it is a surface object.
     CUresult (*create_texture)(struct device *device, CUtexObject *object, const CUDA_RESOURCE_DESC *resource,
                                const CUDA_TEXTURE_DESC *sampling, const CUDA_RESOURCE_VIEW_DESC *view);

@@ -1,4 +1,4 @@
-// The GPU that the executor answers as: an H100.
+// The most that a GPU which the executor answers as may have: the figures of an H100.
 #pragma once
 
 enum {

@@ -34,14 +34,10 @@ LF_TARGET(across_files)
 
 LF_TARGET(foreign_runtime)
 {
-    cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
-    cudaArray_t array;
-    cudaExtent extent;
     size_t n = lf_size("n", 1, 32);
-    lf_check(cudaMalloc3DArray(&array, &format, make_cudaExtent(n, 2, 3), 0) == cudaSuccess, "no array");
-    cudaArrayGetInfo(NULL, &extent, NULL, array);
-    cudaFreeArray(array);
-    lf_check(extent.width == n && extent.height == 2 && extent.depth == 3, "the arguments were changed");
+    char *in = lf_input(char, "in", n), *out = lf_output(char, "out", n);
+    cudaMemcpyPeer(out, 0, in, 0, n);
+    memcpy(lf_host(out), lf_host(in), n);
 }
 
 LF_TARGET(foreign_driver)

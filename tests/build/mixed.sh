@@ -9,7 +9,7 @@ if [[ $BACKEND == gpu ]]; then
     run 0 "${replay[@]}" foreign_driver
 else
     run 2 "${replay[@]}" foreign_runtime
-    says cudaArrayGetInfo
+    says cudaMemcpyPeer
     run 2 "${replay[@]}" foreign_driver
     says cuDriverGetVersion
 fi

@@ -1,8 +1,11 @@
-foreach(name runtime host_races graphs)
+foreach(name runtime host_races graphs textures)
     lanefuzz_test_target(${name} SOURCES ${name}.cu)
     lanefuzz_shell_test(${name} SCRIPT verdicts.sh ARGS ${name} EACH_BACKEND)
 endforeach()
 lanefuzz_shell_test(graphs.lifetime SCRIPT graphs.sh EACH_BACKEND)
+
+lanefuzz_test_target(architecture SOURCES architecture.cu FLAGS -arch=sm_86)
+lanefuzz_shell_test(architecture SCRIPT architecture.sh)
 
 lanefuzz_test_target(foreign SOURCES foreign.cu FLAGS --default-stream per-thread)
 lanefuzz_shell_test(foreign SCRIPT foreign.sh EACH_BACKEND)

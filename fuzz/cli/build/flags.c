@@ -48,7 +48,7 @@ static const struct option {
 
 enum {
     ARCHITECTURE_WITHOUT_GPU = 80, // the oldest with bfloat16, warp reductions and asynchronous copies
-    EXECUTOR_ARCHITECTURE = 90,    // which it reports to the target
+    EXECUTOR_ARCHITECTURE = 90,    // the newest whose instructions have been compared with a GPU's
 };
 
 struct flag {

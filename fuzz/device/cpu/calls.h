@@ -27,6 +27,8 @@ CPU_CALL(read);
 CPU_CALL(transfer);
 
 // model.c
+// That of the newest code that is loaded, unless the user has chosen one.
+bool cpu_choose_architecture(struct device *device, struct error *error);
 CPU_CALL(identify);
 CPU_CALL(get_attribute);
 CPU_CALL(get_limit);
@@ -59,5 +61,8 @@ CPU_CALL(time_events);
 CPU_CALL(create_array);
 CPU_CALL(describe_array);
 CPU_CALL(destroy_array);
+CPU_CALL(create_mipmap);
+CPU_CALL(get_mipmap_level);
+CPU_CALL(destroy_mipmap);
 CPU_CALL(create_texture);
 CPU_CALL(destroy_texture);

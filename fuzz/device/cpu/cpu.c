@@ -24,9 +24,8 @@ static void create(struct device *device)
 
 static bool start(struct device *device, struct platform *platform, struct error *error)
 {
-    (void)device, (void)error;
     TEXT_SET(platform->device, "the PTX executor");
-    return true;
+    return cpu_choose_architecture(device, error);
 }
 
 static void destroy(struct device *device)
@@ -38,6 +37,7 @@ static void destroy(struct device *device)
     executor_destroy(cpu->executor);
     host_races_destroy(cpu->host_races);
     free(cpu->operations.items);
+    free(cpu->mipmaps.items);
     free(cpu);
 }
 
@@ -110,6 +110,9 @@ const struct backend_calls cpu_backend = {
     .create_array = cpu_create_array,
     .describe_array = cpu_describe_array,
     .destroy_array = cpu_destroy_array,
+    .create_mipmap = cpu_create_mipmap,
+    .get_mipmap_level = cpu_get_mipmap_level,
+    .destroy_mipmap = cpu_destroy_mipmap,
     .create_texture = cpu_create_texture,
     .destroy_texture = cpu_destroy_texture,
     .encode_tensor_map = cpu_encode_tensor_map,

@@ -5,18 +5,64 @@
 #include "device/fatbin.h"
 #include "ptx/limits.h"
 
+#include <stdlib.h>
+
 enum {
     WARP_THREADS = 32,
-    PROCESSOR_THREADS = WARPS_A_MULTIPROCESSOR * WARP_THREADS,
     // For a kernel that came without machine code. With this count, registers limit no launch.
     DEFAULT_REGISTERS = 32,
     REGISTERS_A_MULTIPROCESSOR = 65536,
-    ARCHITECTURE = 90,
+    KIBIBYTE = 1024,
+    USUAL_ARCHITECTURE = 90, // where no code tells
 };
+
+// What changes with the compute capability, by the programming guide's table. A row holds up to the next.
+static const struct generation {
+    unsigned architecture;
+    int threads, blocks, shared_kibibytes, block_shared_kibibytes; // the first three of a multiprocessor
+} generations[] = {
+    {50, 2048, 32, 64, 48},   {70, 2048, 32, 96, 96},    {75, 1024, 16, 64, 64},    {80, 2048, 32, 164, 163},
+    {86, 1536, 16, 100, 99},  {87, 1536, 16, 164, 163},  {88, 1536, 16, 100, 99},   {89, 1536, 24, 100, 99},
+    {90, 2048, 32, 228, 227}, {101, 1536, 24, 228, 227}, {103, 2048, 32, 228, 227}, {110, 1536, 24, 228, 227},
+    {120, 1536, 24, 100, 99},
+};
+
+static const struct generation *generation_of(const struct device *device)
+{
+    const struct generation *generation = &generations[COUNT_OF(generations) - 1];
+    while (generation > generations && generation->architecture > device->cpu->architecture)
+        generation--;
+    return generation;
+}
+
+static int reserved_shared_bytes(const struct device *device)
+{
+    return device->cpu->architecture >= 80 ? RESERVED_SHARED_BYTES : 0;
+}
+
+bool cpu_choose_architecture(struct device *device, struct error *error)
+{
+    struct cpu *cpu = device->cpu;
+    const char *chosen = getenv(ARCHITECTURE_VARIABLE);
+    if (chosen && *chosen)
+        return (cpu->is_architecture_chosen = architecture_parse(chosen, &cpu->architecture)) ||
+               error_set(error, ARCHITECTURE_VARIABLE " must name an architecture such as sm_86, not \"%s\"",
+                         chosen);
+    for (size_t i = 0; i < device->modules.loaded.count; i++) {
+        const struct module *module = device->modules.loaded.items[i];
+        for (size_t k = 0; k < module->units.count; k++)
+            if (module->units.items[k].ptx)
+                cpu->architecture = MAX(cpu->architecture, module->units.items[k].ptx->target);
+    }
+    if (!cpu->architecture)
+        cpu->architecture = USUAL_ARCHITECTURE;
+    return true;
+}
 
 #define IS(name) [CU_DEVICE_ATTRIBUTE_##name]
 
-// What is not listed is a feature that the model lacks, and so 0.
+// Those of an H100 that hold for every generation. What is listed nowhere is a feature that the model lacks,
+// and so 0.
 static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     IS(MAX_THREADS_PER_BLOCK) = MAX_BLOCK_THREADS,
     IS(MAX_BLOCK_DIM_X) = MAX_BLOCK_THREADS,
@@ -26,19 +72,12 @@ static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     IS(MAX_GRID_DIM_Y) = MAX_GRID_YZ,
     IS(MAX_GRID_DIM_Z) = MAX_GRID_YZ,
     IS(MAX_SHARED_MEMORY_PER_BLOCK) = DEFAULT_SHARED_BYTES,
-    IS(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) = OPT_IN_SHARED_BYTES,
-    IS(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) = SHARED_BYTES_A_MULTIPROCESSOR,
-    IS(RESERVED_SHARED_MEMORY_PER_BLOCK) = RESERVED_SHARED_BYTES,
     IS(TOTAL_CONSTANT_MEMORY) = 65536,
     IS(WARP_SIZE) = WARP_THREADS,
     IS(MAX_PITCH) = INT32_MAX,
     IS(MAX_REGISTERS_PER_BLOCK) = REGISTERS_A_MULTIPROCESSOR,
     IS(MAX_REGISTERS_PER_MULTIPROCESSOR) = REGISTERS_A_MULTIPROCESSOR,
     IS(MULTIPROCESSOR_COUNT) = MULTIPROCESSORS,
-    IS(MAX_THREADS_PER_MULTIPROCESSOR) = PROCESSOR_THREADS,
-    IS(MAX_BLOCKS_PER_MULTIPROCESSOR) = BLOCKS_A_MULTIPROCESSOR,
-    IS(COMPUTE_CAPABILITY_MAJOR) = ARCHITECTURE / 10,
-    IS(COMPUTE_CAPABILITY_MINOR) = ARCHITECTURE % 10,
     IS(CLOCK_RATE) = 1980000,
     IS(MEMORY_CLOCK_RATE) = 2619000,
     IS(GLOBAL_MEMORY_BUS_WIDTH) = 5120,
@@ -116,10 +155,22 @@ void cpu_identify(struct device *device, struct device_identity *identity)
 
 CUresult cpu_get_attribute(struct device *device, int *value, CUdevice_attribute attribute)
 {
-    (void)device;
     if (attribute <= 0 || attribute >= CU_DEVICE_ATTRIBUTE_MAX)
         return CUDA_ERROR_INVALID_VALUE;
-    *value = attributes[attribute];
+    const struct generation *generation = generation_of(device);
+    const int architecture = (int)device->cpu->architecture;
+    const int of_generation[CU_DEVICE_ATTRIBUTE_MAX] = {
+        IS(COMPUTE_CAPABILITY_MAJOR) = architecture / 10,
+        IS(COMPUTE_CAPABILITY_MINOR) = architecture % 10,
+        IS(MAX_THREADS_PER_MULTIPROCESSOR) = generation->threads,
+        IS(MAX_BLOCKS_PER_MULTIPROCESSOR) = generation->blocks,
+        IS(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) = generation->shared_kibibytes * KIBIBYTE,
+        IS(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) = generation->block_shared_kibibytes * KIBIBYTE,
+        IS(RESERVED_SHARED_MEMORY_PER_BLOCK) = reserved_shared_bytes(device),
+        IS(CLUSTER_LAUNCH) = architecture >= 90,
+        IS(TENSOR_MAP_ACCESS_SUPPORTED) = architecture >= 90,
+    };
+    *value = attributes[attribute] + of_generation[attribute];
     return CUDA_SUCCESS;
 }
 
@@ -155,6 +206,12 @@ bool cpu_load_kernel(struct device *device, struct kernel *kernel)
     if (!kernel->function)
         return report_stop(&device->report, STOP_UNSUPPORTED, "the cpu back end cannot run the kernel %s: %s",
                            kernel->short_name, module_why_closed(kernel->module));
+    if (device->cpu->is_architecture_chosen && kernel->function->module->target > device->cpu->architecture)
+        return report_stop(
+            &device->report, STOP_FAILED,
+            "%s was built for %s, which a GPU of sm_%u cannot run; build the target with `-- -arch=sm_%u`",
+            kernel->short_name, kernel->function->module->target_name, device->cpu->architecture,
+            device->cpu->architecture);
     if (is_fatbin(kernel->module->image))
         kernel->registers = fatbin_registers(kernel->module->image, kernel->name);
     kernel->max_threads = MIN(max_threads_of(kernel->function), threads_that_fit(kernel->registers));
@@ -172,13 +229,12 @@ static uint32_t registers_of(const struct kernel *kernel)
 CUresult cpu_get_kernel_attribute(struct device *device, int *value, CUfunction_attribute attribute,
                                   struct kernel *kernel)
 {
-    (void)device;
     const int values[CU_FUNC_ATTRIBUTE_MAX] = {
         [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = (int)kernel->max_threads,
         [CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = (int)kernel->static_shared_bytes,
         [CU_FUNC_ATTRIBUTE_NUM_REGS] = (int)registers_of(kernel),
         [CU_FUNC_ATTRIBUTE_PTX_VERSION] = (int)kernel->function->module->target,
-        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = ARCHITECTURE,
+        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = (int)device->cpu->architecture,
         [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = (int)kernel->max_dynamic_shared_bytes,
         [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = CU_SHAREDMEM_CARVEOUT_DEFAULT,
     };
@@ -191,11 +247,11 @@ CUresult cpu_get_kernel_attribute(struct device *device, int *value, CUfunction_
 CUresult cpu_set_kernel_attribute(struct device *device, struct kernel *kernel,
                                   CUfunction_attribute attribute, int value)
 {
-    (void)device;
     bool is_valid =
         attribute > CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET && attribute < CU_FUNC_ATTRIBUTE_MAX;
     if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
-        is_valid = value >= 0 && (uint32_t)value + kernel->static_shared_bytes <= OPT_IN_SHARED_BYTES;
+        is_valid = value >= 0 && (uint32_t)value + kernel->static_shared_bytes <=
+                                     (uint32_t)generation_of(device)->block_shared_kibibytes * KIBIBYTE;
     else if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
         is_valid = value >= CU_SHAREDMEM_CARVEOUT_DEFAULT && value <= CU_SHAREDMEM_CARVEOUT_MAX_SHARED;
     return is_valid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -204,17 +260,17 @@ CUresult cpu_set_kernel_attribute(struct device *device, struct kernel *kernel,
 CUresult cpu_count_resident_blocks(struct device *device, int *blocks, struct kernel *kernel, int threads,
                                    size_t shared_bytes)
 {
-    (void)device;
+    const struct generation *generation = generation_of(device);
     if (threads <= 0)
         return CUDA_ERROR_INVALID_VALUE;
     *blocks = 0;
     if ((uint32_t)threads <= kernel->max_threads && shared_bytes <= kernel->max_dynamic_shared_bytes) {
-        const size_t by_threads = MIN(threads_that_fit(registers_of(kernel)), PROCESSOR_THREADS) /
+        const size_t by_threads = MIN(threads_that_fit(registers_of(kernel)), (uint32_t)generation->threads) /
                                   align_up((size_t)threads, WARP_THREADS);
         const size_t by_memory =
-            SHARED_BYTES_A_MULTIPROCESSOR /
-            align_up(shared_bytes + kernel->static_shared_bytes + RESERVED_SHARED_BYTES, 128);
-        *blocks = (int)MIN(MIN(by_threads, by_memory), BLOCKS_A_MULTIPROCESSOR);
+            (size_t)generation->shared_kibibytes * KIBIBYTE /
+            align_up(MAX(shared_bytes + kernel->static_shared_bytes + reserved_shared_bytes(device), 1), 128);
+        *blocks = (int)MIN(MIN(by_threads, by_memory), (size_t)generation->blocks);
     }
     return CUDA_SUCCESS;
 }

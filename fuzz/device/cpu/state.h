@@ -40,6 +40,12 @@ struct mapping {
     bool is_at_slot; // the host reaches it at its device address
 };
 
+// Its handle is that of its first level.
+struct mipmap {
+    CUarray levels[MAX_MIPMAP_LEVELS];
+    unsigned count;
+};
+
 struct cpu {
     struct executor *executor;
     struct mapping mappings[SLOT_COUNT];
@@ -49,5 +55,8 @@ struct cpu {
     uint64_t call_count; // of those that issue work or wait for it
     size_t warnings_reported;
     CUDA_ARRAY3D_DESCRIPTOR array_shapes[SLOT_COUNT]; // by slot; a CUarray is its memory's address
+    ARRAY(struct mipmap) mipmaps;
+    unsigned architecture; // 90 for compute capability 9.0
+    bool is_architecture_chosen;
     size_t limits[CU_LIMIT_MAX];
 };

@@ -10,8 +10,8 @@ enum { PITCH_ALIGNMENT = 32 };
 static CUresult refuse_format(struct device *device)
 {
     report_stop(&device->report, STOP_UNSUPPORTED,
-                "the cpu back end has no texture views, mipmaps, sRGB, packed formats or textures of three "
-                "dimensions; use --backend gpu");
+                "the cpu back end has no texture views, sRGB, packed formats or seamless cubemaps; use "
+                "--backend gpu");
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
@@ -68,16 +68,92 @@ CUresult cpu_destroy_array(struct device *device, CUarray array)
     return CUDA_SUCCESS;
 }
 
+static bool has_layers(const CUDA_ARRAY3D_DESCRIPTOR *shape)
+{
+    return shape->Flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP);
+}
+
+// NULL unless the handle is that of a live mipmap.
+static struct mipmap *mipmap_of(struct device *device, CUmipmappedArray handle)
+{
+    for (size_t i = 0; i < device->cpu->mipmaps.count; i++)
+        if (device->cpu->mipmaps.items[i].levels[0] == (CUarray)handle)
+            return &device->cpu->mipmaps.items[i];
+    return NULL;
+}
+
+static size_t halved(size_t extent)
+{
+    return extent > 1 ? extent / 2 : extent;
+}
+
+CUresult cpu_create_mipmap(struct device *device, CUmipmappedArray *handle,
+                           const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned level_count)
+{
+    struct mipmap mipmap = {0};
+    CUDA_ARRAY3D_DESCRIPTOR level = *shape;
+    for (bool is_last = false; !is_last;) {
+        const CUresult status = cpu_create_array(device, &mipmap.levels[mipmap.count], &level);
+        if (status != CUDA_SUCCESS) {
+            while (mipmap.count)
+                cpu_destroy_array(device, mipmap.levels[--mipmap.count]);
+            return status;
+        }
+        is_last = ++mipmap.count >= MIN(level_count, MAX_MIPMAP_LEVELS) ||
+                  (level.Width <= 1 && level.Height <= 1 && (level.Depth <= 1 || has_layers(shape)));
+        level.Width = halved(level.Width);
+        level.Height = halved(level.Height);
+        level.Depth = has_layers(shape) ? level.Depth : halved(level.Depth);
+    }
+    ARRAY_PUSH(device->cpu->mipmaps, mipmap);
+    *handle = (CUmipmappedArray)mipmap.levels[0];
+    return CUDA_SUCCESS;
+}
+
+CUresult cpu_get_mipmap_level(struct device *device, CUarray *array, CUmipmappedArray handle, unsigned level)
+{
+    const struct mipmap *mipmap = mipmap_of(device, handle);
+    if (!mipmap || level >= mipmap->count)
+        return mipmap ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_HANDLE;
+    *array = mipmap->levels[level];
+    return CUDA_SUCCESS;
+}
+
+CUresult cpu_destroy_mipmap(struct device *device, CUmipmappedArray handle)
+{
+    struct mipmap *mipmap = mipmap_of(device, handle);
+    if (!mipmap)
+        return CUDA_ERROR_INVALID_HANDLE;
+    for (unsigned level = 0; level < mipmap->count; level++)
+        cpu_destroy_array(device, mipmap->levels[level]);
+    *mipmap = device->cpu->mipmaps.items[--device->cpu->mipmaps.count];
+    return CUDA_SUCCESS;
+}
+
+static CUresult find_array(struct device *device, CUarray array, CUDA_ARRAY3D_DESCRIPTOR *shape,
+                           struct texture *texture)
+{
+    const CUresult status = cpu_describe_array(device, shape, array);
+    texture->address = (uintptr_t)array;
+    texture->pitch = shape->Width * texel_bytes(shape->Format, shape->NumChannels);
+    return status;
+}
+
 static CUresult find_memory(struct device *device, const CUDA_RESOURCE_DESC *resource,
                             CUDA_ARRAY3D_DESCRIPTOR *shape, struct texture *texture)
 {
     const __typeof__(resource->res) *of = &resource->res;
     switch (resource->resType) {
-    case CU_RESOURCE_TYPE_ARRAY: {
-        const CUresult status = cpu_describe_array(device, shape, of->array.hArray);
-        texture->address = (uintptr_t)of->array.hArray;
-        texture->pitch = shape->Width * texel_bytes(shape->Format, shape->NumChannels);
-        return status;
+    case CU_RESOURCE_TYPE_ARRAY:
+        return find_array(device, of->array.hArray, shape, texture);
+    case CU_RESOURCE_TYPE_MIPMAPPED_ARRAY: {
+        const struct mipmap *mipmap = mipmap_of(device, of->mipmap.hMipmappedArray);
+        if (!mipmap)
+            return CUDA_ERROR_INVALID_HANDLE;
+        texture->last_level = mipmap->count - 1;
+        for (unsigned level = 0; level < mipmap->count; level++)
+            texture->level_addresses[level] = (uintptr_t)mipmap->levels[level];
+        return find_array(device, mipmap->levels[0], shape, texture);
     }
     case CU_RESOURCE_TYPE_LINEAR:
         *shape =
@@ -94,7 +170,7 @@ static CUresult find_memory(struct device *device, const CUDA_RESOURCE_DESC *res
         return shape->Height && texture->pitch % PITCH_ALIGNMENT == 0 ? CUDA_SUCCESS
                                                                       : CUDA_ERROR_INVALID_VALUE;
     default:
-        return refuse_format(device);
+        return CUDA_ERROR_INVALID_VALUE;
     }
 }
 
@@ -114,6 +190,10 @@ static void set_sampling(struct texture *texture, const CUDA_TEXTURE_DESC *sampl
     for (size_t axis = 0; axis < COUNT_OF(texture->edges); axis++)
         texture->edges[axis] = (enum texture_edge)sampling->addressMode[axis];
     memcpy(texture->border, sampling->borderColor, sizeof texture->border);
+    texture->filters_levels = sampling->mipmapFilterMode == CU_TR_FILTER_MODE_LINEAR;
+    texture->level_bias = sampling->mipmapLevelBias;
+    texture->level_range[0] = sampling->minMipmapLevelClamp;
+    texture->level_range[1] = sampling->maxMipmapLevelClamp;
 }
 
 CUresult cpu_create_texture(struct device *device, CUtexObject *object, const CUDA_RESOURCE_DESC *resource,
@@ -128,11 +208,13 @@ CUresult cpu_create_texture(struct device *device, CUtexObject *object, const CU
         (texture.is_surface && resource->resType != CU_RESOURCE_TYPE_ARRAY))
         return CUDA_ERROR_INVALID_VALUE;
     texture.channel_bytes = (uint32_t)texel_bytes(shape.Format, 1);
-    if (view || !texture.channel_bytes || (sampling && (shape.Depth || sampling->flags & CU_TRSF_SRGB)))
+    if (view || !texture.channel_bytes ||
+        (sampling && sampling->flags & (CU_TRSF_SRGB | CU_TRSF_SEAMLESS_CUBEMAP)))
         return refuse_format(device);
     texture.extents[0] = shape.Width;
     texture.extents[1] = MAX(shape.Height, 1);
     texture.depth = shape.Depth;
+    texture.has_layers = has_layers(&shape);
     texture.channels = shape.NumChannels;
     texture.channel_class = class_of(shape.Format);
     if (sampling)

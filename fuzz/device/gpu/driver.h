@@ -33,6 +33,7 @@
     X(cuMemHostUnregister) \
     X(cuMemcpy3DAsync) X(cuMemcpyAsync) X(cuMemcpyDtoH) X(cuMemsetD2D8Async) X(cuMemsetD8Async) \
     X(cuMemsetD2D16Async) X(cuMemsetD16Async) X(cuMemsetD2D32Async) X(cuMemsetD32Async) \
+    X(cuMipmappedArrayCreate) X(cuMipmappedArrayDestroy) X(cuMipmappedArrayGetLevel) \
     X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadDataEx) X(cuModuleUnload) \
     X(cuPointerGetAttributes) \
     X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamGetFlags) X(cuStreamGetPriority) \

@@ -149,6 +149,23 @@ static CUresult move_tensor_map(struct device *device, CUtensorMap *map, void *a
     return DRIVER(device, cuTensorMapReplaceAddress, map, address);
 }
 
+static CUresult create_mipmap(struct device *device, CUmipmappedArray *mipmap,
+                              const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned level_count)
+{
+    return DRIVER(device, cuMipmappedArrayCreate, mipmap, shape, level_count);
+}
+
+static CUresult get_mipmap_level(struct device *device, CUarray *array, CUmipmappedArray mipmap,
+                                 unsigned level)
+{
+    return DRIVER(device, cuMipmappedArrayGetLevel, array, mipmap, level);
+}
+
+static CUresult destroy_mipmap(struct device *device, CUmipmappedArray mipmap)
+{
+    return DRIVER_WAIT(device, cuMipmappedArrayDestroy, mipmap);
+}
+
 static CUresult create_texture(struct device *device, CUtexObject *object, const CUDA_RESOURCE_DESC *resource,
                                const CUDA_TEXTURE_DESC *sampling, const CUDA_RESOURCE_VIEW_DESC *view)
 {
@@ -278,6 +295,9 @@ const struct backend_calls gpu_backend = {
     .create_array = create_array,
     .describe_array = describe_array,
     .destroy_array = destroy_array,
+    .create_mipmap = create_mipmap,
+    .get_mipmap_level = get_mipmap_level,
+    .destroy_mipmap = destroy_mipmap,
     .create_texture = create_texture,
     .destroy_texture = destroy_texture,
     .encode_tensor_map = encode_tensor_map,

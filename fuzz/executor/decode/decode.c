@@ -60,6 +60,7 @@ static instruction_decoder *const DECODERS[PTX_OPCODE_COUNT] = {
     [PTX_OP_SUST] = decode_surface,
     [PTX_OP_TENSORMAP] = decode_tensormap,
     [PTX_OP_TEX] = decode_texture,
+    [PTX_OP_TLD4] = decode_texture,
     [PTX_OP_TRAP] = decode_trap,
     [PTX_OP_VOTE] = decode_vote,
     [PTX_OP_WMMA] = decode_wmma,

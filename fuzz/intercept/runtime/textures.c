@@ -4,7 +4,9 @@
 
 #include <string.h>
 
+DECLARE_REAL(cudaArrayGetInfo);
 DECLARE_REAL(cudaMalloc3DArray);
+DECLARE_REAL(cudaMallocMipmappedArray);
 
 struct texel_format {
     CUarray_format format;
@@ -37,24 +39,61 @@ struct cudaChannelFormatDesc WRAPPED(cudaCreateChannelDesc)(int x, int y, int z,
 }
 
 // The driver's flags are the runtime's.
+static cuda_status translate_shape(const struct cudaChannelFormatDesc *description, struct cudaExtent extent,
+                                   unsigned flags, CUDA_ARRAY3D_DESCRIPTOR *shape)
+{
+    if (!description)
+        return cudaErrorInvalidValue;
+    const struct texel_format texel = format_of(*description);
+    *shape = (CUDA_ARRAY3D_DESCRIPTOR){extent.width, extent.height,  extent.depth,
+                                       texel.format, texel.channels, flags};
+    return texel.channels ? cudaSuccess : cudaErrorInvalidChannelDescriptor;
+}
+
+// Packed and compressed formats are left to NVIDIA's runtime.
+static bool is_packed(const struct cudaChannelFormatDesc *description)
+{
+    return description && description->f > cudaChannelFormatKindNone;
+}
+
+#define PASSED_THROUGH(real_call) \
+    (device_admit_closed_code(device, call) ? LOCKED(device, real_call) : cudaErrorNotSupported)
+
 static cuda_status create_array(struct device *device, const char *call, cudaArray_t *array,
                                 const struct cudaChannelFormatDesc *description, struct cudaExtent extent,
                                 unsigned flags)
 {
-    if (!description)
-        return cudaErrorInvalidValue;
-    // Packed and compressed formats are left to NVIDIA's runtime.
-    if (description->f > cudaChannelFormatKindNone)
-        return device_admit_closed_code(device, call)
-                   ? LOCKED(device, REAL(cudaMalloc3DArray)(array, description, extent, flags))
-                   : cudaErrorNotSupported;
-    const struct texel_format texel = format_of(*description);
-    if (!texel.channels)
-        return cudaErrorInvalidChannelDescriptor;
-    return device_create_array(device, (CUarray *)array,
-                               &(CUDA_ARRAY3D_DESCRIPTOR){extent.width, extent.height, extent.depth,
-                                                          texel.format, texel.channels, flags});
+    if (is_packed(description))
+        return PASSED_THROUGH(REAL(cudaMalloc3DArray)(array, description, extent, flags));
+    CUDA_ARRAY3D_DESCRIPTOR shape;
+    const cuda_status status = translate_shape(description, extent, flags, &shape);
+    return status == cudaSuccess ? (cuda_status)device_create_array(device, (CUarray *)array, &shape)
+                                 : status;
 }
+
+static cuda_status create_mipmap(struct device *device, const char *call, cudaMipmappedArray_t *mipmap,
+                                 const struct cudaChannelFormatDesc *description, struct cudaExtent extent,
+                                 unsigned level_count, unsigned flags)
+{
+    if (is_packed(description))
+        return PASSED_THROUGH(
+            REAL(cudaMallocMipmappedArray)(mipmap, description, extent, level_count, flags));
+    CUDA_ARRAY3D_DESCRIPTOR shape;
+    const cuda_status status = translate_shape(description, extent, flags, &shape);
+    return status == cudaSuccess
+               ? (cuda_status)device_create_mipmap(device, (CUmipmappedArray *)mipmap, &shape, level_count)
+               : status;
+}
+
+RUNTIME_CALL(cudaMallocMipmappedArray,
+             (cudaMipmappedArray_t * mipmap, const struct cudaChannelFormatDesc *format,
+              struct cudaExtent extent, unsigned level_count, unsigned flags),
+             create_mipmap(device, call, mipmap, format, extent, level_count, flags))
+
+RUNTIME_CALL(cudaGetMipmappedArrayLevel, (CUarray * array, CUmipmappedArray mipmap, unsigned level),
+             device_get_mipmap_level(device, array, mipmap, level))
+
+RUNTIME_CALL(cudaFreeMipmappedArray, (CUmipmappedArray mipmap), device_destroy_mipmap(device, mipmap))
 
 RUNTIME_CALL(cudaMallocArray,
              (cudaArray_t * array, const struct cudaChannelFormatDesc *format, size_t width, size_t height,
@@ -68,7 +107,39 @@ RUNTIME_CALL(cudaMalloc3DArray,
 
 RUNTIME_CALL(cudaFreeArray, (cudaArray_t array), device_destroy_array(device, (CUarray)array))
 
-// Also finds the format of its texels, which stays 0 for a mipmap.
+static cuda_status describe_array(struct device *device, const char *call,
+                                  struct cudaChannelFormatDesc *description, struct cudaExtent *extent,
+                                  unsigned *flags, cudaArray_t array)
+{
+    CUDA_ARRAY3D_DESCRIPTOR shape;
+    if (device_describe_array(device, &shape, (CUarray)array) != CUDA_SUCCESS)
+        return cudaErrorInvalidResourceHandle;
+    const int bits = 8 * (int)texel_bytes(shape.Format, 1), more = shape.NumChannels > 2 ? bits : 0;
+    if (!bits)
+        return PASSED_THROUGH(REAL(cudaArrayGetInfo)(description, extent, flags, array));
+    const enum cudaChannelFormatKind kind =
+        shape.Format <= CU_AD_FORMAT_UNSIGNED_INT32 ? cudaChannelFormatKindUnsigned
+        : shape.Format <= CU_AD_FORMAT_SIGNED_INT32 ? cudaChannelFormatKindSigned
+                                                    : cudaChannelFormatKindFloat;
+    if (description)
+        *description =
+            (struct cudaChannelFormatDesc){bits, shape.NumChannels > 1 ? bits : 0, more, more, kind};
+    if (extent)
+        *extent = (struct cudaExtent){shape.Width, shape.Height, shape.Depth};
+    if (flags)
+        *flags = shape.Flags;
+    return cudaSuccess;
+}
+
+RUNTIME_CALL(cudaArrayGetInfo,
+             (struct cudaChannelFormatDesc * format, struct cudaExtent *extent, unsigned *flags,
+              cudaArray_t array),
+             describe_array(device, call, format, extent, flags, array))
+
+RUNTIME_CALL(cudaGetChannelDesc, (struct cudaChannelFormatDesc * format, cudaArray_t array),
+             describe_array(device, call, format, NULL, NULL, array))
+
+// Also finds the format of its texels.
 static cuda_status translate_resource(struct device *device, const struct cudaResourceDesc *resource,
                                       CUDA_RESOURCE_DESC *translated, CUarray_format *format)
 {
@@ -79,14 +150,16 @@ static cuda_status translate_resource(struct device *device, const struct cudaRe
     translated->resType = (CUresourcetype)resource->resType;
     switch (resource->resType) {
     case cudaResourceTypeArray:
-        translated->res.array.hArray = (CUarray)of->array.array;
-        if (device_describe_array(device, &shape, translated->res.array.hArray) != CUDA_SUCCESS)
+    case cudaResourceTypeMipmappedArray: {
+        CUarray array = (CUarray)of->array.array;
+        translated->res.array.hArray = array; // a mipmap's handle lies in the same place
+        if ((resource->resType == cudaResourceTypeMipmappedArray &&
+             device_get_mipmap_level(device, &array, (CUmipmappedArray)array, 0) != CUDA_SUCCESS) ||
+            device_describe_array(device, &shape, array) != CUDA_SUCCESS)
             return cudaErrorInvalidResourceHandle;
         texel.format = shape.Format;
         break;
-    case cudaResourceTypeMipmappedArray:
-        translated->res.mipmap.hMipmappedArray = (CUmipmappedArray)of->mipmap.mipmap;
-        break;
+    }
     case cudaResourceTypeLinear:
         texel = format_of(of->linear.desc);
         translated->res.linear = (__typeof__(translated->res.linear)){
