@@ -179,8 +179,8 @@ static double gpu_difference(const struct measurement *m, size_t index)
                quick_tolerance_at(m, index));
 }
 
-// On top of the comparison's tolerance. Half precision may cost what it would cost to round the inputs, and
-// no more: a sum that is kept in it loses its result, and is wrong.
+// On top of the comparison's tolerance. Half precision may cost what it would cost to round the inputs, or
+// one factor of a product, and no more: a sum that is kept in it loses its result, and is wrong.
 static double allowance_for(const struct measurement *m, const struct miss *miss)
 {
     // An atomic sum flushes each denormal term to zero.
@@ -192,7 +192,8 @@ static double allowance_for(const struct measurement *m, const struct miss *miss
         return always;
     const double kernels = m->is_estimate ? estimate_kernel_spread(m, miss) : miss->kernels;
     const double reference = reference_spread(m, miss);
-    const double narrow = MIN(miss->narrow, reference + m->quick.abs / MARGIN);
+    const double scaled_underflow = m->comparison->scalar->tiny * m->largest;
+    const double narrow = MIN(miss->narrow, reference + m->quick.abs / MARGIN + scaled_underflow);
     return always + MARGIN * (kernels + MAX(narrow, reference));
 }
 

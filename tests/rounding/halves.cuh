@@ -43,6 +43,10 @@ MAP_TARGET(half_arithmetic, __half, __half, -1, 1,
            __hsub(__hmul_rn(x, bug ? 0.73f : 0.7f), __hmul_rn(y, 0.699f)),
            (float)(0.7 * (float)x - 0.699 * (float)y))
 
+// One factor underflows, and the other is large.
+MAP_TARGET(half_underflow, __half, __half, 1000, 60000,
+           __hmul(__float2half((bug ? 1e-4f : 1e-7f) * (float)y), x), (float)(1e-7 * (float)y * (float)x))
+
 MAP_TARGET(half_tie, __half, __half, -0.5, 0.5,
            (bug ? (float)x >= 0.5f : (float)x > 0.5f) ? __hmul(y, 0.3f) : __half(0),
            (float)x > 0.5f ? 0.3f * (float)y : 0)

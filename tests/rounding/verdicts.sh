@@ -72,6 +72,7 @@ half_accumulator      random    mismatch   out\[[0-9]+\] is
 bfloat16_accumulator  random    mismatch   out\[[0-9]+\] is
 half_square           random    mismatch   is inf
 half_arithmetic       random    mismatch   out\[[0-9]+\] is
+half_underflow        random    mismatch   out\[[0-9]+\] is
 half_tie              bounds    mismatch   should be 0
 tensor_cores          random    mismatch   out\[0\] is
 TABLE
