@@ -103,6 +103,7 @@ static struct verifier *verifier_on(struct assumptions *assumptions, enum backen
     struct verifier **verifier = &assumptions->verifiers[backend];
     struct verifier_settings settings = assumptions->supervisor->settings->verifier;
     settings.backend = backend;
+    settings.quick_compare = true;
     if (!*verifier && (*verifier = verifier_create(&settings, &(struct error){0})))
         verifier_watch(*verifier, keep_waiting, assumptions);
     return *verifier;

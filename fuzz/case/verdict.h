@@ -29,6 +29,7 @@ struct request {
     bool full_budget;   // from the start, and not only after a small share of it has run out
     bool exit_discards; // a launcher that exits or asserts has rejected the input
     bool want_coverage; // fill in the verdict's
+    bool quick_compare; // what passes the quick comparison is not measured
     // A traced run gives its calculations, and no verdict that counts: it runs only the ends of each grid,
     // and not the reference. It needs the executor.
     bool is_traced;

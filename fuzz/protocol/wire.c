@@ -24,6 +24,7 @@ static const struct field request_fields[] = {
     {FIELD(request, full_budget, "full_budget", SWITCH)},
     {FIELD(request, exit_discards, "exit_discards", SWITCH)},
     {FIELD(request, want_coverage, "want_coverage", SWITCH)},
+    {FIELD(request, quick_compare, "quick_compare", SWITCH)},
     {FIELD(request, limits.memory_bytes, "memory_bytes", NUMBER)},
     {FIELD(request, limits.parts, "parts", NUMBER)},
     {FIELD(request, limits.large_milliseconds, "large_milliseconds", NUMBER)},

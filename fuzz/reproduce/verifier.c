@@ -239,6 +239,7 @@ static struct request request_for(const struct verifier *verifier, struct stage 
         .full_checks = stage.backend == BACKEND_CPU && !stage.fast_checks,
         .exit_discards = verifier->settings.exit_discards,
         .want_coverage = verifier->settings.want_coverage,
+        .quick_compare = verifier->settings.quick_compare,
         .budget = verifier->settings.budget,
         .accepted = verifier->settings.accepted,
     };

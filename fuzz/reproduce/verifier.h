@@ -22,6 +22,7 @@ struct verifier_settings {
     bool exit_discards;
     bool quiet;           // drop what the user's code prints, which otherwise goes to standard error
     bool want_coverage;   // fill in each verdict's
+    bool quick_compare;   // as in struct request
     double check_seconds; // that the executor may spend on an input beside a GPU
     double start_seconds; // that the executor may take to start; unlike a GPU's driver, it compiles nothing
     bool lacks_likely_target; // set by verifier_create, if that is why it failed

@@ -40,3 +40,8 @@ says 'never calls it'
 # A view's indices and size are its own.
 replay 1 distinct_neighbours --set n=2 --set to.shuffle=1 --condition seed=1 --condition offset=3 --json
 verdict out-of-bounds '0 bytes past the end of "out" \(1 int\)'
+
+items=(--condition offset=1 --condition side_stream=yes --condition large_exponent=30 --json)
+replay 0 huge --set bug=0 "${items[@]}"
+replay 1 huge --set bug=1 "${items[@]}"
+verdict mismatch 'data\[4294967294\] is 1'

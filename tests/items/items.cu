@@ -65,6 +65,20 @@ LF_TARGET(keeps_state)
     lf_check(!has_seen_nan, "the state is spoilt");
 }
 
+__global__ void set_one(int *element)
+{
+    *element = 1;
+}
+
+// Items must not make a buffer of 16 GiB cost more than the pages that are touched.
+LF_TARGET(huge)
+{
+    const int64_t n = int64_t{1} << 32;
+    int *data = lf_inout(int, "data", n);
+    set_one<<<1, 1, 0, lf_stream()>>>(data + n - 1 - lf_int("bug", 0, 1));
+    lf_host(data)[n - 1] = 1;
+}
+
 LF_TARGET(given_range)
 {
     const int n = lf_size("n", 1, 64);

@@ -110,7 +110,11 @@ void cpu_write(struct device *device, void *to, const void *from, size_t bytes)
 {
     work_finish_all(device);
     lazy_copy(executor_resolve(device->cpu->executor, (uintptr_t)to, bytes), from, bytes);
-    note_host_write(device, "the harness", to, bytes);
+    // What lies before a view is its neighbour's data. An allocation that is written whole also needs no map.
+    const struct allocation *allocation = allocation_at(&device->allocations, to);
+    const size_t lead =
+        allocation && allocation->lead_bytes + bytes == allocation->bytes ? allocation->lead_bytes : 0;
+    note_host_write(device, "the harness", (char *)to - lead, lead + bytes);
 }
 
 const void *cpu_read(struct device *device, const void *from, size_t bytes)

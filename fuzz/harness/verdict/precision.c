@@ -94,7 +94,8 @@ static bool differs(const struct comparison *comparison)
 
 bool precision_is_in_question(const struct attempt *attempt)
 {
-    for (size_t i = 0; !attempt->has_no_reference && i < attempt->count; i++)
+    const bool is_measured = !attempt->has_no_reference && !attempt->plan.request->quick_compare;
+    for (size_t i = 0; is_measured && i < attempt->count; i++)
         if (differs(&attempt->comparisons[i]))
             return true;
     return false;

@@ -100,9 +100,9 @@ enum read_turn { READ_ON_SIDE_STREAM, READ_BY_WINDOW, READ_WHOLE };
 
 static enum read_turn turn_of(const struct buffer *buffer)
 {
-    if (current.is_on_side_stream && buffer->role != LF_INPUT)
-        return READ_ON_SIDE_STREAM;
-    return current.is_large && window_is_needed(buffer) ? READ_BY_WINDOW : READ_WHOLE;
+    if (current.is_large && window_is_needed(buffer))
+        return READ_BY_WINDOW;
+    return current.is_on_side_stream && buffer->role != LF_INPUT ? READ_ON_SIDE_STREAM : READ_WHOLE;
 }
 
 void results_request(void)
