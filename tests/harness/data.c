@@ -9,7 +9,7 @@ enum { COUNT = 1000 };
 
 static struct recipe recipe_for(enum lf_scalar id, enum pattern pattern, long double lo, long double hi)
 {
-    struct recipe recipe = {lo, hi, scalar_of(id), "samples", 7, pattern};
+    struct recipe recipe = {lo, hi, scalar_of(id), "samples", 7, .pattern = pattern};
     assert_true(scalar_narrow_range(recipe.scalar, &recipe.lo, &recipe.hi));
     return recipe;
 }

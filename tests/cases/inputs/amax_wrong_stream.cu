@@ -36,7 +36,7 @@ static void rescale(int n, const float *in, float *amax, float *out, cudaStream_
 #else
     cudaMemsetAsync(amax, 0, sizeof(float));
 #endif
-    find_amax<<<blocks < 32 ? blocks : 32, 256, 0, stream>>>(n, in, amax);
+    find_amax<<<min(blocks, 32), 256, 0, stream>>>(n, in, amax);
     scale_to_range<<<blocks, 256, 0, stream>>>(n, in, amax, out);
 }
 

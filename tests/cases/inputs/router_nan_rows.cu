@@ -75,8 +75,8 @@ LF_TARGET(router_nan_rows)
     int tokens = lf_size("tokens", 1, 256);
     int experts = lf_size("experts", 1, 32);
     int k = lf_int("k", 1, experts < 8 ? experts : 8);
-    float *logits = lf_input(float, "logits", tokens * experts);
-    int *chosen = lf_output(int, "chosen", tokens * k);
+    float *logits = lf_input(float, "logits", (tokens * experts));
+    int *chosen = lf_output(int, "chosen", (tokens * k));
     int *load = lf_output(int, "load", experts);
 
     route(tokens, experts, k, logits, chosen, load);
