@@ -7,6 +7,7 @@
 #include "campaign/full_checks.h"
 #include "campaign/pending.h"
 #include "campaign/resume.h"
+#include "campaign/wraps.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,7 +19,9 @@ struct campaign {
     struct supervisor supervisor;
     struct checker checker;
     struct placement placement;
+    struct sequences sequences;
     struct pending pending;
+    struct wraps *wraps;
     struct assumptions *assumptions;
     double sample_seconds;
 };
@@ -43,6 +46,15 @@ static size_t resume(struct campaign *campaign)
     return stale;
 }
 
+// The verifier's work while no failure waits. Each part keeps to its share of the time. False if none is due.
+static bool verify_next(struct campaign *campaign)
+{
+    struct checker *checker = &campaign->checker;
+    return assumptions_try(campaign->assumptions) || sequences_next(&campaign->sequences) ||
+           wraps_next(campaign->wraps, !checker->supervisor->queue.backlog.count) ||
+           full_checks_next(checker, campaign->assumptions, &campaign->sample_seconds);
+}
+
 static void search(struct campaign *campaign)
 {
     struct checker *checker = &campaign->checker;
@@ -50,8 +62,7 @@ static void search(struct campaign *campaign)
         deadlocks_examine(checker, &campaign->placement);
         if (checker_has_news(checker))
             pending_examine(&campaign->pending);
-        else if (!assumptions_try(campaign->assumptions) &&
-                 !full_checks_next(checker, campaign->assumptions, &campaign->sample_seconds))
+        else if (!verify_next(campaign))
             clock_sleep(0.002);
     }
 }
@@ -70,6 +81,8 @@ static void finish(struct campaign *campaign)
     }
     if (!supervisor->found_enough && !supervisor_must_quit(supervisor))
         assumptions_finish(campaign->assumptions);
+    if (!supervisor->crashes.list.count)
+        wraps_warn(campaign->wraps);
     stats_update(&supervisor->stats, supervisor->queue.count);
 }
 
@@ -167,13 +180,19 @@ bool campaign_run(const struct campaign_settings *settings, struct verifier *ver
         ok = supervisor_add_jobs(supervisor, campaign->placement.places, error);
     }
     if (ok) {
-        campaign->pending = (struct pending){.checker = &campaign->checker, .mps = &campaign->placement.mps};
+        campaign->sequences.checker = &campaign->checker;
+        campaign->sequences.random.state = settings->seed + supervisor->stats.earlier.runs;
+        campaign->pending = (struct pending){.checker = &campaign->checker,
+                                             .mps = &campaign->placement.mps,
+                                             .sequences = &campaign->sequences};
+        campaign->wraps = wraps_create(&campaign->checker);
         campaign->assumptions = assumptions_create(&campaign->checker);
         result->stale = resume(campaign);
         search(campaign);
         finish(campaign);
         ok = conclude(supervisor, result, error);
     }
+    wraps_destroy(campaign->wraps);
     assumptions_destroy(campaign->assumptions);
     verifier_watch(campaign->checker.verifier, NULL, NULL);
     verifier_destroy(campaign->checker.verifier);

@@ -6,6 +6,7 @@
 #include <math.h>
 
 static const double YIELD_SECONDS = 0.25;
+static const struct case_file no_case;
 
 bool checker_has_news(const struct checker *checker)
 {
@@ -20,13 +21,17 @@ void checker_tick(struct checker *checker)
     supervisor_tick(checker->supervisor);
 }
 
+bool checker_is_wanted_elsewhere(const struct checker *checker)
+{
+    return supervisor_is_over(checker->supervisor) || checker_has_news(checker);
+}
+
 static bool keep_waiting(void *context)
 {
     struct checker *checker = context;
     checker_tick(checker);
-    const bool is_wanted_elsewhere = supervisor_is_over(checker->supervisor) || checker_has_news(checker);
     checker->gave_up |= supervisor_must_quit(checker->supervisor) ||
-                        (is_wanted_elsewhere && clock_seconds() > checker->yield_time);
+                        (checker_is_wanted_elsewhere(checker) && clock_seconds() > checker->yield_time);
     return !checker->gave_up;
 }
 
@@ -76,12 +81,22 @@ bool checker_confirm(struct checker *checker, const struct case_file *file, stru
     return run(checker, file, &settings);
 }
 
-bool checker_try(struct checker *checker, const struct input *input)
+bool checker_try(struct checker *checker, const struct stage *stage, const struct input *input)
 {
-    static const struct case_file no_case;
     history_add(&checker->history, input);
     checker->yield_time = clock_seconds() + YIELD_SECONDS;
-    const bool fails = run(checker, &no_case, &(struct confirm_settings){.input = input, .fit = true});
+    const bool fails =
+        run(checker, &no_case, &(struct confirm_settings){.input = input, .stage = stage, .fit = true});
+    checker->yield_time = INFINITY;
+    return fails;
+}
+
+bool checker_explore(struct checker *checker, struct stage stage, const struct input *input)
+{
+    checker->gave_up = false;
+    checker->yield_time = clock_seconds() + YIELD_SECONDS;
+    const bool fails = confirm(checker->verifier, &no_case,
+                               &(struct confirm_settings){.input = input, .stage = &stage}, &checker->latest);
     checker->yield_time = INFINITY;
     return fails;
 }

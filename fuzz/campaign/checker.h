@@ -21,8 +21,14 @@ bool checker_change_backend(struct checker *checker, enum backend backend, struc
 
 // `confirm` into `latest`. It passes on warnings, and an error ends the campaign.
 bool checker_confirm(struct checker *checker, const struct case_file *file, struct confirm_settings settings);
-// One run of an input from the search. It gives way once a failure waits, or the search has ended.
-bool checker_try(struct checker *checker, const struct input *input);
+// One run of an input from the search, on every stage if `stage` is NULL. It gives way once a failure waits,
+// or the search has ended.
+bool checker_try(struct checker *checker, const struct stage *stage, const struct input *input);
+// The same on one stage, for an input that lanefuzz has made up itself: so an error does not end the
+// campaign. The history does not have it.
+bool checker_explore(struct checker *checker, struct stage stage, const struct input *input);
+// Whether work at the verifier's leisure should give way.
+bool checker_is_wanted_elsewhere(const struct checker *checker);
 // Saves a failure to be confirmed, unless its signature is known. `history` may be NULL.
 void checker_save_failure(struct checker *checker, const struct history *history,
                           const struct verdict *verdict, const struct platform *platform);

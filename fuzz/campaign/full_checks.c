@@ -7,15 +7,16 @@ static const double MOST_SAMPLE_SHARE = 0.5; // of the verifier's, which has the
 static const double SLOWDOWN = 10;           // of the verifier over a job, roughly
 
 // True if it passed.
-static bool check(struct checker *checker, const struct input *input)
+static bool check(struct checker *checker, const struct stage *stage, const struct input *input,
+                  bool is_counted)
 {
     struct supervisor *supervisor = checker->supervisor;
     const struct verdict *verdict = &checker->latest.verdict;
-    const bool fails = checker_try(checker, input);
+    const bool fails = checker_try(checker, stage, input);
     if (!fails && (checker->gave_up || verdict->outcome != OUTCOME_PASS))
         return false;
-    supervisor->stats.own.verified++;
-    supervisor->stats.own.race_checked += verdict->had_full_checks;
+    supervisor->stats.own.verified += is_counted;
+    supervisor->stats.own.race_checked += is_counted && (stage || verdict->had_full_checks);
     if (!fails)
         return true;
     struct crash *crash = crashes_find(&supervisor->crashes, finding_signature(&verdict->finding));
@@ -46,21 +47,36 @@ static bool take_sample(struct supervisor *supervisor, double spent, struct inpu
     return false;
 }
 
+// The executor alone while it stands in for a busy GPU, which would hold up the search for races too. Else
+// NULL.
+static const struct stage *quickest_stage(const struct checker *checker)
+{
+    static const struct stage executor = {.backend = BACKEND_CPU};
+    const struct tally *tally = &checker->supervisor->stats.own;
+    return verifier_platform(checker->verifier)->backend == BACKEND_GPU &&
+                   tally->executor_runs > tally->gpu_runs
+               ? &executor
+               : NULL;
+}
+
 bool full_checks_next(struct checker *checker, struct assumptions *assumptions, double *sample_seconds)
 {
     struct queue *queue = &checker->supervisor->queue;
     struct input input;
     const double start = clock_seconds();
+    const struct stage *stage = quickest_stage(checker);
     if (take_sample(checker->supervisor, *sample_seconds, &input)) {
-        check(checker, &input);
+        check(checker, stage, &input, true);
         *sample_seconds += clock_seconds() - start;
         return true;
     }
-    if (!queue_take(queue, &input))
+    bool awaited_gpu;
+    if (!queue_take(queue, &input, &awaited_gpu))
         return false;
-    if (check(checker, &input))
+    stage = awaited_gpu ? NULL : stage;
+    if (check(checker, stage, &input, !awaited_gpu) && !awaited_gpu)
         assumptions_offer(assumptions, &checker->latest.verdict, clock_seconds() - start);
-    if (checker->gave_up)
-        queue_line_up(queue, &input, clock_seconds() - start);
+    if (checker->gave_up || stage)
+        queue_line_up(queue, &input, clock_seconds() - start, checker->gave_up ? awaited_gpu : true);
     return true;
 }

@@ -178,6 +178,23 @@ static bool recurs(struct pending *pending, const struct case_file *file)
                                                      .tries = TRIES_MANY});
 }
 
+// The failure may go back to an input that the job ran long before.
+static bool recurs_after_others(struct pending *pending, struct case_file *file)
+{
+    struct checker *checker = pending->checker;
+    if (checker->latest.verdict.outcome != OUTCOME_PASS || needs_to_recur(pending, &file->finding) ||
+        crashes_find(&checker->supervisor->crashes, finding_signature(&file->finding)))
+        return false;
+    const struct confirmation as_saved = checker->latest;
+    struct case_file other = *file;
+    if (sequences_find_earlier(pending->sequences, &other) &&
+        checker_confirm(checker, &other, (struct confirm_settings){.fit = true}))
+        return true;
+    checker->latest = as_saved;
+    checker->gave_up = false;
+    return false;
+}
+
 // False if the failure has to wait for another session.
 static bool examine(struct pending *pending, struct case_file *file)
 {
@@ -190,7 +207,7 @@ static bool examine(struct pending *pending, struct case_file *file)
     if (is_unanswered(pending, hash))
         return false;
     const double start = clock_seconds();
-    const bool fails = recurs(pending, file);
+    const bool fails = recurs(pending, file) || recurs_after_others(pending, file);
     // As the target drew them, so that the case can be replayed as it is written.
     if (verdict_is_checked(verdict))
         confirmation_record_earlier(&checker->latest, file);
@@ -205,7 +222,8 @@ static bool examine(struct pending *pending, struct case_file *file)
         ARRAY_PUSH(pending->unanswered, hash);
         return false;
     }
-    return set_aside(pending, file);
+    const bool was_cut_off = file->finding.kind == KIND_NONE && supervisor->stats.end_time;
+    return (was_cut_off && verdict->outcome == OUTCOME_PASS) || set_aside(pending, file);
 }
 
 void pending_examine(struct pending *pending)

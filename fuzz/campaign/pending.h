@@ -4,11 +4,13 @@
 
 #include "campaign/checker.h"
 #include "campaign/mps.h"
+#include "campaign/sequences.h"
 
-// Set the first two members, and release `unanswered` with free().
+// Set the first three members, and release `unanswered` with free().
 struct pending {
     struct checker *checker;
     const struct mps *mps;
+    struct sequences *sequences;
     bool from_other_build; // those that wait now are no findings unless they recur
     size_t left;           // of those that were last listed
     size_t set_aside_count;

@@ -24,12 +24,12 @@ bool queue_read(const char *queue_path, size_t number, struct input *input)
     return found;
 }
 
-void queue_line_up(struct queue *queue, const struct input *input, double seconds)
+void queue_line_up(struct queue *queue, const struct input *input, double seconds, bool awaits_gpu)
 {
     uint8_t bytes[PACKED_MAX_BYTES];
     const size_t size = input_pack(input, bytes);
     ARRAY_PUSH(queue->backlog,
-               (struct unverified){seconds, memcpy(memory_allocate(size, 1), bytes, size), size});
+               (struct unverified){seconds, awaits_gpu, memcpy(memory_allocate(size, 1), bytes, size), size});
 }
 
 void queue_open(struct queue *queue, const char *queue_path)
@@ -38,7 +38,7 @@ void queue_open(struct queue *queue, const char *queue_path)
     const double seconds_a_place = 1e-5;
     *queue = (struct queue){.queue_path = queue_path};
     for (struct input input; queue_read(queue_path, queue->count, &input); queue->count++)
-        queue_line_up(queue, &input, (double)queue->count * seconds_a_place);
+        queue_line_up(queue, &input, (double)queue->count * seconds_a_place, false);
 }
 
 void queue_close(struct queue *queue)
@@ -52,7 +52,7 @@ static bool store(struct queue *queue, const struct costed_input *entry, struct 
 {
     struct input input;
     input_unpack(entry->packed.bytes, entry->packed.size, &input);
-    queue_line_up(queue, &input, entry->seconds);
+    queue_line_up(queue, &input, entry->seconds, false);
     if (queue->count == QUEUE_MOST_FILES)
         return true;
     char *path = path_of(queue->queue_path, queue->count);
@@ -72,16 +72,29 @@ bool queue_collect(struct queue *queue, struct shared_memory *shared, struct err
     return true;
 }
 
-bool queue_take(struct queue *queue, struct input *input)
+bool queue_take(struct queue *queue, struct input *input, bool *awaited_gpu)
 {
     if (!queue->backlog.count)
         return false;
     struct unverified *cheapest = queue->backlog.items, *last = cheapest + --queue->backlog.count;
     for (struct unverified *entry = cheapest; entry <= last; entry++)
-        if (entry->seconds < cheapest->seconds)
+        if (entry->awaits_gpu == cheapest->awaits_gpu ? entry->seconds < cheapest->seconds
+                                                      : cheapest->awaits_gpu)
             cheapest = entry;
     input_unpack(cheapest->bytes, cheapest->size, input);
+    *awaited_gpu = cheapest->awaits_gpu;
     free(cheapest->bytes);
     *cheapest = *last;
+    return true;
+}
+
+bool queue_pick(const struct queue *queue, struct random *random, struct input *input)
+{
+    if (!queue->count ||
+        !queue_read(queue->queue_path, random_below(random, 1 + random_below(random, queue->count)), input))
+        return false;
+    for (struct value *value = input->values; value < input->values + input->count; value++)
+        if (value->range.kind == VALUE_SURPLUS)
+            value->number.integer = 0;
     return true;
 }

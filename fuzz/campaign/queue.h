@@ -12,7 +12,8 @@ struct queue {
     const char *queue_path;
     size_t count; // on disk
     ARRAY(struct unverified {
-        double seconds; // what it took in a job
+        double seconds;  // what it took in a job
+        bool awaits_gpu; // the executor has checked it, and it waits behind those that have had no checks
         uint8_t *bytes;
         size_t size;
     })
@@ -29,5 +30,8 @@ void queue_close(struct queue *queue);
 // Stores what the jobs have added since the last call.
 bool queue_collect(struct queue *queue, struct shared_memory *shared, struct error *error);
 // Takes the cheapest input out of the backlog. False if that is empty.
-bool queue_take(struct queue *queue, struct input *input);
-void queue_line_up(struct queue *queue, const struct input *input, double seconds);
+bool queue_take(struct queue *queue, struct input *input, bool *awaited_gpu);
+void queue_line_up(struct queue *queue, const struct input *input, double seconds, bool awaits_gpu);
+// Any stored input, by choice an old and so a cheap one, without its surplus blocks. False if there is none
+// yet.
+bool queue_pick(const struct queue *queue, struct random *random, struct input *input);

@@ -26,7 +26,7 @@ void stats_update(struct stats *stats, size_t queue_count)
     stats->own.gpu_runs = shared_memory_total(shared, COUNTER_GPU_RUNS);
     stats->own.executor_runs = shared_memory_total(shared, COUNTER_EXECUTOR_RUNS);
     stats->own.discarded = shared_memory_total(shared, COUNTER_DISCARDED);
-    stats->own.slow = shared_memory_total(shared, COUNTER_SLOW);
+    stats->own.slow = shared_memory_total(shared, COUNTER_SLOW) + stats->verifier_slow;
     stats->own.unsupported = shared_memory_total(shared, COUNTER_UNSUPPORTED);
     progress->tally = stats->earlier;
     tally_add(&progress->tally, &stats->own);

@@ -8,6 +8,7 @@ struct stats {
     const struct shared_memory *shared;
     struct progress progress; // of all sessions, as of the latest stats_update
     struct tally own;         // of this one; the verifier's counts go straight in
+    uint64_t verifier_slow;   // inputs of its own that were too large or slow
     struct tally earlier;
     double earlier_seconds;
     double end_time; // of the search; 0 until then

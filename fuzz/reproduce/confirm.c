@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "case/input_text.h"
 #include "case/items.h"
+#include "reproduce/wrap.h"
 
 #include <math.h>
 
@@ -220,6 +221,8 @@ bool confirm(struct verifier *verifier, const struct case_file *file, const stru
     if (verdict->outcome == OUTCOME_PASS && is_as_written(settings) &&
         !meets_its_target(verifier, file, settings, verdict))
         verdict->outcome = OUTCOME_STALE;
+    if (verdict->outcome == OUTCOME_FINDING && is_as_written(settings))
+        wrap_explain(verifier, &verdict->drawn, &verdict->finding);
     result->lacks_checks = verdict->outcome == OUTCOME_PASS && lacks_checks(verifier, file, verdict);
     return verdict->outcome == OUTCOME_FINDING;
 }

@@ -8,6 +8,7 @@
 #include "case/input_text.h"
 #include "reproduce/items.h"
 #include "reproduce/shrink.h"
+#include "reproduce/wrap_filter.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,6 +24,9 @@ enum {
 static const double quick_run_seconds = 0.02; // up to which runs are worth repeating
 static const double sliver = 0.02;            // of a value: not worth a run that is not quick
 static const double rate_to_keep = 0.6;       // of the original's
+// A large candidate that passes can take minutes, where the failure showed at once.
+static const double large_seconds = 0.5, large_slowdown = 4;
+static const double least_costly_bulk = 1 << 16;
 
 struct minimizer {
     struct verifier *verifier;
@@ -32,15 +36,18 @@ struct minimizer {
     struct input *subject; // what is being shrunk: best.input, or one of the earlier ones
     struct stage stage;
     uint64_t signature;
-    double failing_seconds; // the quickest that a failing run has been
-    bool isolate;           // each run needs a process of its own
+    double failing_seconds;    // the quickest that a failing run has been
+    bool isolate;              // each run needs a process of its own
+    bool moves_earlier;        // values that an earlier input shares with the subject change with it
+    struct wrap_filter filter; // without a site, unless the failure needs a wrap
     struct confirmation latest;
     uint64_t refused[CACHE_SIZE];
     ARRAY(uint64_t) others;
 };
 
-static bool must_stop(const struct minimizer *minimizer)
+static bool must_stop(void *context)
 {
+    const struct minimizer *minimizer = context;
     const struct minimize_settings *settings = minimizer->settings;
     return clock_seconds() > minimizer->deadline ||
            (settings->should_stop && settings->should_stop(settings->context));
@@ -63,10 +70,13 @@ static void report_other(struct minimizer *minimizer)
 static bool fails_once(struct minimizer *minimizer)
 {
     const double start = clock_seconds();
+    const double outer_seconds = verifier_set_large_seconds(
+        minimizer->verifier, large_seconds + large_slowdown * minimizer->failing_seconds);
     confirm(minimizer->verifier, &minimizer->best,
             &(struct confirm_settings){
                 .stage = &minimizer->stage, .fresh = minimizer->isolate, .tries = TRIES_ONE},
             &minimizer->latest);
+    verifier_set_large_seconds(minimizer->verifier, outer_seconds);
     const bool fails = verdict_shows(&minimizer->latest.verdict, minimizer->signature);
     if (fails)
         minimizer->failing_seconds = MIN(minimizer->failing_seconds, clock_seconds() - start);
@@ -114,13 +124,49 @@ static const struct input *drawn_subject(const struct minimizer *minimizer)
                : &minimizer->latest.earlier[minimizer->subject - minimizer->best.earlier];
 }
 
+// A plan or a graph is mostly kept under the sizes that the calls have in common.
+static void move_earlier(struct case_file *best, const struct input *from, const struct input *to)
+{
+    for (struct input *earlier = best->earlier; earlier < best->earlier + best->earlier_count; earlier++)
+        for (struct value *value = earlier->values; value < earlier->values + earlier->count; value++) {
+            const struct value *before = input_find(from, value->name), *after = input_find(to, value->name);
+            if (before && after && before->number.integer == value->number.integer)
+                value->number = after->number;
+        }
+}
+
+static bool try_subject(struct minimizer *minimizer, const struct input *candidate)
+{
+    struct case_file *best = &minimizer->best;
+    const struct input before = *minimizer->subject;
+    struct input earlier[CASE_MAX_EARLIER];
+    const size_t moved_bytes = minimizer->moves_earlier * best->earlier_count * sizeof *earlier;
+    memcpy(earlier, best->earlier, moved_bytes);
+    if (minimizer->moves_earlier)
+        move_earlier(best, &before, candidate);
+    *minimizer->subject = *candidate;
+    const bool is_better = fails_reliably(minimizer) && input_compare(drawn_subject(minimizer), &before) < 0;
+    *minimizer->subject = is_better ? *drawn_subject(minimizer) : before;
+    memcpy(best->earlier, is_better ? minimizer->latest.earlier : earlier, moved_bytes);
+    if (is_better)
+        best->finding = minimizer->latest.verdict.finding;
+    return is_better;
+}
+
+// A small candidate needs no wrap: it costs little, and may show that the failure needs none either.
+static bool is_worth_a_run(struct minimizer *minimizer, const struct input *candidate)
+{
+    if (minimizer->filter.wrap.site && input_bulk(minimizer->subject) > least_costly_bulk)
+        return input_bulk(candidate) <= least_costly_bulk ||
+               wrap_filter_passes(&minimizer->filter, minimizer->subject, candidate);
+    return minimizer->isolate || minimizer->failing_seconds <= quick_run_seconds ||
+           !is_slight_change(candidate, minimizer->subject);
+}
+
 static bool accepts(void *context, const struct input *candidate)
 {
     struct minimizer *minimizer = context;
     if (input_compare(candidate, minimizer->subject) >= 0 || must_stop(minimizer))
-        return false;
-    if (!minimizer->isolate && minimizer->failing_seconds > quick_run_seconds &&
-        is_slight_change(candidate, minimizer->subject))
         return false;
     const uint64_t key = hash_mix(hash_text(input_describe(candidate).text)) +
                          hash_text(conditions_describe(&candidate->conditions).text);
@@ -128,13 +174,7 @@ static bool accepts(void *context, const struct input *candidate)
     if (*slot == key)
         return false;
     *slot = key;
-    const struct input before = *minimizer->subject;
-    *minimizer->subject = *candidate;
-    const bool is_better = fails_reliably(minimizer) && input_compare(drawn_subject(minimizer), &before) < 0;
-    *minimizer->subject = is_better ? *drawn_subject(minimizer) : before;
-    if (is_better)
-        minimizer->best.finding = minimizer->latest.verdict.finding;
-    return is_better;
+    return is_worth_a_run(minimizer, candidate) && try_subject(minimizer, candidate);
 }
 
 static void shrink(struct minimizer *minimizer, struct input *subject)
@@ -219,19 +259,69 @@ static bool start_from(struct minimizer *minimizer, const struct case_file *file
                        (struct confirm_settings){.fresh = true, .alone_first = true, .tries = TRIES_MANY});
 }
 
-static void drop_earlier_inputs(struct minimizer *minimizer)
+// Tries without two of the earlier inputs, or without one if they are the same.
+static bool drop_earlier(struct minimizer *minimizer, size_t first, size_t second)
 {
     struct case_file *best = &minimizer->best;
-    for (size_t i = 0; i < best->earlier_count && !must_stop(minimizer);) {
-        const struct input dropped = best->earlier[i];
-        const size_t later_bytes = (--best->earlier_count - i) * sizeof dropped;
-        memmove(&best->earlier[i], &best->earlier[i + 1], later_bytes);
-        if (fails_reliably(minimizer))
-            continue;
-        memmove(&best->earlier[i + 1], &best->earlier[i], later_bytes);
-        best->earlier[i++] = dropped;
-        best->earlier_count++;
+    const size_t count = best->earlier_count;
+    struct input all[CASE_MAX_EARLIER];
+    memcpy(all, best->earlier, count * sizeof *all);
+    best->earlier_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (i != first && i != second)
+            best->earlier[best->earlier_count++] = all[i];
+    if (!must_stop(minimizer) && fails_reliably(minimizer))
+        return true;
+    best->earlier_count = count;
+    memcpy(best->earlier, all, count * sizeof *all);
+    return false;
+}
+
+// Some can only go in pairs, as where a launcher takes turns with two buffers. True if any has gone.
+static bool drop_earlier_inputs(struct minimizer *minimizer)
+{
+    const struct case_file *best = &minimizer->best;
+    const size_t count = best->earlier_count;
+    for (size_t distance = 0; distance < best->earlier_count; distance++)
+        for (size_t i = 0; i + distance < best->earlier_count;)
+            i += !drop_earlier(minimizer, i, i + distance);
+    return best->earlier_count < count;
+}
+
+// Does nothing unless the failure needs a wrap. Then traced runs alone go most of the way.
+static void shrink_to_wrap(struct minimizer *minimizer)
+{
+    struct input *input = minimizer->subject = &minimizer->best.input, smaller;
+    struct wrap_filter *filter = &minimizer->filter;
+    while (input_bulk(input) > least_costly_bulk &&
+           (filter->wrap = wrap_find(minimizer->verifier, input)).site) {
+        filter->too_small.count = 0;
+        smaller = *input;
+        wrap_filter_shrink(filter, &smaller, must_stop, minimizer);
+        if (!must_stop(minimizer) && input_compare(&smaller, input) < 0)
+            try_subject(minimizer, &smaller);
+        input_scale_down(&smaller, 4);
+        if (must_stop(minimizer) || !try_subject(minimizer, &smaller))
+            return;
     }
+    filter->wrap.site = 0;
+}
+
+static void shrink_sequence(struct minimizer *minimizer)
+{
+    struct case_file *best = &minimizer->best;
+    drop_earlier_inputs(minimizer);
+    shrink_to_wrap(minimizer);
+    do {
+        minimizer->moves_earlier = true;
+        if (best->earlier_count)
+            shrink(minimizer, &best->input);
+        minimizer->moves_earlier = false;
+        shrink(minimizer, &best->input);
+        minimizer->filter.wrap.site = 0;
+        for (size_t i = 0; i < best->earlier_count; i++)
+            shrink(minimizer, &best->earlier[i]);
+    } while (drop_earlier_inputs(minimizer));
 }
 
 // False if the result does not fail in a fresh process.
@@ -240,10 +330,7 @@ static bool shrink_and_confirm(struct minimizer *minimizer)
     struct case_file *best = &minimizer->best;
     minimizer->isolate = minimizer->isolate || best->earlier_count > 0;
     settle_rate(minimizer);
-    drop_earlier_inputs(minimizer);
-    shrink(minimizer, &best->input);
-    for (size_t i = 0; i < best->earlier_count; i++)
-        shrink(minimizer, &best->earlier[i]);
+    shrink_sequence(minimizer);
     if (best->rate.runs > 0 || minimizer->stage.backend != BACKEND_CPU)
         best->rate = measure_rate(minimizer);
     verifier_restart_stage(minimizer->verifier, minimizer->stage);
@@ -282,7 +369,7 @@ bool minimize_case(struct verifier *verifier, struct case_file *file,
                    const struct minimize_settings *settings, struct error *error)
 {
     struct minimizer *minimizer = memory_allocate(1, sizeof *minimizer);
-    minimizer->verifier = verifier;
+    minimizer->verifier = minimizer->filter.verifier = verifier;
     minimizer->failing_seconds = INFINITY;
     minimizer->settings = settings;
     minimizer->deadline = settings->seconds > 0 ? clock_seconds() + settings->seconds : INFINITY;
@@ -291,6 +378,7 @@ bool minimize_case(struct verifier *verifier, struct case_file *file,
     const bool fails = minimize_from(minimizer, file, &original);
     if (fails) {
         *file = minimizer->best;
+        wrap_explain(verifier, &file->input, &file->finding);
         items_explain(verifier, minimizer->stage, file);
         TEXT_SET(file->target, "%s", verifier_target_name(verifier));
         if (file->original.count == 0 && input_compare(&file->input, &original) != 0)
@@ -301,6 +389,7 @@ bool minimize_case(struct verifier *verifier, struct case_file *file,
     } else {
         *error = minimizer->latest.verdict.error;
     }
+    free(minimizer->filter.too_small.items);
     free(minimizer->others.items);
     free(minimizer);
     return fails;

@@ -348,6 +348,17 @@ static void warn_unchecked(struct verdict *verdict, struct stage stage, const ch
     verdict_warn(verdict, &warning);
 }
 
+// The full checks take many times the memory of the buffers.
+static void consult_without_full_checks(struct verifier *verifier, struct stage stage,
+                                        const struct input *input, bool fit, struct opinion *opinion)
+{
+    const struct error reason = opinion->verdict.error;
+    stage.fast_checks = true;
+    consult(verifier, stage, input, fit, opinion);
+    if (verdict_is_checked(&opinion->verdict))
+        warn_unchecked(&opinion->verdict, stage, reason.message);
+}
+
 // Takes over the other's warnings and, with `prefer`, its finding.
 static void merge(struct opinion *ours, const struct opinion *other, bool prefer)
 {
@@ -416,6 +427,8 @@ static void verify_variant(struct verifier *verifier, enum variant variant, cons
     struct worker *worker = worker_of(verifier, executor);
     if (first.backend == BACKEND_CPU || !verifier_has_stage(verifier, executor)) {
         consult(verifier, first, input, fit, ours);
+        if (first.backend == BACKEND_CPU && ours->verdict.lacked_memory)
+            consult_without_full_checks(verifier, first, input, fit, ours);
     } else if (!worker->refusal.message[0] && worker_open(worker, &worker->refusal)) {
         consult_executor_and_gpu(verifier, variant, input, fit, ours, scratch);
     } else {

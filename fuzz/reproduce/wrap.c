@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "case/input_text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -99,11 +100,44 @@ struct wrap wrap_find(struct verifier *verifier, const struct input *drawn)
     return wrap;
 }
 
-bool wrap_shows(struct verifier *verifier, const struct wrap *wrap, const struct input *input)
+double wrap_fullness(struct verifier *verifier, const struct wrap *wrap, const struct input *input,
+                     struct verdict *traced)
 {
+    verifier_trace(verifier, input, &wrap->settings, traced);
+    return calculations_fullness(&traced->calculations, wrap->site);
+}
+
+bool input_step_down(const struct input *drawn, size_t index, struct input *smaller)
+{
+    const struct value *value = &drawn->values[index];
+    const int64_t number = value->number.integer;
+    if (!value_may_be_size(value) || number <= range_simplest(&value->range).integer)
+        return false;
+    input_copy(smaller, drawn);
+    smaller->values[index].number.integer =
+        value->range.kind == VALUE_POW2 ? number / 2 : number - value_step(value);
+    return true;
+}
+
+// Names the values with one step less of which it does not wrap, unless it does so with less of some other.
+static void note_smallest(struct verifier *verifier, const struct wrap *wrap, const struct input *drawn,
+                          struct finding *finding)
+{
+    char values[sizeof finding->headline] = "";
+    struct input smaller;
     struct verdict traced;
-    verifier_trace(verifier, input, &wrap->settings, &traced);
-    return calculations_fullness(&traced.calculations, wrap->site) >= 1;
+    for (size_t i = 0; i < drawn->count; i++) {
+        const struct value *value = &drawn->values[i];
+        if (!input_step_down(drawn, i, &smaller))
+            continue;
+        const double fullness = wrap_fullness(verifier, wrap, &smaller, &traced);
+        if (fullness >= 1 && value->range.kind != VALUE_THREADS)
+            return;
+        if (fullness < 1 && verdict_is_checked(&traced))
+            TEXT_APPEND(values, " %s=%s", value->name, value_text(value).text);
+    }
+    if (values[0])
+        TEXT_APPEND(finding->notes, "\nsmallest%s: with a step less of any, it does not wrap", values);
 }
 
 void wrap_explain(struct verifier *verifier, const struct input *drawn, struct finding *finding)
@@ -114,15 +148,17 @@ void wrap_explain(struct verifier *verifier, const struct input *drawn, struct f
     if (!wrap.site)
         return;
     struct verdict traced;
-    wrap.settings.site_to_locate = wrap.site;
-    verifier_trace(verifier, drawn, &wrap.settings, &traced);
-    const struct calculation *calculation = calculations_find(&traced.calculations, wrap.site);
-    if (!calculation || !has_wrapped(calculation))
+    struct wrap located = wrap;
+    located.settings.site_to_locate = wrap.site;
+    if (wrap_fullness(verifier, &located, drawn, &traced) < 1)
         return;
     char text[256], notes[sizeof finding->notes];
-    calculation_describe(calculation, text, sizeof text);
-    TEXT_SET(notes, "%-8s%s%s%s", "wrap", text, finding->notes[0] ? "\n" : "", finding->notes);
-    TEXT_SET(finding->notes, "%s", notes);
+    calculation_describe(calculations_find(&traced.calculations, wrap.site), text, sizeof text);
+    TEXT_SET(notes, "%s", finding->notes);
+    TEXT_SET(finding->notes, "%-8s%s", "wrap", text);
+    note_smallest(verifier, &wrap, drawn, finding);
+    if (notes[0])
+        finding_add_note(finding, notes);
     TEXT_SET(finding->other_role, "32-bit arithmetic wraps");
     finding->other = traced.finding.place;
 }

@@ -12,7 +12,12 @@ struct wrap {
 
 // One that also wraps on much smaller inputs does not count: a hash does that, and is meant to.
 struct wrap wrap_find(struct verifier *verifier, const struct input *drawn);
-bool wrap_shows(struct verifier *verifier, const struct wrap *wrap, const struct input *input);
+// A traced run. `traced` has its values as the target drew them.
+double wrap_fullness(struct verifier *verifier, const struct wrap *wrap, const struct input *input,
+                     struct verdict *traced);
+// The input with one value a step nearer to its simplest. False if that value is no size, or the simplest
+// already.
+bool input_step_down(const struct input *drawn, size_t index, struct input *smaller);
 // Adds its place and its operands to the finding, if there is one.
 void wrap_explain(struct verifier *verifier, const struct input *drawn, struct finding *finding);
 

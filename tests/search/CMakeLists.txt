@@ -7,5 +7,7 @@ lanefuzz_shell_test(busy_gpu.gpu SCRIPT busy_gpu.sh BACKEND gpu)
 lanefuzz_shell_test(campaign_folder SCRIPT folder.sh)
 lanefuzz_shell_test(slurm SCRIPT slurm.sh)
 
+lanefuzz_test_target(wraps SOURCES wraps.cu)
+
 lanefuzz_test_target(deadlock SOURCES deadlock.cu)
 lanefuzz_shell_test(deadlock SCRIPT deadlock.sh)
