@@ -51,7 +51,7 @@ static bool verify_next(struct campaign *campaign)
 {
     struct checker *checker = &campaign->checker;
     return assumptions_try(campaign->assumptions) || sequences_next(&campaign->sequences) ||
-           wraps_next(campaign->wraps, !checker->supervisor->queue.backlog.count) ||
+           wraps_next(campaign->wraps, !queue_has_cheap_input(&checker->supervisor->queue)) ||
            full_checks_next(checker, campaign->assumptions, &campaign->sample_seconds);
 }
 

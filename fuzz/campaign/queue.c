@@ -98,3 +98,12 @@ bool queue_pick(const struct queue *queue, struct random *random, struct input *
             value->number.integer = 0;
     return true;
 }
+
+bool queue_has_cheap_input(const struct queue *queue)
+{
+    const double cheap_seconds = 1e-3;
+    for (size_t i = 0; i < queue->backlog.count; i++)
+        if (queue->backlog.items[i].seconds < cheap_seconds && !queue->backlog.items[i].awaits_gpu)
+            return true;
+    return false;
+}

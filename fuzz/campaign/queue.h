@@ -35,3 +35,5 @@ void queue_line_up(struct queue *queue, const struct input *input, double second
 // Any stored input, by choice an old and so a cheap one, without its surplus blocks. False if there is none
 // yet.
 bool queue_pick(const struct queue *queue, struct random *random, struct input *input);
+// Whether the backlog has an input that no check has seen, and whose checks will take only a moment.
+bool queue_has_cheap_input(const struct queue *queue);

@@ -14,6 +14,7 @@ struct sequences {
     double seconds;
     bool has_seen_state; // which earns it a larger share of the time
     bool needs_gpu;      // the executor cannot run the target
+    struct input latest; // the last call, if it passed quickly: the next sequence may start from there
     struct history history;
 };
 

@@ -8,6 +8,8 @@ lanefuzz_shell_test(campaign_folder SCRIPT folder.sh)
 lanefuzz_shell_test(slurm SCRIPT slurm.sh)
 
 lanefuzz_test_target(wraps SOURCES wraps.cu)
+lanefuzz_shell_test(wraps SCRIPT wraps.sh EACH_BACKEND)
+lanefuzz_shell_test(sequences SCRIPT sequences.sh)
 
 lanefuzz_test_target(deadlock SOURCES deadlock.cu)
 lanefuzz_shell_test(deadlock SCRIPT deadlock.sh)

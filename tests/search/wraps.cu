@@ -1,5 +1,7 @@
-// Targets whose 32-bit arithmetic wraps, or only seems to. "wraps" marks the line that a report must name.
+// Targets that fail only at huge sizes or after other calls. "wraps" marks the line that a report must name.
 #include <lanefuzz.h>
+
+// ---- 32-bit arithmetic that wraps, or only seems to ----
 
 template <class Index> __global__ void take_row(Index row, Index width, const uint8_t *table, uint8_t *out)
 {
@@ -74,25 +76,24 @@ LF_TARGET(launcher_bytes)
 {
     const unsigned n = lf_size("n", 1, 2000000000);
     float *out = lf_output(float, "out", 1), *workspace;
-    const unsigned bytes = n * sizeof(float); // wraps: launcher_bytes
-    cudaMalloc(&workspace, bytes);
+    cudaMalloc(&workspace, n * 4U); // wraps: launcher_bytes
     mark_last<<<1, 1>>>(n, workspace, out);
     cudaFree(workspace);
     *lf_host(out) = 1;
 }
 
-__global__ void sum_column(int rows, int pitch, const uint8_t *table, int *sum)
+__global__ void sum_column(unsigned rows, unsigned pitch, const uint8_t *table, int *sum)
 {
     int total = 0;
 #pragma unroll 1
-    for (int row = 0, at = 0; row < rows; row++, at += pitch) // wraps: column_loop
+    for (unsigned row = 0, at = 0; row < rows; row++, at += pitch) // wraps: column_loop
         total += table[at];
     *sum = total;
 }
 
 LF_TARGET(column_loop)
 {
-    const int rows = lf_size("rows", 1, 200), pitch = lf_size("pitch", 1, 1 << 24);
+    const int rows = lf_size("rows", 1, 200), pitch = lf_size("pitch", 1, 1 << 25);
     uint8_t *table = lf_input(uint8_t, "table", (int64_t)rows * pitch);
     int *sum = lf_output(int, "sum", 1);
     sum_column<<<1, 1>>>(rows, pitch, table, sum);
@@ -103,8 +104,8 @@ LF_TARGET(column_loop)
 
 __global__ void clear_in_strides(int n, uint8_t *out)
 {
-    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n;
-         i += gridDim.x * blockDim.x) // wraps: stride_loop
+    const int stride = gridDim.x * blockDim.x;
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += stride) // wraps: stride_loop
         out[i] = 0;
 }
 
@@ -175,7 +176,7 @@ LF_TARGET(plan_by_half_a_key)
     if (!cols_of_plan[rows])
         cols_of_plan[rows] = cols;
     int *out = lf_output(int, "out", 1);
-    fill<<<1, 1>>>(1, rows > 1000 && cols == 47 ? cols_of_plan[rows] : cols, out);
+    fill<<<1, 1>>>(1, rows > 10 && cols == 47 ? cols_of_plan[rows] : cols, out);
     *lf_host(out) = cols;
 }
 
