@@ -10,8 +10,8 @@
 struct wraps *wraps_create(struct checker *checker);
 void wraps_destroy(struct wraps *wraps);
 
-// Does one piece of the work, if the time so far allows. `is_idle` says that the verifier has nothing else to
-// do.
+// Does one piece of the work, if the time so far allows. `is_idle` says that the verifier has nothing quick
+// to do.
 bool wraps_next(struct wraps *wraps, bool is_idle);
 // Warns of each input that wraps and has had no verdict.
 void wraps_warn(struct wraps *wraps);

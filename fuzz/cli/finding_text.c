@@ -52,15 +52,20 @@ static void print_place(FILE *stream, const char *role, const struct place *plac
                     place->thread[2], place->block[0], place->block[1], place->block[2]);
     if (text[0])
         print_harmless(stream, "  %s%sin %s\n", role, *role ? " " : "", text + strlen(", "));
-    print_source_line(stream, place);
 }
 
 static void print_finding(FILE *stream, const char *prefix, const struct finding *finding)
 {
     print_harmless(stream, "%s%s: %s\n", prefix, finding_kind_name(finding->kind), finding->headline);
     print_place(stream, "", &finding->place);
+    print_source_line(stream, &finding->place);
     if (finding->other_role[0])
         print_place(stream, finding->other_role, &finding->other);
+    // A race is easier to see with both of its sides, even on one line.
+    const bool is_same_line =
+        finding->other.line == finding->place.line && text_equal(finding->other.file, finding->place.file);
+    if (finding->other_role[0] && (!is_same_line || finding->other.has_thread))
+        print_source_line(stream, &finding->other);
     for (const char *note = finding->notes; *note;) {
         const size_t length = strcspn(note, "\n");
         print_harmless(stream, "  %.*s\n", (int)length, note);

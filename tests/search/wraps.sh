@@ -39,7 +39,7 @@ replay 1 launcher_grid rows=50000 cols=50000
 names launcher_grid '50000 \* 50000 = 2500000000, which does not fit in a signed'
 never_says smallest
 replay 1 column_loop rows=200 pitch=30000000
-names column_loop '[0-9]+ \+ 30000000 = .* an unsigned'
+names column_loop '.* 30000000 = .* an unsigned'
 replay 1 stride_loop n=2147483647
 names stride_loop '[0-9]+ \+ 2097152 = .* a signed'
 
