@@ -38,6 +38,7 @@ static int *zeros(const char *name, int count)
 // Correct kernels, whose results a GPU confirms.
 #include "atomics.cuh"
 #include "calls.cuh"
+#include "clusters.cuh"
 #include "libraries.cuh"
 #include "textures.cuh"
 #include "video.cuh"

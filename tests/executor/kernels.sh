@@ -49,6 +49,7 @@ memset_on_stream    race                cudaMemsetAsync
 dynamic_shared      out-of-bounds       dynamic shared memory
 stack_blocks        out-of-bounds       past the end of a block from alloca
 layered_surface     out-of-bounds       x is -4 in a surface
+cluster_ring        launch-error        grid.x is 5, which is no multiple
 freed_block         use-after-free      malloc
 mask_too_wide       barrier-divergence  names lane 8
 mask_too_narrow     barrier-divergence  lane 7 .* leaves it out
