@@ -1,11 +1,13 @@
 #include "harness/sandbox/limits.h"
 
 #include "base/clock.h"
+#include "base/host.h"
 #include "base/lazy.h"
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <fenv.h>
 #include <inttypes.h>
 #include <math.h>
 #include <sched.h>
@@ -53,8 +55,10 @@ void limits_end_input(void)
 
 void limits_note_large(void)
 {
+    const uint32_t targets_rounding = host_begin_rounding(FE_TONEAREST);
     if (!usage.large_since)
         usage.large_since = clock_seconds();
+    host_end_rounding(targets_rounding);
 }
 
 static double seconds_left(const struct limits *limits)
@@ -95,9 +99,12 @@ void limits_check(void)
     const struct limits *limits = atomic_exchange(&usage.limits, NULL);
     if (!limits)
         return;
+    // The thread's inexact flag is to tell whether the target itself has rounded.
+    const uint32_t targets_rounding = host_begin_rounding(FE_TONEAREST);
     check_memory(limits);
     if (seconds_left(limits) < 0)
         usage.stop("the input is too large for the time that the search has had so far", false);
+    host_end_rounding(targets_rounding);
     usage.limits = limits;
 }
 
