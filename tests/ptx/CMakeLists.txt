@@ -9,12 +9,14 @@ target_link_libraries(ptx_runner_gpu PUBLIC ptx_rig CUDA::cuda_driver)
 
 lanefuzz_ptx(checked checked.cu -arch=sm_80 -lineinfo)
 lanefuzz_ptx(checked_debug checked.cu -arch=sm_80 -G)
+lanefuzz_ptx(hopper hopper.cu -arch=sm_90)
+lanefuzz_ptx(hopper_clusters hopper.cu -arch=sm_90 -DCLUSTERS)
 lanefuzz_ptx(linked_first linked.cu -rdc=true)
 lanefuzz_ptx(linked_second linked.cu -rdc=true -DSECOND)
 lanefuzz_ptx(features features.cu -lineinfo)
 lanefuzz_ptx(features_debug features.cu -arch=sm_90 -G -rdc=true)
 add_custom_target(ptx_samples DEPENDS checked.ptx checked_debug.ptx linked_first.ptx linked_second.ptx
-                                      features.ptx features_debug.ptx)
+                                      features.ptx features_debug.ptx hopper.ptx hopper_clusters.ptx)
 
 lanefuzz_unit_test(instrumented SOURCES instrumented.c runner_cpu.c USES ptx_rig lanefuzz_executor)
 add_dependencies(test_instrumented ptx_samples)

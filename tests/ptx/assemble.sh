@@ -25,6 +25,7 @@ check print "$samples/features_debug.ptx" -arch=sm_90 -c
 check print "$ROOT/tests/ptx/dialects.ptx" -arch=sm_90
 check instrument "$samples/features.ptx" -arch=sm_75
 check instrument "$ROOT/tests/ptx/dialects.ptx" -arch=sm_90
+check instrument "$samples/hopper_clusters.ptx" -arch=sm_90
 check link "$samples/features_debug.ptx" -arch=sm_90 -c -maxrregcount 64
 
 # Each kernel is in one part, and those that share a variable are in the same.
@@ -72,3 +73,5 @@ needs_at_most 128 ".maxntid 512"
 needs_at_most 96 "" "wgmma.fence.sync.aligned;
     wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {$(seq -s, -f v%g 0 63)}, a, a, 1, 1, 1, 0, 0;
     wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+needs_at_most 96 ".maxntid 640" "setmaxnreg.dec.sync.aligned.u32 24;"
+lacks rewritten.ptx setmaxnreg

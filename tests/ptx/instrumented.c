@@ -116,6 +116,22 @@ static const struct expectation across_modules[] = {
     {ONE(child_launch), 9, 9, OUTSIDE, 10, NULL, 40},
 };
 
+static const struct expectation ranges[] = {
+    {{.kernel = "tile_store", .block = {32}}, 1, 3, OUTSIDE, 2, "tile", 1136},
+    {{.kernel = "tile_store", .block = {32}}, 0, 3, OUTSIDE, -1, "tile", -64},
+    {{.kernel = "tile_stride", .block = {32}}, 20, 4, OUTSIDE, 24, "tile", 1488},
+    {{.kernel = "tile_stride", .block = {32}}, 16, 4, FAULT_MISALIGNED, 18, "tile", 1128},
+    {{.kernel = "bulk_size", .block = {64}}, 32, 7, OUTSIDE, 48, NULL, 32},
+    {{.kernel = "bulk_size", .block = {64}}, 32, 7, FAULT_MISALIGNED, 24, NULL, 8},
+    {{.kernel = "bulk_destination", .block = {64}}, 8, 7, OUTSIDE, 12, "staged", 64},
+    {ONE(bulk_reduction), 32, 6, OUTSIDE, 48, NULL, 32},
+};
+
+static const struct expectation in_clusters[] = {
+    {{.kernel = "waits_behind_barrier", .block = {64}}, 32, 7, OUTSIDE, 48, NULL, 32},
+    {{.kernel = "peer_store", .grid = {2}}, 3, 1, OUTSIDE, 4, "inbox", 16},
+};
+
 static bool meets(struct rig *rig, const struct expectation *wanted)
 {
     const struct fault *fault = &rig->fault;
@@ -160,6 +176,21 @@ TEST(checks_fire_in_unoptimized_code)
 TEST(checks_fire_across_modules)
 {
     expect_all((const char *const *)linked, 2, across_modules, COUNT_OF(across_modules));
+}
+
+TEST(checks_fire_at_the_ends_of_tiles_and_bulk_copies)
+{
+    char *text = rig_read_file("hopper.ptx");
+    expect_all((const char *[]){text}, 1, ranges, COUNT_OF(ranges));
+    free(text);
+}
+
+TEST(kernels_that_need_all_their_threads_come_to_an_end)
+{
+    char *text = rig_read_file("hopper_clusters.ptx");
+    expect_all((const char *[]){text}, 1, ranges, COUNT_OF(ranges));
+    expect_all((const char *[]){text}, 1, in_clusters, COUNT_OF(in_clusters));
+    free(text);
 }
 
 static int load_optimized(void **state)
@@ -372,6 +403,8 @@ int main(int count, char **arguments)
         cmocka_unit_test(checks_fire_in_optimized_code),
         cmocka_unit_test(checks_fire_in_unoptimized_code),
         cmocka_unit_test(checks_fire_across_modules),
+        cmocka_unit_test(checks_fire_at_the_ends_of_tiles_and_bulk_copies),
+        cmocka_unit_test(kernels_that_need_all_their_threads_come_to_an_end),
         WITH_RIG(a_record_names_the_thread_and_the_launch),
         WITH_RIG(wild_addresses_are_stopped),
         WITH_RIG(a_fault_ends_a_wait_long_before_the_budget),

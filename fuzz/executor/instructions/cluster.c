@@ -65,11 +65,14 @@ void decode_cluster_barrier(struct decoder *decoder)
                                      .releases = !has_modifier(decoder, "relaxed")});
 }
 
+// As on a GPU, the block's own rank gives its own address.
 static const struct step *run_mapa(struct warp *warp, const struct step *step, uint32_t lanes)
 {
     FOR_LANES (lane, lanes) {
-        const uint64_t mapped = peer_address(warp->launch, lane_address(warp, step, 1, lane, PTX_SHARED),
-                                             operand_value(warp, step, 2, lane));
+        const uint64_t rank = operand_value(warp, step, 2, lane), cells = warp->launch->program->shared.count;
+        const uint64_t mapped =
+            peer_address(warp->launch, lane_address(warp, step, 1, lane, PTX_SHARED), rank) -
+            (rank == warp->block->rank ? cells * (rank + 1) << SHARED_REGION.cell_bits : 0);
         set_operand_value(warp, step, 0, lane, step->space == PTX_SHARED ? (uint32_t)mapped : mapped);
     }
     return step + 1;

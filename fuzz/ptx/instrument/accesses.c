@@ -2,8 +2,10 @@
 #include "ptx/instrument/accesses.h"
 
 #include "base/memory.h"
+#include "base/text.h"
+#include "ptx/tiles.h"
 
-enum { MATRIX_ROW_BYTES = 16, MATRIX_ROWS = 8, MBARRIER_BYTES = 8, WIDEST_ACCESS = 32 };
+enum { MATRIX_ROW_BYTES = 16, MATRIX_ROWS = 8, MBARRIER_BYTES = 8, BULK_ALIGNMENT = 16, WIDEST_ACCESS = 32 };
 
 // The `nth` address among the operands, or NULL.
 static const struct ptx_operand *find_address(const struct ptx_instruction *instruction, size_t nth)
@@ -27,7 +29,8 @@ static struct access describe(const struct ptx_instruction *instruction, size_t 
                            .base = address->items,
                            .offset = address->value,
                            .bytes = (uint32_t)bytes,
-                           .alignment = (uint32_t)bytes};
+                           .alignment = (uint32_t)bytes,
+                           .is_in_cluster = ptx_has(instruction, "shared::cluster")};
 }
 
 static struct access describe_plain(const struct ptx_instruction *instruction, enum access_kind kind)
@@ -42,7 +45,7 @@ static struct access describe_plain(const struct ptx_instruction *instruction, e
 
 static struct access describe_matrix(const struct ptx_instruction *instruction, enum access_kind kind)
 {
-    if (!ptx_has(instruction, "m8n8"))
+    if (dimensions_of(instruction).m != MATRIX_ROWS)
         return (struct access){0};
     struct access access = describe(instruction, 0, kind, MATRIX_ROW_BYTES);
     access.lanes = ptx_has(instruction, "x1")   ? MATRIX_ROWS
@@ -63,6 +66,62 @@ static size_t describe_copy(const struct ptx_instruction *instruction, struct ac
         accesses[0].limit = &instruction->operands[3];
     accesses[1] = describe(instruction, 0, ACCESS_WRITE, bytes);
     return accesses[0].bytes ? 2 : 0;
+}
+
+// The first row, the last, and the second for its alignment.
+static size_t describe_tile(const struct ptx_instruction *instruction, struct access accesses[MAX_ACCESSES])
+{
+    struct ptx_tile tile;
+    if (!ptx_tile_of(instruction, &tile))
+        return 0;
+    struct access *first = &accesses[0], *last = &accesses[1], *second = &accesses[2];
+    *first = *last = *second =
+        describe(instruction, 0, ptx_has(instruction, "load") ? ACCESS_READ : ACCESS_WRITE, tile.alignment);
+    last->offset += tile.row_bytes - tile.alignment;
+    if (instruction->operand_count < 3) {
+        last->offset += (tile.rows - 1) * tile.row_bytes;
+        return 2;
+    }
+    last->distance = second->distance = &instruction->operands[2];
+    last->unit_bits = (tile.rows - 1) * tile.element_bits;
+    second->unit_bits = tile.element_bits;
+    return 3;
+}
+
+// The modifiers name the space of the destination, and then that of the source.
+static const char *space_modifier(const struct ptx_instruction *instruction, size_t nth)
+{
+    for (size_t i = 0; i < instruction->modifier_count; i++) {
+        const char *modifier = instruction->modifiers[i];
+        if ((text_starts_with(modifier, "shared") || text_equal(modifier, "global")) && nth-- == 0)
+            return modifier;
+    }
+    return "";
+}
+
+// cp.async.bulk and cp.reduce.async.bulk [to], [from], size (, [mbarrier])?
+static size_t describe_bulk_copy(const struct ptx_instruction *instruction,
+                                 struct access accesses[MAX_ACCESSES])
+{
+    if (ptx_has(instruction, "tensor") || instruction->operand_count < 3 || !find_address(instruction, 1))
+        return 0;
+    size_t count = 0;
+    for (size_t nth = 2; nth-- > 0;) {
+        const enum access_kind kind = nth                              ? ACCESS_READ
+                                      : ptx_has(instruction, "reduce") ? ACCESS_ATOMIC
+                                                                       : ACCESS_WRITE;
+        struct access access = describe(instruction, nth, kind, BULK_ALIGNMENT);
+        access.space = text_equal(space_modifier(instruction, nth), "global") ? PTX_GLOBAL : PTX_SHARED;
+        access.is_in_cluster = text_equal(space_modifier(instruction, nth), "shared::cluster");
+        access.limit = &instruction->operands[2];
+        accesses[count++] = access;
+        access.distance = access.limit;
+        access.unit_bits = 8;
+        access.offset -= BULK_ALIGNMENT;
+        accesses[count++] = access;
+    }
+    accesses[count] = describe(instruction, 2, ACCESS_ATOMIC, MBARRIER_BYTES);
+    return count + (accesses[count].bytes != 0);
 }
 
 static struct access describe_single(const struct ptx_instruction *instruction)
@@ -92,13 +151,17 @@ static struct access describe_single(const struct ptx_instruction *instruction)
 
 size_t accesses_of(const struct ptx_instruction *instruction, struct access accesses[MAX_ACCESSES])
 {
-    if (!find_address(instruction, 0) || ptx_has(instruction, "shared::cluster") ||
-        ptx_has(instruction, "bulk"))
+    if (!find_address(instruction, 0))
         return 0;
+    if (instruction->opcode == PTX_OP_WMMA)
+        return describe_tile(instruction, accesses);
+    if (ptx_has(instruction, "bulk"))
+        return describe_bulk_copy(instruction, accesses);
     if (instruction->opcode == PTX_OP_CP && find_address(instruction, 1))
         return describe_copy(instruction, accesses);
     accesses[0] = describe_single(instruction);
-    return accesses[0].bytes && !find_address(instruction, 1);
+    accesses[1] = describe(instruction, 1, ACCESS_ATOMIC, MBARRIER_BYTES); // of st.async and red.async
+    return accesses[0].bytes ? 1 + (accesses[1].bytes != 0) : 0;
 }
 
 bool access_is_opaque(const struct ptx_instruction *instruction)
@@ -120,6 +183,7 @@ bool access_is_opaque(const struct ptx_instruction *instruction)
     case PTX_OP_WGMMA: // its addresses are hidden in descriptors
         return ptx_has(instruction, "mma_async");
     default:
-        return find_address(instruction, 0) && !accesses_of(instruction, (struct access[MAX_ACCESSES]){0});
+        return find_address(instruction, 0) && !ptx_has(instruction, "prefetch") &&
+               !accesses_of(instruction, (struct access[MAX_ACCESSES]){0});
     }
 }

@@ -10,13 +10,18 @@ struct access {
     const struct ptx_operand *base; // a register, a variable or an integer
     int64_t offset;
     uint32_t bytes, alignment;
+    bool is_in_cluster; // the address may be in another block's shared memory
+
+    // A tile or a bulk copy is checked at its ends. The far one lies so many units of `unit_bits` further on.
+    const struct ptx_operand *distance; // or NULL
+    uint32_t unit_bits;
 
     // Some accesses touch less than `bytes` in some threads.
     const struct ptx_operand *limit; // a count of bytes, or a predicate that says "none"; or NULL
     uint32_t lanes;                  // only the addresses of so many lanes count; 0 for all
 };
 
-enum { MAX_ACCESSES = 2 };
+enum { MAX_ACCESSES = 5 };
 
 // Returns how many there are to check.
 size_t accesses_of(const struct ptx_instruction *instruction, struct access accesses[MAX_ACCESSES]);

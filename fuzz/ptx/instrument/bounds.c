@@ -29,7 +29,7 @@ static bool has_known_size(const struct ptx_variable *variable)
 bool needs_check(const struct access *access)
 {
     const struct ptx_variable *variable = ptx_named_variable(access->base);
-    if (!variable)
+    if (!variable || access->distance)
         return true;
     if (variable->space == PTX_PARAM) // the assembler checks these
         return false;
@@ -53,8 +53,7 @@ static bool is_narrow(const struct access *access)
     return access->base->kind == PTX_OPERAND_REGISTER && access->base->variable->bytes < sizeof(uint64_t);
 }
 
-// Sets %lf_address.
-static void emit_address(FILE *out, const struct access *access, int64_t offset)
+static void emit_base_address(FILE *out, const struct access *access, int64_t offset)
 {
     if (is_narrow(access)) {
         emit(out, "add.s32 %%lf_low, %s, %d;", PTX_NAME(access->base->variable), (int32_t)offset);
@@ -66,6 +65,33 @@ static void emit_address(FILE *out, const struct access *access, int64_t offset)
     else
         emit_with_operand(out, "mov.u64 %lf_address,", access->base);
     emit(out, "add.s64 %%lf_address, %%lf_address, %" PRId64 ";", offset);
+}
+
+// The blocks of a cluster all lay their shared memory out alike, so this block's own stands for a peer's.
+static void emit_own_address(FILE *out, int64_t offset)
+{
+    emit(out, "cvt.u32.u64 %%lf_low, %%lf_address;");
+    emit(out, "getctarank.shared::cluster.u32 %%lf_word, %%lf_low;");
+    emit(out, "mov.u32 %%lf_high, %%cluster_nctarank;");
+    emit(out, "setp.lt.u32 %%lf_outside, %%lf_word, %%lf_high;");
+    emit(out, "mov.u32 %%lf_word, %%cluster_ctarank;");
+    emit(out, "@%%lf_outside mapa.shared::cluster.u32 %%lf_low, %%lf_low, %%lf_word;");
+    emit(out, "add.s32 %%lf_low, %%lf_low, %d;", (int32_t)offset);
+    emit(out, "cvt.s64.s32 %%lf_address, %%lf_low;");
+}
+
+// Sets %lf_address. A stride has a sign, and a size has none.
+static void emit_address(FILE *out, const struct access *access, int64_t offset)
+{
+    emit_base_address(out, access, access->is_in_cluster ? 0 : offset);
+    if (access->is_in_cluster)
+        emit_own_address(out, offset);
+    if (!access->distance)
+        return;
+    emit_with_operand(out, "mov.b32 %lf_word,", access->distance);
+    emit(out, "mul.wide.%c32 %%lf_wide, %%lf_word, %u;", access->limit ? 'u' : 's', access->unit_bits);
+    emit(out, "shr.s64 %%lf_wide, %%lf_wide, 3;");
+    emit(out, "add.s64 %%lf_address, %%lf_address, %%lf_wide;");
 }
 
 // Sets %lf_start, in the terms of the access's own space.
@@ -156,7 +182,7 @@ static void test_in_variable(FILE *out, const struct span *span, const struct pt
     emit_size(out, "%lf_size", variable);
     emit(out, "sub.s64 %%lf_size, %%lf_size, %" PRId64 ";", span->bytes - 1);
     emit(out, "max.s64 %%lf_size, %%lf_size, 0;");
-    if (is_narrow(span->first)) {
+    if (is_narrow(span->first) && !span->first->distance) {
         emit(out, "cvt.u32.u64 %%lf_word, %%lf_offset;");
         emit(out, "cvt.u32.u64 %%lf_high, %%lf_size;");
         emit(out, "setp.ge.u32 %%lf_outside, %%lf_word, %%lf_high;");
@@ -205,9 +231,10 @@ static bool extend(struct span *span, const struct access *access)
 {
     const struct access *first = span->first;
     if (!access->base->variable || access->base->variable != first->base->variable ||
-        access->space != first->space || access->alignment != first->alignment ||
-        access->instruction->guard || first->instruction->guard || !is_near(access->offset) ||
-        !is_near(first->offset) || (access->offset - first->offset) % first->alignment)
+        access->space != first->space || access->alignment != first->alignment || access->distance ||
+        first->distance || access->is_in_cluster != first->is_in_cluster || access->instruction->guard ||
+        first->instruction->guard || !is_near(access->offset) || !is_near(first->offset) ||
+        (access->offset - first->offset) % first->alignment)
         return false;
     const int64_t high = MAX(span->low + span->bytes, access->offset + access->bytes);
     span->low = MIN(span->low, access->offset);
@@ -228,7 +255,7 @@ static void emit_width(FILE *out, const struct access *access, uint32_t label)
     } else if (limit && limit->variable && limit->variable->type == PTX_PRED) {
         emit_with_operand(out, "mov.pred %lf_test,", limit);
     } else if (limit) {
-        emit_with_operand(out, "mov.u32 %lf_width,", limit);
+        emit_with_operand(out, "min.u32 %lf_width, %lf_width,", limit);
         emit(out, "setp.eq.u32 %%lf_test, %%lf_width, 0;");
     }
     if (access->lanes || limit)
@@ -286,11 +313,10 @@ static void verifier(struct rewriter *rewriter, const struct access *access)
     else
         check_exactly_anywhere(rewriter, access);
 
-    // The other lanes of a matrix access would wait for one that skips it.
-    if (rewriter->keeps_going && !ptx_has(access->instruction, "sync")) {
+    if (rewriter->keeps_going) {
         emit(rewriter->cold, "@!%%lf_bad bra $lf_checked%u;", label);
         emit_bad_access(rewriter->cold, variable);
-        emit(rewriter->cold, "bra $lf_skipped%u;", rewriter->group_count);
+        emit(rewriter->cold, "mov.pred %%lf_skips, 1;");
     } else {
         emit(rewriter->cold, "@%%lf_bad bra $lf_bad_access%d;", variable != NULL);
     }

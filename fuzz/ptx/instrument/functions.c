@@ -13,7 +13,7 @@ enum { SHORT_KERNEL = 64 };
 enum { TELLING_BLOCKS = 1024 };
 
 static const char registers[] =
-    ".reg .pred %lf_bad, %lf_outside, %lf_test, %lf_records;\n"
+    ".reg .pred %lf_bad, %lf_outside, %lf_test, %lf_records, %lf_skips, %lf_draining;\n"
     ".reg .b16 %lf_half;\n"
     ".reg .b32 %lf_word, %lf_low, %lf_high, %lf_askew, %lf_index, %lf_poison;\n"
     ".reg .b32 %lf_thread, %lf_threads, %lf_block, %lf_site, %lf_width, %lf_room, %lf_object;\n"
@@ -84,7 +84,9 @@ void rewrite_instruction(struct rewriter *rewriter, const struct ptx_instruction
         rewrite_index_read(rewriter, instruction);
     else if (is_block_barrier(instruction))
         rewrite_barrier(rewriter, instruction);
-    else
+    else if (is_mbarrier_wait(instruction))
+        rewrite_mbarrier_wait(rewriter, instruction);
+    else if (instruction->opcode != PTX_OP_SETMAXNREG) // the checks need more registers than it would leave
         ptx_print_instruction(rewriter->hot, instruction);
 }
 
@@ -154,6 +156,8 @@ static void write_prologue(const struct rewriter *rewriter, FILE *out)
         emit(out, "mov.u64 %%lf_kernel, %" PRIu64 ";", subject << 32);
         emit(out, "mov.u64 %%lf_turns, 0;");
     }
+    if (rewriter->keeps_going)
+        emit(out, "mov.pred %%lf_draining, 0;");
     look_up_roots(rewriter, out);
     prepare_objects(rewriter, out);
 }
@@ -178,14 +182,20 @@ static bool synchronizes_grid(const struct ptx_function *kernel)
     return found;
 }
 
-// The sums of a warpgroup's product cannot be spilled.
+// What the kernel's matrix instructions need, which cannot be spilled; 0 if it has none of the large ones.
 static uint32_t least_registers(const struct ptx_function *kernel)
 {
-    enum { BESIDE_SUMS = 32 };
-    uint32_t least = INSTRUMENTED_REGISTERS;
-    for (size_t i = 0; i < kernel->instruction_count; i++)
-        if (kernel->instructions[i].opcode == PTX_OP_WGMMA && kernel->instructions[i].operand_count)
-            least = MAX(least, (uint32_t)kernel->instructions[i].operands[0].item_count + BESIDE_SUMS);
+    enum { BESIDE_MATRIX = 32 };
+    uint32_t least = 0;
+    for (size_t i = 0; i < kernel->instruction_count; i++) {
+        const struct ptx_instruction *instruction = &kernel->instructions[i];
+        const enum ptx_opcode opcode = instruction->opcode;
+        const bool is_large = opcode == PTX_OP_WGMMA || opcode == PTX_OP_TCGEN05 ||
+                              (opcode == PTX_OP_MMA && instruction->types[0] == PTX_F64);
+        for (size_t j = 0; is_large && j < instruction->operand_count; j++)
+            least = MAX(least, MAX((uint32_t)instruction->operands[j].item_count + BESIDE_MATRIX,
+                                   INSTRUMENTED_REGISTERS));
+    }
     return least;
 }
 
@@ -199,10 +209,10 @@ static void limit_registers(struct ptx_function *kernel, bool is_linked, bool is
     if (is_linked) {
         kernel->max_registers = INSTRUMENTED_REGISTERS;
         kernel->min_blocks = 0;
-    } else if (least == INSTRUMENTED_REGISTERS && synchronizes_grid(kernel)) {
+    } else if (!least && synchronizes_grid(kernel)) {
         kernel->max_registers = FEW_REGISTERS;
     } else if (!kernel->max_threads[0] && !kernel->required_threads[0]) {
-        const uint32_t limit = is_short && least == INSTRUMENTED_REGISTERS ? FEW_REGISTERS : least;
+        const uint32_t limit = least ? least : is_short ? FEW_REGISTERS : INSTRUMENTED_REGISTERS;
         kernel->max_registers = MIN(limit, kernel->max_registers ? kernel->max_registers : limit);
     }
 }
@@ -218,7 +228,7 @@ const struct ptx_instruction *rewrite_function(struct instrumenter *instrumenter
         .instrumenter = instrumenter,
         .function = function,
         .numbering = module->numbering,
-        .keeps_going = module->has_counted_barrier,
+        .keeps_going = module->needs_all_threads,
         .origins = origins_find(function),
         .is_label = ptx_find_labels(function),
         .is_in_loop = arena_allocate(&arena, function->instruction_count, sizeof(bool)),

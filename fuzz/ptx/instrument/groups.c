@@ -27,7 +27,6 @@ static bool ends_group(const struct ptx_instruction *instruction)
     case PTX_OP_TRAP:
     case PTX_OP_UNKNOWN:
     case PTX_OP_WGMMA:
-    case PTX_OP_WMMA:
         return true;
     default:
         return false;
@@ -98,6 +97,7 @@ static bool is_known_early(const struct rewriter *rewriter, const struct access 
     const struct ptx_variable *guard = access->instruction->guard;
     return !is_marked(access->base, rewriter->written_in, rewriter->group_count) &&
            !(access->limit && is_marked(access->limit, rewriter->written_in, rewriter->group_count)) &&
+           !(access->distance && is_marked(access->distance, rewriter->written_in, rewriter->group_count)) &&
            !(guard && rewriter->written_in[guard->index] == rewriter->group_count);
 }
 
@@ -132,8 +132,7 @@ static bool join(const struct rewriter *rewriter, struct group *group, const str
 static void gather(struct rewriter *rewriter, struct group *group)
 {
     const struct ptx_function *function = rewriter->function;
-    const size_t limit =
-        MIN(function->instruction_count, group->first + (rewriter->keeps_going ? 1 : GROUP_INSTRUCTIONS));
+    const size_t limit = MIN(function->instruction_count, group->first + GROUP_INSTRUCTIONS);
     rewriter->group_count++;
     for (size_t i = group->first; i < limit && (i == group->first || !rewriter->is_label[i]); i++) {
         const struct ptx_instruction *instruction = &function->instructions[i];
@@ -149,9 +148,35 @@ static void gather(struct rewriter *rewriter, struct group *group)
     }
 }
 
+// Where threads keep going, each access is checked alone. A warp skips a matrix access as one.
+static void rewrite_skippable(struct rewriter *rewriter, const struct ptx_instruction *instruction)
+{
+    struct access accesses[MAX_ACCESSES];
+    const size_t count = accesses_to_check(instruction, accesses);
+    const uint32_t label = rewriter->label_count++;
+    if (uses_mbarrier(instruction))
+        emit(rewriter->hot, "@%%lf_draining bra $lf_skipped%u;", label);
+    if (count) {
+        emit(rewriter->hot, "mov.pred %%lf_skips, 0;");
+        check_accesses(rewriter, accesses, count);
+        if (ptx_has(instruction, "sync"))
+            emit(rewriter->hot, "vote.sync.any.pred %%lf_skips, %%lf_skips, -1;");
+        emit(rewriter->hot, "@%%lf_skips bra $lf_skipped%u;", label);
+    }
+    rewrite_instruction(rewriter, instruction);
+    if (count || uses_mbarrier(instruction))
+        emit(rewriter->hot, "$lf_skipped%u:", label);
+    if (is_mbarrier_wait(instruction))
+        end_hopeless_wait(rewriter, instruction);
+}
+
 size_t rewrite_group(struct rewriter *rewriter, size_t first)
 {
     const struct ptx_instruction *instructions = rewriter->function->instructions;
+    if (rewriter->keeps_going) {
+        rewrite_skippable(rewriter, &instructions[first]);
+        return first + 1;
+    }
     if (!accesses_to_check(&instructions[first], (struct access[MAX_ACCESSES]){0})) {
         rewrite_instruction(rewriter, &instructions[first]);
         return first + 1;
@@ -165,7 +190,5 @@ size_t rewrite_group(struct rewriter *rewriter, size_t first)
     for (size_t i = first; i < group.end; i++)
         if (!group.moves_up[i - first])
             rewrite_instruction(rewriter, &instructions[i]);
-    if (rewriter->keeps_going)
-        emit(rewriter->hot, "$lf_skipped%u:", rewriter->group_count);
     return group.end;
 }

@@ -44,7 +44,7 @@ const char *instrument_module(struct instrumenter *instrumenter, const struct pt
     struct rewritten_module rewritten = {.module = module,
                                          .numbering = numbering,
                                          .is_linked = is_linked,
-                                         .has_counted_barrier = has_counted_barrier(module)};
+                                         .needs_all_threads = needs_all_threads(module)};
     rewritten.functions = memory_allocate(module->function_count, sizeof *rewritten.functions);
     rewritten.first_subject = instrumenter->subjects.count;
     find_lone_kernels(&rewritten);

@@ -115,9 +115,7 @@ void count_turn(struct rewriter *rewriter, const struct ptx_instruction *instruc
     emit(rewriter->hot, "setp.eq.u32 %%lf_bad, %%lf_word, 0;");
     const uint32_t detour = begin_detour(rewriter);
     if (!rewriter->keeps_going) {
-        emit(out, "ld.volatile.global.u32 %%lf_word, [%%lf_control+%zu];",
-             offsetof(struct control, record.claimed));
-        emit(out, "setp.ne.u32 %%lf_test, %%lf_word, 0;");
+        emit_look_for_fault(out);
         emit(out, "@%%lf_test exit;");
     }
     emit(out, "ld.global.ca.u64 %%lf_wide, [%%lf_control+%zu];", offsetof(struct control, budget));

@@ -95,6 +95,19 @@ void emit_fault(struct rewriter *rewriter, const struct ptx_instruction *instruc
 
 static const char set_who[] = "mad.wide.u32 %lf_who, %lf_site, 1, %lf_kernel;";
 
+void emit_record(FILE *out, enum fault_kind kind)
+{
+    emit(out, "%s", set_who);
+    emit(out, "call $lf_record, (%d, %%lf_who, 0, %%lf_size, 0, 0, 0);", kind);
+}
+
+void emit_look_for_fault(FILE *out)
+{
+    emit(out, "ld.volatile.global.u32 %%lf_word, [%%lf_control+%zu];",
+         offsetof(struct control, record.claimed));
+    emit(out, "setp.ne.u32 %%lf_test, %%lf_word, 0;");
+}
+
 void emit_bad_access(FILE *out, bool is_in_variable)
 {
     emit(out, "%s", set_who);

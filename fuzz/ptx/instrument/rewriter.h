@@ -31,7 +31,7 @@ struct rewritten_function {
 struct rewritten_module {
     const struct ptx_module *module;
     struct numbering numbering;
-    bool is_linked, has_counted_barrier;
+    bool is_linked, needs_all_threads;
     char *text;
     char registrar[32]; // empty if it has none
     size_t first_subject, end_subject;
@@ -61,8 +61,9 @@ struct rewriter {
     const struct ptx_function *function;
     struct numbering numbering;
     FILE *hot, *cold;
-    // A barrier for a given number of threads would wait for ever for one that has exited. So where there is
-    // one, a thread only skips a bad access.
+    // A warpgroup, or a barrier for a given number of threads, would wait for ever for one that has exited,
+    // and a cluster needs the shared memory of all its blocks. So where there is one, a thread only skips a
+    // bad access.
     bool keeps_going;
     bool is_quiet; // the body gives no feedback, and has no delays
     uint32_t label_count;
@@ -112,6 +113,10 @@ void emit_control_address(FILE *out, const char *offset);
 void emit_linear(FILE *out, const char *special, const char *index, const char *count);
 // Says in the cold stream where the next fault, if any, has happened.
 void emit_site(struct rewriter *rewriter, struct subject site);
+// Records a fault whose limit is in %lf_size, unless the run has one. The thread goes on.
+void emit_record(FILE *out, enum fault_kind kind);
+// Sets %lf_test if the run has a fault.
+void emit_look_for_fault(FILE *out);
 // Records what the exact check of an access has found.
 void emit_bad_access(FILE *out, bool is_in_variable);
 // The ends that all faults of a function share. As they never return, they cost the usual path no registers.
@@ -122,8 +127,13 @@ void emit_fault(struct rewriter *rewriter, const struct ptx_instruction *instruc
 
 // barriers.c
 bool is_block_barrier(const struct ptx_instruction *instruction);
-bool has_counted_barrier(const struct ptx_module *module);
+bool needs_all_threads(const struct ptx_module *module);
 void rewrite_barrier(struct rewriter *rewriter, const struct ptx_instruction *barrier);
+bool uses_mbarrier(const struct ptx_instruction *instruction);
+bool is_mbarrier_wait(const struct ptx_instruction *instruction);
+void rewrite_mbarrier_wait(struct rewriter *rewriter, const struct ptx_instruction *wait);
+// Follows the wait, where threads keep going.
+void end_hopeless_wait(struct rewriter *rewriter, const struct ptx_instruction *wait);
 
 // functions.c
 // Returns an access that is left unchecked, or NULL.
