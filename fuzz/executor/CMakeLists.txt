@@ -11,8 +11,9 @@ lanefuzz_layer(executor
             instructions/call.c instructions/cluster.c instructions/collective.c instructions/compute.c
             instructions/copy.c instructions/mbarrier.c instructions/memory.c instructions/print.c
             instructions/stack.c instructions/surface.c instructions/tensor.c instructions/texture.c
-            matrix/chains.c matrix/common.c matrix/fragments.c matrix/in_flight.c
-            matrix/ldmatrix.c matrix/mma.c matrix/product.c matrix/wmma.c
+            matrix/chains.c matrix/common.c matrix/descriptor.c matrix/fragments.c matrix/in_flight.c
+            matrix/ldmatrix.c matrix/mma.c matrix/product.c matrix/tcgen05.c matrix/tensor_memory.c matrix/wgmma.c
+            matrix/wmma.c
             operands/moves.c operands/operands.c operands/special.c operands/variables.c
     USES lanefuzz_arithmetic lanefuzz_case)
 

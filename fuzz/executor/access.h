@@ -20,6 +20,8 @@ enum async_kind {
     ASYNC_MAP_READ,   // of a tensor map
     ASYNC_WGMMA,
     ASYNC_TCGEN05,
+    ASYNC_TENSOR_LOAD, // from tensor memory
+    ASYNC_TENSOR_STORE,
     ASYNC_KIND_COUNT
 };
 

@@ -90,7 +90,7 @@ static struct block *admit_block(struct grid *grid, uint64_t number, struct clus
     block->thread_count = (uint32_t)MIN(grid->block_threads, launch->thread_count - block->first_thread);
     block->live_warps = lanes_below((block->thread_count + WARP_LANES - 1) / WARP_LANES);
     block->warp_flip = executor->settings.schedule ? random_next(&executor->random) % WARPS_A_BLOCK : 0;
-    block->barriers_in_use = 0;
+    block->barriers_in_use = block->tensor_units = 0;
     if (launch->program->shared.count) {
         if (block->prepared_launch != launch->number)
             prepare_shared_memory(block, launch);
@@ -152,6 +152,9 @@ static bool run_warp(struct grid *grid, struct block *block, uint32_t index)
         return false;
     warp_run(warp);
     if (!warp->live) {
+        if (block->tensor_units && block->live_warps == 1U << index && !has_faulted(grid->executor))
+            TEXT_SET(raise_fault(warp, block->tensor_allocation, 0, FAULT_ASSERT)->detail,
+                     "the block exits without a tcgen05.dealloc of this tensor memory");
         retire_warp(grid->executor, block, index);
         grid->executor->progress++;
         if (block->barriers_in_use)

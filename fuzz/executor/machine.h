@@ -147,7 +147,9 @@ struct block {
     struct barrier barriers[BARRIERS_A_BLOCK];
     ARRAY(struct object) shared; // by cell
     uint8_t *shared_memory;
-    struct block_order *order; // the checkers'
+    uint32_t tensor_units;                // those of 32 columns that it has of tensor memory: a set
+    const struct step *tensor_allocation; // the latest
+    struct block_order *order;            // the checkers'
 
     // A block's storage is reused.
     uint64_t prepared_launch;

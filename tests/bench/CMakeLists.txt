@@ -2,7 +2,8 @@
 add_custom_target(bench)
 
 add_custom_command(OUTPUT executor.ptx DEPENDS executor.cu VERBATIM
-                   COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -ptx -o executor.ptx "${CMAKE_CURRENT_SOURCE_DIR}/executor.cu")
+                   COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -ptx -arch=sm_90a -o executor.ptx
+                           "${CMAKE_CURRENT_SOURCE_DIR}/executor.cu")
 add_executable(executor_bench EXCLUDE_FROM_ALL executor.c executor.ptx)
 set_target_properties(executor_bench PROPERTIES OUTPUT_NAME executor)
 target_include_directories(executor_bench PRIVATE ..)

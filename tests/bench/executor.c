@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "executor/arithmetic/real.h"
 #include "ptx/slots.h"
 #include "require.h"
 
@@ -13,10 +14,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIDE = 128, ELEMENTS = SIDE * SIDE };
+enum { SIDE = 128, LONG_SIDE = 256, ELEMENTS = LONG_SIDE * LONG_SIDE };
 enum mode { SERIAL, BOUNDS, FULL_CHECKS };
 
 static float a[ELEMENTS], b[ELEMENTS], got[ELEMENTS], want[ELEMENTS];
+static uint16_t a_halves[ELEMENTS], b_halves[ELEMENTS]; // the same numbers, and B transposed
 
 static void product(int n)
 {
@@ -50,14 +52,16 @@ static const struct workload {
     void (*serial)(int n);
     int n;
     uint32_t grid[2], block[2];
+    bool takes_halves;
 } WORKLOADS[] = {
-    {"Naive 128 x 128 matrix product", "product", product, SIDE, {8, 8}, {16, 16}},
-    {"The same, tiled in shared memory", "tiled_product", product, SIDE, {8, 8}, {16, 16}},
-    {"2,048 products, blocks of 128", "multiply", multiply, 2048, {16, 1}, {128, 1}},
-    {"2,048 products, blocks of 1", "multiply", multiply, 2048, {2048, 1}, {1, 1}},
-    {"128 row sums, blocks of 128", "row_products", row_products, SIDE, {SIDE, 1}, {128, 1}},
-    {"128 row sums, blocks of 2", "row_products", row_products, SIDE, {SIDE, 1}, {2, 1}},
-    {"One thread", "multiply", multiply, 1, {1, 1}, {1, 1}},
+    {"Naive 128 x 128 matrix product", "product", product, SIDE, {8, 8}, {16, 16}, false},
+    {"The same, tiled in shared memory", "tiled_product", product, SIDE, {8, 8}, {16, 16}, false},
+    {"256 x 256 matrix product by wgmma", "warpgroup_product", product, LONG_SIDE, {4, 4}, {128, 1}, true},
+    {"2,048 products, blocks of 128", "multiply", multiply, 2048, {16, 1}, {128, 1}, false},
+    {"2,048 products, blocks of 1", "multiply", multiply, 2048, {2048, 1}, {1, 1}, false},
+    {"128 row sums, blocks of 128", "row_products", row_products, SIDE, {SIDE, 1}, {128, 1}, false},
+    {"128 row sums, blocks of 2", "row_products", row_products, SIDE, {SIDE, 1}, {2, 1}, false},
+    {"One thread", "multiply", multiply, 1, {1, 1}, {1, 1}, false},
 };
 
 static struct executor *executor;
@@ -68,7 +72,9 @@ static void execute(const struct workload *workload, bool full_checks)
 {
     static uint8_t edges[1024];
     static struct operands compares[1024];
-    float *buffers[] = {a, b, got};
+    void *buffers[] = {workload->takes_halves ? (void *)a_halves : a,
+                       workload->takes_halves ? (void *)b_halves : b, got};
+    const size_t bytes = workload->takes_halves ? sizeof got : SIDE * SIDE * sizeof *got;
     uint64_t addresses[] = {slot_start(1), slot_start(2), slot_start(3)};
     void *arguments[] = {(void *)&workload->n, &addresses[0], &addresses[1], &addresses[2]};
     struct error error;
@@ -78,10 +84,11 @@ static void execute(const struct workload *workload, bool full_checks)
                                      .full_checks = full_checks,
                                      .feedback = {edges, COUNT_OF(edges), compares, COUNT_OF(compares)}});
     for (uint32_t i = 0; i < COUNT_OF(buffers); i++) {
-        executor_set_slot(executor, i + 1, buffers[i], sizeof a);
+        const size_t held = workload->takes_halves && buffers[i] != got ? sizeof a_halves : bytes;
+        executor_set_slot(executor, i + 1, buffers[i], held);
         if (buffers[i] != got)
             executor_note_transfer(executor, &(struct executor_transfer){HOST_TIMELINE, 0, "upload",
-                                                                         addresses[i], 0, sizeof a, false});
+                                                                         addresses[i], 0, held, false});
     }
     const struct executor_launch launch = {.kernel = ptx_find_function(module, workload->kernel),
                                            .grid = {workload->grid[0], workload->grid[1], 1},
@@ -127,6 +134,13 @@ static void measure(const struct workload *workload)
     puts("|");
 }
 
+// A number from 0 to 1 that a half holds.
+static float draw(struct random *random, uint16_t *half)
+{
+    *half = (uint16_t)real_pack(PTX_F16, random_unit(random), RN);
+    return (float)real_unpack(PTX_F16, *half, 0);
+}
+
 int main(int count, char **arguments)
 {
     struct error error;
@@ -139,8 +153,8 @@ int main(int count, char **arguments)
     require(executor_load(executor, (const struct ptx_module *[]){module}, &(struct numbering){0}, 1, &error),
             error.message);
     for (int i = 0; i < ELEMENTS; i++) {
-        a[i] = (float)random_unit(&random);
-        b[i] = (float)random_unit(&random);
+        a[i] = draw(&random, &a_halves[i]);
+        b[i] = draw(&random, &b_halves[i % LONG_SIDE * LONG_SIDE + i / LONG_SIDE]);
     }
 
     puts("| Kernel | Serial C, us | Bounds checks, us | Ratio | All checks, us | Ratio "

@@ -1,6 +1,7 @@
 lanefuzz_unit_test(refusals SOURCES refusals.c USES lanefuzz_arithmetic)
 
-add_executable(test_conformance answers.c conformance.c families.c forms.c hardware.c matrices.c operands.c)
+add_executable(test_conformance answers.c conformance.c families.c forms.c hardware.c matrices.c operands.c
+                                warpgroups.c)
 target_include_directories(test_conformance PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_include_directories(test_conformance SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(test_conformance PRIVATE lanefuzz_executor jansson ${CMAKE_DL_LIBS})

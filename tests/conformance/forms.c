@@ -128,7 +128,7 @@ static void expand(test_forms *forms, const struct family *family, const char *p
 
 test_forms forms_expand(struct arena *arena)
 {
-    static const struct family *const tables[] = {families, matrix_families};
+    static const struct family *const tables[] = {families, matrix_families, warpgroup_families};
     test_forms forms = {0};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct family *family = tables[i]; family->spellings; family++)

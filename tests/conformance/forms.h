@@ -57,7 +57,7 @@ typedef ARRAY(struct test_form) test_forms;
     }
 
 // Each ends with a row of zeros.
-extern const struct family families[], matrix_families[];
+extern const struct family families[], matrix_families[], warpgroup_families[];
 
 test_forms forms_expand(struct arena *arena);
 // A module in which kernel `formN` runs form N. Release it with free().

@@ -32,7 +32,7 @@ TEST(modifiers_may_come_in_any_order)
 TEST(unknown_and_contrary_modifiers_are_refused)
 {
     assert_false(decodes("fma.rn.oob.f16x2 r, r, r, r"));
-    assert_false(decodes("add.rn.f32x2 w, w, w"));
+    assert_false(decodes("div.rn.f32x2 w, w, w"));
     assert_false(decodes("cvt.rs.f16x2.f32 r, r, r, r"));
     assert_false(decodes("add.rn.rz.f32 r, r, r"));
     assert_false(decodes("add.approx.f32 r, r, r"));
@@ -43,7 +43,7 @@ TEST(unknown_and_contrary_modifiers_are_refused)
 
 TEST(other_operands_are_refused)
 {
-    assert_false(decodes("max.f32 r, r, r, r"));
+    assert_false(decodes("max.f16x2 r, r, r, r"));
     assert_false(decodes("add.s32 r, r"));
     assert_false(decodes("lop3.or.b32 r|p, r, r, r, 1, p"));
     assert_false(decodes("mov.b64 w, {r, r, r}"));

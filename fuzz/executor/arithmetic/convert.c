@@ -90,6 +90,29 @@ static uint64_t to_pair(const struct operation *operation, struct lane *lane)
     return write_real(operation, upper) << type_bits(operation->types[0]) / 2 | write_real(operation, lower);
 }
 
+// ue8m0 holds only an exponent.
+static uint64_t to_scale(const struct operation *operation, double value)
+{
+    enum { BIAS = 127, LARGEST = 254, NOT_A_NUMBER = 255 };
+    const double size = fmin(fmax(fabs(value), 0x1p-127), 0x1p128);
+    const int exponent = ilogb(size) + (has(operation, RP) && size != real_power_of_two(ilogb(size)));
+    return isnan(value) ? NOT_A_NUMBER
+                        : MIN(exponent + BIAS, has(operation, SATFINITE) ? LARGEST : NOT_A_NUMBER);
+}
+
+static uint64_t to_scales(const struct operation *operation, struct lane *lane)
+{
+    const bool is_pair = operation->source_count == 1;
+    return to_scale(operation, read_real(operation, is_pair ? lane->a >> 16 : lane->a)) << 8 |
+           to_scale(operation, read_real(operation, is_pair ? lane->a : lane->b));
+}
+
+static uint64_t from_scales(const struct operation *operation, struct lane *lane)
+{
+    return write_real(operation, real_unpack_scale(PTX_UE8M0, (uint8_t)(lane->a >> 8))) << 16 |
+           write_real(operation, real_unpack_scale(PTX_UE8M0, (uint8_t)lane->a));
+}
+
 // cvt.pack.sat.u8.s32.b32 shifts its two bytes into a third source; the forms for 16 bits fill the word.
 static uint64_t pack_integers(const struct operation *operation, struct lane *lane)
 {
@@ -103,7 +126,7 @@ static uint64_t pack_integers(const struct operation *operation, struct lane *la
 enum {
     WHOLE = INTEGERS | S8 | U8,
     REALS = F16 | BF16 | F32 | F64,
-    BYTE_PAIRS = E4M3X2 | E5M2X2,
+    TINY_PAIRS = E4M3X2 | E5M2X2 | E3M2X2 | E2M3X2 | E2M1X2,
 };
 
 // clang-format off
@@ -117,9 +140,12 @@ const struct form conversion_forms[] = {
     {PTX_OP_CVT, TF32,           F32,         "t=s",    RN | RZ,       RELU | SATFINITE,                real_to_real, NULL},
     {PTX_OP_CVT, TF32,           F32,         "t=s",    RNA,           SATFINITE,                       round_away_to_tf32, NULL},
     {PTX_OP_CVT, F16X2 | BF16X2, F32,         "t=ss",   RN | RZ,       RELU | SATFINITE,                to_pair, NULL},
-    {PTX_OP_CVT, BYTE_PAIRS,     F32,         "t=ss",   SATFINITE,     RN | RELU,                       to_pair, NULL},
-    {PTX_OP_CVT, BYTE_PAIRS,     F16X2,       "t=s",    SATFINITE,     RN | RELU,                       to_pair, NULL},
-    {PTX_OP_CVT, F16X2,          BYTE_PAIRS,  "t=s",    RN,            RELU,                            to_pair, NULL},
+    {PTX_OP_CVT, TINY_PAIRS,     F32,         "t=ss",   SATFINITE,     RN | RELU,                       to_pair, NULL},
+    {PTX_OP_CVT, TINY_PAIRS,     F16X2,       "t=s",    SATFINITE,     RN | RELU,                       to_pair, NULL},
+    {PTX_OP_CVT, F16X2,          TINY_PAIRS,  "t=s",    RN,            RELU,                            to_pair, NULL},
+    {PTX_OP_CVT, UE8M0X2,        F32,         "t=ss",   RZ | RP,       SATFINITE,                       to_scales, NULL},
+    {PTX_OP_CVT, UE8M0X2,        BF16X2,      "t=s",    RZ | RP,       SATFINITE,                       to_scales, NULL},
+    {PTX_OP_CVT, BF16X2,         UE8M0X2,     "t=s",    RN,            0,                               from_scales, NULL},
     {PTX_OP_CVT, U16,            S32,         "u=ss",   PACK,          SAT,                             pack_integers, NULL},
     {PTX_OP_CVT, S16,            S32,         "u=ss",   PACK,          SAT,                             pack_integers, NULL},
     {PTX_OP_CVT, U8,             S32,         "u=ssu",  PACK,          SAT,                             pack_integers, NULL},

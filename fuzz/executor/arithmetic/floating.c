@@ -10,7 +10,7 @@
 static uint64_t each_element(const struct operation *operation, struct lane *lane)
 {
     const enum ptx_type type = real_element(operation->types[0]);
-    const uint32_t step = type == operation->types[0] ? operation->bits : 16;
+    const uint32_t step = real_element_bits(operation->types[0]);
     const uint64_t modifiers = operation->modifiers;
     uint64_t result = 0;
     for (uint32_t shift = 0; shift < operation->bits; shift += step) {
@@ -34,7 +34,7 @@ static double sum_to_odd(double a, double b)
 
 static double fused(const struct operation *operation, double a, double b, double c)
 {
-    return operation->bits == 64 || has(operation, DIRECTED) ? fma(a, b, c) : sum_to_odd(a * b, c);
+    return operation->types[0] == PTX_F64 || has(operation, DIRECTED) ? fma(a, b, c) : sum_to_odd(a * b, c);
 }
 
 // Negative zero is the lesser zero. A NaN loses to a number, unless .NaN asks otherwise.
@@ -52,6 +52,11 @@ static double extreme(const struct operation *operation, double a, double b, dou
     const bool takes_a = !isnan(a) && (isnan(b) || a_is_less == (operation->form->opcode == PTX_OP_MIN));
     const double chosen = takes_a ? a : b;
     return has(operation, XORSIGN) && signs_differ ? -chosen : chosen;
+}
+
+static double extreme_of_three(const struct operation *operation, double a, double b, double c)
+{
+    return extreme(operation, extreme(operation, a, b, 0), c, 0);
 }
 
 // div.approx multiplies by a reciprocal, which it flushes to zero.
@@ -110,10 +115,10 @@ enum {
 // clang-format off
 const struct form floating_forms[] = {
     // opcode         types             second signature one of                    optional
-    {PTX_OP_ADD,      REALS,            0,     "t=tt",   0,                        ROUNDING | FTZ | SAT, ON_REALS(add)},
-    {PTX_OP_SUB,      REALS,            0,     "t=tt",   0,                        ROUNDING | FTZ | SAT, ON_REALS(subtract)},
-    {PTX_OP_MUL,      REALS,            0,     "t=tt",   0,                        ROUNDING | FTZ | SAT, ON_REALS(multiply)},
-    {PTX_OP_FMA,      REALS,            0,     "t=ttt",  ROUNDING,                 FTZ | SAT | RELU,     ON_REALS(fused)},
+    {PTX_OP_ADD,      REALS | F32X2,    0,     "t=tt",   0,                        ROUNDING | FTZ | SAT, ON_REALS(add)},
+    {PTX_OP_SUB,      REALS | F32X2,    0,     "t=tt",   0,                        ROUNDING | FTZ | SAT, ON_REALS(subtract)},
+    {PTX_OP_MUL,      REALS | F32X2,    0,     "t=tt",   0,                        ROUNDING | FTZ | SAT, ON_REALS(multiply)},
+    {PTX_OP_FMA,      REALS | F32X2,    0,     "t=ttt",  ROUNDING,                 FTZ | SAT | RELU,     ON_REALS(fused)},
     {PTX_OP_MAD,      F32 | F64,        0,     "t=ttt",  ROUNDING,                 FTZ | SAT,            ON_REALS(fused)},
     {PTX_OP_DIV,      F32 | F64,        0,     "t=tt",   ROUNDING | APPROX | FULL, FTZ,                  ON_REALS(quotient)},
     {PTX_OP_RCP,      F32 | F64,        0,     "t=t",    ROUNDING | APPROX,        FTZ,                  ON_REALS(reciprocal)},
@@ -128,6 +133,8 @@ const struct form floating_forms[] = {
     {PTX_OP_ABS,      REALS,            0,     "t=t",    0,                        FTZ,                  ON_REALS(absolute)},
     {PTX_OP_MIN,      REALS,            0,     "t=tt",   0,                        EXTREMES,             ON_REALS(extreme)},
     {PTX_OP_MAX,      REALS,            0,     "t=tt",   0,                        EXTREMES,             ON_REALS(extreme)},
+    {PTX_OP_MIN,      F32,              0,     "t=ttt",  0,                        FTZ | KEEP_NAN | ABS, ON_REALS(extreme_of_three)},
+    {PTX_OP_MAX,      F32,              0,     "t=ttt",  0,                        FTZ | KEEP_NAN | ABS, ON_REALS(extreme_of_three)},
     {PTX_OP_COPYSIGN, F32 | F64,        0,     "t=tt",   0,                        0,                    copy_sign, NULL},
     {0},
 };

@@ -142,7 +142,8 @@ bool operation_may_round(const struct operation *operation)
         return false;
     switch (operation->form->opcode) {
     case PTX_OP_CVT:
-        return has(operation, ROUNDING | RNA) && real_element(operation->types[1]) == operation->types[1];
+        return has(operation, ROUNDING | RNA) && operation->types[0] != PTX_UE8M0X2 &&
+               operation->types[1] != PTX_UE8M0X2 && real_element(operation->types[1]) == operation->types[1];
     case PTX_OP_NEG:
     case PTX_OP_ABS:
     case PTX_OP_MIN:
@@ -167,7 +168,7 @@ void operation_run_perturbed(const struct operation *operation, union lanes *reg
     operation->run(operation, copies, (const uint32_t[]){0, 1, 2, 3});
 
     const enum ptx_type whole = operation->types[0], type = real_element(whole);
-    const uint32_t bits = type_bits(whole), step = type_bits(type), count = operation->source_count;
+    const uint32_t bits = type_bits(whole), step = real_element_bits(whole), count = operation->source_count;
     const bool converts = operation->form->opcode == PTX_OP_CVT;
     for (; lanes; lanes &= lanes - 1) {
         const uint32_t lane = (uint32_t)__builtin_ctz(lanes);

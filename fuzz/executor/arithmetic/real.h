@@ -24,6 +24,12 @@ static const struct real_format {
 // The type of each half of a pair; any other type itself.
 enum ptx_type real_element(enum ptx_type type);
 
+// The bits that each half of a pair takes up; or all those of any other type.
+static inline uint32_t real_element_bits(enum ptx_type type)
+{
+    return type_bits(type) / (real_element(type) == type ? 1 : 2);
+}
+
 // Heeds FTZ among the modifiers. A NaN keeps its payload.
 double real_unpack(enum ptx_type type, uint64_t bits, uint64_t modifiers);
 // Of ue8m0 or ue4m3, which scale the blocks of a matrix.

@@ -14,6 +14,8 @@ const struct async_words ASYNC_WORDS[ASYNC_KIND_COUNT] = {
     [ASYNC_WGMMA] = {"a wgmma", "a wgmma.wait_group that covers it", "fence.proxy.async"},
     [ASYNC_TCGEN05] = {"a tcgen05 operation", "a wait on the mbarrier of its tcgen05.commit",
                        "fence.proxy.async"},
+    [ASYNC_TENSOR_LOAD] = {"a tcgen05.ld", "tcgen05.wait::ld", NULL},
+    [ASYNC_TENSOR_STORE] = {"a tcgen05.st", "tcgen05.wait::st", NULL},
 };
 
 static const struct issued_work *issued_work(const struct checkers *checkers, uint32_t number)
@@ -35,6 +37,13 @@ bool async_has_ended(const struct knowledge *knowledge, const struct checkers *c
     return work && (number < knowledge_time(knowledge, work->key) ||
                     (work->kind == ASYNC_COPY &&
                      number < knowledge_time(knowledge, threads_key(OF_WORK + ASYNC_COPY, warp))));
+}
+
+// A store to tensor memory usually has its values from the load before it, and so waits for that.
+bool async_is_pipelined(enum async_kind earlier, enum async_kind later)
+{
+    return (later == ASYNC_TCGEN05 && earlier == later) ||
+           (later == ASYNC_TENSOR_STORE && (earlier == later || earlier == ASYNC_TENSOR_LOAD));
 }
 
 // The groups of wgmma belong to the warpgroup, so that one thread's wait ends them for all.

@@ -16,5 +16,7 @@ enum async_kind async_kind_of(const struct checkers *checkers, uint32_t number);
 // `warp` is the first thread of the warp that issued it.
 bool async_has_ended(const struct knowledge *knowledge, const struct checkers *checkers, uint32_t warp,
                      uint32_t number);
+// Whether one thread's work of these kinds is done in the order of its issue.
+bool async_is_pipelined(enum async_kind earlier, enum async_kind later);
 // Facts under this key end the work of a kind that the lane has issued.
 uint64_t async_group_key(const struct warp *warp, uint32_t lane, enum async_kind kind);

@@ -68,7 +68,9 @@ void checkers_mbarrier_change(const struct access *access, bool releases, enum a
 {
     const struct warp *warp = access->warp;
     struct phases *phases = phases_of_mbarrier(access);
-    if (access->async)
+    if (ended == ASYNC_TCGEN05) // such work follows all that its thread has waited for
+        arrive(warp, access->lanes, phases, true, SCOPE_CLUSTER);
+    else if (access->async)
         warp->block->order->now++;
     else
         arrive(warp, access->lanes, phases, releases, SCOPE_BLOCK);

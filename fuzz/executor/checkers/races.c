@@ -187,6 +187,13 @@ static uint64_t location_of(const struct view *view, const struct cell *cell)
     return object->start + (offset >> cell->write.site.size_bits << cell->write.site.size_bits);
 }
 
+static bool is_pipelined(const struct view *view, uint32_t lane, struct stamp other)
+{
+    return view->access->async && other.time & ASYNC_TIME && other.thread == view->warp_first + lane &&
+           async_is_pipelined(async_kind_of(view->checkers, other.time & ~ASYNC_TIME),
+                              view->access->async->kind);
+}
+
 // `other` is the cell's write or one of its reads. `changes` says whether the lane's access has changed the
 // cell.
 static struct ruling rule_on(const struct view *view, uint32_t lane, const struct cell *cell,
@@ -197,7 +204,7 @@ static struct ruling rule_on(const struct view *view, uint32_t lane, const struc
     const enum order order = other->site.is_observed
                                  ? FORMAL
                                  : order_of(view->warp, lane, other->thread, other->time, wrote, location);
-    if (order == FORMAL)
+    if (order == FORMAL || is_pipelined(view, lane, *other))
         return (struct ruling){SEVERITY_NONE};
     const struct conflict conflict = {.earlier = other->site,
                                       .later = view->site,
@@ -242,7 +249,9 @@ NOINLINE static bool check_repetition(const struct view *view, uint32_t lane, co
     const char *remark = view->site.stores && other->site.stores
                              ? " that stores the same value"
                              : "; this time the store leaves the value as it is";
-    if (races && !is_library)
+    // Compilers such as Triton's leave copies of a value in several threads, and let each of them store it.
+    const bool is_broadcast = view->is_shared && view->site.stores && view->site.step == other->site.step;
+    if (races && !is_library && !is_broadcast)
         report_race(view, lane, *other, (struct ruling){SEVERITY_WARNING, remark});
     return races;
 }
@@ -411,11 +420,10 @@ static void check_proxy(const struct view *view, uint32_t lane, struct stamp oth
     if (other.time & ASYNC_TIME || other.thread - low >= view->low + view->span - low)
         return;
     const enum ptx_opcode opcode = access->warp->steps[other.site.step].instruction->opcode;
-    const bool is_own_proxy = opcode == PTX_OP_CP && !other.site.stores;
-    if (opcode == PTX_OP_MBARRIER || is_own_proxy ||
+    if (opcode == PTX_OP_MBARRIER || opcode == PTX_OP_CP || opcode == PTX_OP_TCGEN05 ||
         order_is_fenced(view->warp, lane, other.thread, other.time, access->object->space))
         return;
-    const bool may_be_stale = access->kind != ACCESS_WRITE && other.site.stores && opcode != PTX_OP_CP;
+    const bool may_be_stale = access->kind != ACCESS_WRITE && other.site.stores;
     struct fault *fault = raise_race(view, lane, other, may_be_stale ? SEVERITY_FINDING : SEVERITY_WARNING);
     if (fault)
         TEXT_APPEND(fault->detail,

@@ -58,11 +58,13 @@ static instruction_decoder *const DECODERS[PTX_OPCODE_COUNT] = {
     [PTX_OP_STMATRIX] = decode_matrix_access,
     [PTX_OP_SULD] = decode_surface,
     [PTX_OP_SUST] = decode_surface,
+    [PTX_OP_TCGEN05] = decode_tcgen05,
     [PTX_OP_TENSORMAP] = decode_tensormap,
     [PTX_OP_TEX] = decode_texture,
     [PTX_OP_TLD4] = decode_texture,
     [PTX_OP_TRAP] = decode_trap,
     [PTX_OP_VOTE] = decode_vote,
+    [PTX_OP_WGMMA] = decode_wgmma,
     [PTX_OP_WMMA] = decode_wmma,
 };
 

@@ -141,12 +141,32 @@ static uint32_t combine(const struct step *step, uint32_t a, uint32_t b)
     }
 }
 
+// Negative zero is the lesser zero. A NaN loses to a number, unless .NaN asks otherwise.
+static uint32_t extreme_float(const struct meeting *meeting)
+{
+    enum { INFINITE = 0x7f800000, NOT_A_NUMBER = INT32_MAX };
+    const struct ptx_instruction *instruction = meeting->step->instruction;
+    const uint32_t kept = ptx_has(instruction, "abs") ? INT32_MAX : UINT32_MAX;
+    uint32_t result = NOT_A_NUMBER;
+    FOR_LANES (lane, meeting->team) {
+        const uint32_t value = meeting->values->narrow[lane] & kept;
+        const bool is_less = (value | result) >> 31 ? value > result : value < result;
+        if ((value & INT32_MAX) > INFINITE && ptx_has(instruction, "NaN"))
+            return NOT_A_NUMBER;
+        if ((value & INT32_MAX) <= INFINITE &&
+            (result == NOT_A_NUMBER || is_less == (meeting->step->number == REDUCE_MIN)))
+            result = value;
+    }
+    return result;
+}
+
 static void reduce(const struct meeting *meeting)
 {
     uint32_t result = meeting->values->narrow[first_lane(meeting->team)];
     FOR_LANES (lane, meeting->team & (meeting->team - 1))
         result = combine(meeting->step, result, meeting->values->narrow[lane]);
-    deliver_to_all(meeting, result, 0);
+    deliver_to_all(meeting, meeting->step->instruction->types[0] == PTX_F32 ? extreme_float(meeting) : result,
+                   0);
 }
 
 VECTOR_FUNCTION(void, meet, (const struct meeting *meeting), (meeting))
@@ -340,8 +360,6 @@ void decode_match(struct decoder *decoder)
 void decode_redux(struct decoder *decoder)
 {
     static const char *const names[] = {"add", "min", "max", "and", "or", "xor"};
-    if (ptx_type_class(decoder->instruction->types[0]) == PTX_FLOATING)
-        refuse_form(decoder);
     add_usual_operands(decoder, 2, PTX_B32);
     emit_collective(decoder, choose_kind(decoder, REDUCE_ADD, names, COUNT_OF(names)));
 }

@@ -55,6 +55,21 @@ bool has_matching_types(const struct product *product)
     return false;
 }
 
+void spread_elements(uint8_t *bytes, uint32_t bits)
+{
+    unsigned __int128 packed;
+    memcpy(&packed, bytes, sizeof packed);
+    for (uint32_t i = 0; i < sizeof packed; i++)
+        bytes[i] = (uint8_t)low_bits((uint64_t)(packed >> i * bits), bits);
+}
+
+uint8_t scale_count_of(const struct decoder *decoder, uint32_t bits)
+{
+    if (!has_modifier(decoder, "block_scale"))
+        return 0;
+    return has_modifier(decoder, "scale_vec::4X") || has_modifier(decoder, "block16") ? 4 : bits == 4 ? 2 : 1;
+}
+
 void add_destinations(struct decoder *decoder, size_t index, uint32_t count, enum ptx_type type)
 {
     const struct ptx_operand *vector = operand_at(decoder, index);

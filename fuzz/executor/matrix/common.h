@@ -20,6 +20,17 @@ static inline struct factor packed_factor(enum ptx_type type)
     return (struct factor){.type = type, .bits = (uint8_t)ptx_type_bits(type)};
 }
 
+// Blackwell's kinds that mix formats give each element a byte, with 4 bits in its middle.
+static inline struct factor byte_factor(enum ptx_type type)
+{
+    return (struct factor){.type = type, .bits = 8, .shift = type == PTX_E2M1 ? 2 : 0};
+}
+
+// Gives a byte each to the 16 elements of 4 or 6 bits with which 16 bytes begin.
+void spread_elements(uint8_t *bytes, uint32_t bits);
+// How many scales each line of a product has, whose elements take up so many bits.
+uint8_t scale_count_of(const struct decoder *decoder, uint32_t bits);
+
 // Add an operand that is a vector of `count` registers. The second returns the position of its first.
 void add_destinations(struct decoder *decoder, size_t index, uint32_t count, enum ptx_type type);
 uint32_t add_sources(struct decoder *decoder, size_t index, uint32_t count, enum ptx_type type);

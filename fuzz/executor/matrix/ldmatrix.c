@@ -21,15 +21,6 @@ static uint8_t *element_of(uint8_t rows[WARP_LANES][WIDEST_ROW], uint32_t matrix
                 [(is_transposed ? row : column) * ELEMENT_BYTES];
 }
 
-// Blackwell loads rows of 16 elements that have 4 or 6 bits, and gives each a byte.
-static void spread_row(uint8_t row[WIDEST_ROW], uint32_t bits)
-{
-    unsigned __int128 packed;
-    memcpy(&packed, row, sizeof packed);
-    for (uint32_t i = 0; i < WIDEST_ROW; i++)
-        row[i] = (uint8_t)extend((uint64_t)(packed >> i * bits), bits, false);
-}
-
 static const struct step *run_matrix_access(struct warp *warp, const struct step *step, uint32_t lanes)
 {
     const struct matrix_access *form = step->form;
@@ -42,7 +33,7 @@ static const struct step *run_matrix_access(struct warp *warp, const struct step
     if (loads && !access_rows(warp, step, ACCESS_READ, row_lanes, addresses, rows, WIDEST_ROW, WIDEST_ROW))
         return NULL;
     FOR_LANES (lane, form->narrow_bits ? row_lanes : 0)
-        spread_row(rows[lane], form->narrow_bits);
+        spread_elements(rows[lane], form->narrow_bits);
     for (uint32_t matrix = 0; matrix < matrices; matrix++)
         FOR_LANES (lane, lanes)
             for (uint32_t half = 0; half < 2; half++) {

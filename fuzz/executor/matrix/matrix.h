@@ -3,4 +3,5 @@
 
 #include "executor/operands/decoder.h"
 
-instruction_decoder decode_mma, decode_wmma, decode_wgmma, decode_matrix_access, decode_movmatrix;
+instruction_decoder decode_mma, decode_wmma, decode_wgmma, decode_tcgen05, decode_matrix_access,
+    decode_movmatrix;

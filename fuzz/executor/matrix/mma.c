@@ -106,15 +106,8 @@ static void add_matrices(struct decoder *decoder, struct mma *mma, uint32_t a_wo
                          mma->product.c == PTX_F32 ? PTX_F32 : PTX_B32);
 }
 
-// Blackwell's kinds that mix formats give each element a byte, with 4 bits in its middle.
-static struct factor byte_factor(enum ptx_type type)
-{
-    return (struct factor){.type = type, .bits = 8, .shift = type == PTX_E2M1 ? 2 : 0};
-}
-
 static void decode_kind(struct decoder *decoder, struct product *product)
 {
-    static const char *const counts[] = {"scale_vec::1X", "scale_vec::2X", "scale_vec::4X"};
     if (has_modifier(decoder, "kind::f8f6f4") || has_modifier(decoder, "kind::mxf8f6f4")) {
         product->a = byte_factor(product->a.type);
         product->b = byte_factor(product->b.type);
@@ -122,11 +115,8 @@ static void decode_kind(struct decoder *decoder, struct product *product)
         product->widens = true;
         product->run = 2;
     }
-    if (has_modifier(decoder, "block_scale")) {
-        const uint32_t count = which_modifier(decoder, counts, COUNT_OF(counts));
-        product->scale_count = count < COUNT_OF(counts) ? 1 << count : 8 / MAX(product->a.bits, 4);
-        product->scale_type = has_modifier(decoder, "ue4m3") ? PTX_UE4M3 : PTX_UE8M0;
-    }
+    product->scale_count = scale_count_of(decoder, product->a.bits);
+    product->scale_type = has_modifier(decoder, "ue4m3") ? PTX_UE4M3 : PTX_UE8M0;
 }
 
 // d, a, b, c {, metadata, selector} {, a's scales, {byte, lane}, b's scales, {byte, lane}}
