@@ -57,7 +57,7 @@ void allocations_end_run(struct allocations *allocations)
 
 bool allocations_are_hoarded(const struct allocations *allocations)
 {
-    return allocations->live_count > allocations->buffer_count + SLOT_COUNT / 2 ||
+    return allocations->live_count + allocations->held_count > allocations->buffer_count + SLOT_COUNT / 2 ||
            allocations->live_bytes > allocations->buffer_bytes + NOMINAL_MEMORY_BYTES / 4;
 }
 

@@ -54,7 +54,7 @@ struct allocations {
     struct allocation slots[SLOT_COUNT];
     struct allocation *buffers[SLOT_COUNT], *quarantine[QUARANTINE_SLOTS];
     size_t buffer_count, buffer_bytes, freed_count;
-    size_t live_count, live_bytes, graph_bytes, host_visible_count;
+    size_t live_count, held_count, live_bytes, graph_bytes, host_visible_count;
 };
 
 // Gives `wanted` a slot, in which it is not live yet. NULL if there is none left.

@@ -37,6 +37,7 @@ CUresult slot_allocate(struct device *device, const struct allocation *wanted,
 void slot_hold(struct device *device, const void *address)
 {
     struct allocation *allocation = (struct allocation *)allocation_at(&device->allocations, address);
+    device->allocations.held_count += allocation->holders == 0;
     if (allocation->holders++ == 0 && allocation->state == ALLOCATION_UNUSED)
         allocation->state = ALLOCATION_FREED;
 }
@@ -44,6 +45,7 @@ void slot_hold(struct device *device, const void *address)
 void slot_let_go(struct device *device, const void *address)
 {
     struct allocation *allocation = (struct allocation *)allocation_at(&device->allocations, address);
+    device->allocations.held_count -= allocation->holders == 1;
     if (--allocation->holders == 0 && allocation->state == ALLOCATION_FREED)
         allocation->state = ALLOCATION_UNUSED;
 }

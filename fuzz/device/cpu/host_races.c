@@ -104,11 +104,9 @@ static char *copy_of(const char *start, size_t bytes)
     return memcpy(memory_allocate(bytes, 1), start, bytes);
 }
 
-static void watch_page(struct device *device, struct host_range page)
+static void watch_pages(struct device *device, struct host_range page)
 {
     struct host_races *races = device->cpu->host_races;
-    if (!conflicts(device, page.allocation, page.start, page.bytes, ACCESS_WRITE, NULL))
-        return;
     page.protection = protection_for(device, page);
     struct host_range *last = races->closed.count ? &races->closed.items[races->closed.count - 1] : NULL;
     if (page.protection == OPEN)
@@ -119,6 +117,29 @@ static void watch_page(struct device *device, struct host_range page)
         last->bytes += page.bytes;
     else
         ARRAY_PUSH(races->closed, page);
+}
+
+// Halves the range until it is one page, or a block of pages that work uses at both ends.
+static void watch_range(struct device *device, struct host_range range)
+{
+    enum { BLOCK_PAGES = 32 };
+    const struct allocation *allocation = range.allocation;
+    if (!range.bytes || !conflicts(device, allocation, range.start, range.bytes, ACCESS_WRITE, NULL))
+        return;
+    const size_t page = host_page_bytes();
+    char *end = range.start + range.bytes;
+    const struct host_range first = page_around(allocation, range.start);
+    const bool is_block = ((uintptr_t)range.start | range.bytes) % page == 0 &&
+                          range.bytes / page >= BLOCK_PAGES && range.bytes / page <= 2 * BLOCK_PAGES;
+    if (first.start + first.bytes == end ||
+        (is_block && is_in_use(device, allocation, range.start) && is_in_use(device, allocation, end - 1))) {
+        watch_pages(device, range);
+        return;
+    }
+    char *middle =
+        MAX(page_around(allocation, range.start + range.bytes / 2).start, first.start + first.bytes);
+    watch_range(device, (struct host_range){allocation, range.start, (size_t)(middle - range.start), OPEN});
+    watch_range(device, (struct host_range){allocation, middle, (size_t)(end - middle), OPEN});
 }
 
 // Goes through the live allocations that the host reaches, from NULL and up to NULL.
@@ -140,11 +161,7 @@ void host_races_watch(struct device *device)
     for (const struct allocation *allocation = NULL; (allocation = next_visible(device, allocation));) {
         if (!executor_slot_is_in_use(device->cpu->executor, allocation->slot))
             continue;
-        for (const char *at = allocation->host; at < allocation->host + allocation->bytes;) {
-            const struct host_range page = page_around(allocation, at);
-            watch_page(device, page);
-            at += page.bytes;
-        }
+        watch_range(device, (struct host_range){allocation, allocation->host, allocation->bytes, OPEN});
     }
     for (size_t i = 0; i < races->closed.count; i++)
         mprotect(races->closed.items[i].start, races->closed.items[i].bytes,

@@ -47,10 +47,26 @@ static void visit_run(const struct walk *walk, uint64_t address, size_t position
     }
 }
 
+// How many elements lie along the axes from this one on, if they leave no gaps; else 0.
+static size_t dense_count(const struct library_operand *operand, int axis)
+{
+    int64_t count = 1;
+    for (int i = ROW_AXIS; i >= axis; count *= operand->counts[i--])
+        if (operand->counts[i] > 1 && operand->steps[i] != count)
+            return 0;
+    return operand->triangle == WHOLE_MATRIX && !(axis == BATCH_AXIS && operand->is_indirect) ? (size_t)count
+                                                                                              : 0;
+}
+
 // Visits the elements alone: what lies between them may be another stream's.
 static void visit_from_axis(const struct walk *walk, int axis, uint64_t address, size_t position)
 {
     const struct library_operand *operand = walk->operand;
+    const size_t dense = dense_count(operand, axis);
+    if (dense) {
+        visit_run(walk, address, position * dense, dense);
+        return;
+    }
     const bool is_last = axis == ROW_AXIS;
     const uint64_t step = (uint64_t)operand->steps[axis] * operand_element_bytes(operand);
     const size_t count = (size_t)operand->counts[axis],
