@@ -88,6 +88,8 @@ struct backend_calls {
     CUresult (*record_event)(struct device *device, CUevent event, CUstream stream, unsigned flags);
     CUresult (*wait_for_event)(struct device *device, CUevent event);
     CUresult (*query_event)(struct device *device, CUevent event);
+    // False may also mean that it cannot be told.
+    bool (*is_recorded)(struct device *device, CUevent event);
     CUresult (*time_events)(struct device *device, float *milliseconds, CUevent start, CUevent end);
     // Whether the driver itself records the stream's work into a graph.
     bool (*is_capturing)(struct device *device, CUstream stream);

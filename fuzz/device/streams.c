@@ -11,6 +11,12 @@
                (takes) ? status : (work); \
            }))
 
+static CUresult forbid_wait(struct device *device, CUstream stream, const char *deed)
+{
+    const CUresult status = capture_forbid_in_stream(device, stream, deed);
+    return status == CUDA_SUCCESS ? capture_forbid(device, true, deed) : status;
+}
+
 CUresult device_wait(struct device *device)
 {
     return UNLESS(capture_forbid(device, false, "a wait for the device"), device->calls->wait(device));
@@ -34,13 +40,13 @@ CUresult device_destroy_stream(struct device *device, CUstream stream)
 
 CUresult device_wait_for_stream(struct device *device, CUstream stream)
 {
-    return UNLESS(capture_forbid_in_stream(device, stream, "a wait for the stream"),
+    return UNLESS(forbid_wait(device, stream, "a wait for a stream"),
                   BACKEND(wait_for_stream, stream_in_use(device, stream)));
 }
 
 CUresult device_query_stream(struct device *device, CUstream stream)
 {
-    return UNLESS(capture_forbid_in_stream(device, stream, "a query of the stream"),
+    return UNLESS(forbid_wait(device, stream, "a query of a stream"),
                   BACKEND(query_stream, stream_in_use(device, stream)));
 }
 
@@ -81,13 +87,13 @@ CUresult device_record_event(struct device *device, CUevent event, CUstream stre
 
 CUresult device_wait_for_event(struct device *device, CUevent event)
 {
-    return UNLESS(capture_forbid_with_event(device, event, "a wait for one of its events"),
+    return UNLESS(capture_forbid_with_event(device, event, "a wait for an event"),
                   BACKEND(wait_for_event, event));
 }
 
 CUresult device_query_event(struct device *device, CUevent event)
 {
-    return UNLESS(capture_forbid_with_event(device, event, "a query of one of its events"),
+    return UNLESS(capture_forbid_with_event(device, event, "a query of an event"),
                   BACKEND(query_event, event));
 }
 

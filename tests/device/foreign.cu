@@ -1,5 +1,6 @@
 // Runtime calls that lanefuzz does not model. It is built with --default-stream per-thread, which renames
 // calls.
+#include <cuda.h>
 #include <lanefuzz.h>
 
 enum { COUNT = 64 };
@@ -29,7 +30,7 @@ LF_TARGET(graph)
     cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
     // The call that passes through becomes a node between the two others.
     copy<<<1, threads>>>(in, out);
-    cudaMemcpyPeerAsync(middle, 0, out, 0, COUNT * sizeof(int), cudaStreamPerThread);
+    cuMemcpyDtoDAsync((CUdeviceptr)middle, (CUdeviceptr)out, COUNT * sizeof(int), CU_STREAM_PER_THREAD);
     copy<<<1, COUNT>>>(middle, out);
     cudaStreamEndCapture(cudaStreamPerThread, &captured);
     cudaGraphInstantiateWithFlags(&ready, captured, 0);

@@ -14,12 +14,12 @@ lacks <(fields) '^warnings\.'
 
 if [[ $BACKEND == cpu ]]; then
     replay 2 graph --set surplus=0
-    field error '.*cannot run cudaMemcpyPeerAsync.*--backend gpu.*'
+    field error '.*cannot run cuMemcpyDtoDAsync.*--backend gpu.*'
     exit
 fi
 
 replay 0 graph --set surplus=0
-warning unchecked 'cudaMemcpyPeerAsync.* passes through'
+warning unchecked 'cuMemcpyDtoDAsync.* passes through'
 replay 1 graph --set surplus=1
 verdict out-of-bounds 'read of 4 bytes, 0 bytes past the end of "in"'
 replay 0 properties simplest.case

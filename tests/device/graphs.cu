@@ -395,14 +395,13 @@ static void expect_broken(Rig &rig, cudaError_t wanted)
 LF_TARGET(rules_of_capture)
 {
     Rig rig;
-    void *memory;
     CHECK_IS(cudaStreamBeginCapture(cudaStreamLegacy, cudaStreamCaptureModeGlobal),
              cudaErrorStreamCaptureUnsupported);
     rig.capture();
     CHECK_IS(cudaStreamSynchronize(rig.stream), cudaErrorStreamCaptureUnsupported);
     expect_broken(rig, cudaErrorStreamCaptureInvalidated);
     rig.capture();
-    CHECK_IS(cudaMalloc(&memory, 1), cudaErrorStreamCaptureUnsupported);
+    CHECK_IS(cudaStreamSynchronize(rig.side), cudaErrorStreamCaptureUnsupported);
     expect_broken(rig, cudaErrorStreamCaptureInvalidated);
     rig.capture();
     rig.order(rig.stream, rig.side);
@@ -412,7 +411,31 @@ LF_TARGET(rules_of_capture)
     CHECK(cudaEventRecord(rig.event, rig.stream));
     CHECK_IS(cudaEventQuery(rig.event), cudaErrorCapturedEvent);
     expect_broken(rig, cudaErrorStreamCaptureInvalidated);
+    add<<<1, COUNT, 0, rig.stream>>>(rig.in, 1, rig.out);
+    rig.expect(1, 1);
+}
 
+// verdict: launch-error a wait for an event from outside has invalidated the capture
+LF_TARGET(event_from_before_the_capture)
+{
+    Rig rig;
+    cudaEventRecord(rig.event, rig.side);
+    rig.capture();
+    cudaStreamWaitEvent(rig.stream, rig.event);
+    add<<<1, COUNT, 0, rig.stream>>>(rig.in, 1, rig.out);
+    rig.end_capture();
+    rig.launch();
+    rig.expect(1, 1);
+}
+
+// warning: failed-call cudaMalloc failed
+LF_TARGET(allocation_during_capture)
+{
+    Rig rig;
+    void *memory;
+    rig.capture();
+    CHECK_IS(cudaMalloc(&memory, 1), cudaErrorStreamCaptureUnsupported);
+    expect_broken(rig, cudaErrorStreamCaptureInvalidated);
     cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
     rig.capture();
     CHECK(cudaThreadExchangeStreamCaptureMode(&mode));

@@ -55,6 +55,7 @@ CPU_CALL(destroy_event);
 CPU_CALL(record_event);
 CPU_CALL(wait_for_event);
 CPU_CALL(query_event);
+CPU_CALL(is_recorded);
 CPU_CALL(time_events);
 
 // textures.c

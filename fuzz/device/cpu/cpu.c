@@ -132,6 +132,7 @@ const struct backend_calls cpu_backend = {
     .record_event = cpu_record_event,
     .wait_for_event = cpu_wait_for_event,
     .query_event = cpu_query_event,
+    .is_recorded = cpu_is_recorded,
     .time_events = cpu_time_events,
     .is_capturing = is_capturing,
     .stand_in = cpu_stand_in,

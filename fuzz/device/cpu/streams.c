@@ -155,6 +155,12 @@ CUresult cpu_query_event(struct device *device, CUevent event)
     return query(device, timeline_of_event(device, event));
 }
 
+bool cpu_is_recorded(struct device *device, CUevent event)
+{
+    const struct timeline *timeline = timeline_of_event(device, event);
+    return timeline && timeline->is_recorded;
+}
+
 static CUresult check_timed(struct device *device, CUevent event)
 {
     struct timeline *timeline = timeline_of_event(device, event);

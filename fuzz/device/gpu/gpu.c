@@ -237,6 +237,11 @@ static CUresult query_event(struct device *device, CUevent event)
     return DRIVER(device, cuEventQuery, event);
 }
 
+static bool is_recorded(struct device *device, CUevent event)
+{
+    return query_event(device, event) == CUDA_ERROR_NOT_READY;
+}
+
 static CUresult time_events(struct device *device, float *milliseconds, CUevent first, CUevent last)
 {
     return DRIVER(device, cuEventElapsedTime, milliseconds, first, last);
@@ -317,6 +322,7 @@ const struct backend_calls gpu_backend = {
     .record_event = record_event,
     .wait_for_event = wait_for_event,
     .query_event = query_event,
+    .is_recorded = is_recorded,
     .time_events = time_events,
     .is_capturing = order_is_capturing,
     .begin_closed_capture = gpu_begin_closed_capture,

@@ -95,7 +95,8 @@ CUresult capture_forbid_in_stream(struct device *device, CUstream stream, const 
 CUresult capture_forbid_with_event(struct device *device, CUevent event, const char *deed)
 {
     const struct member *member = find_member(device, event, true);
-    return member ? invalidate(member->capture, deed, CUDA_ERROR_CAPTURED_EVENT) : CUDA_SUCCESS;
+    return member ? invalidate(member->capture, deed, CUDA_ERROR_CAPTURED_EVENT)
+                  : capture_forbid(device, true, deed);
 }
 
 // Only those threads are listed whose mode is not the default.
@@ -237,11 +238,13 @@ bool capture_follow_event(struct device *device, CUstream stream, CUevent event,
                         *captured = find_member(device, event, true);
     if (flags & CU_EVENT_WAIT_EXTERNAL || (!waiter && !captured))
         return capture_take(device, stream, &(struct node_work){NODE_EVENT_WAIT, .event = event}, status);
-    *status =
-        captured ? follow_captured(device, stream, captured) : device->calls->query_event(device, event);
-    if (*status == CUDA_ERROR_NOT_READY && waiter)
-        *status =
-            invalidate(waiter->capture, "a wait for work from outside", CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+    if (captured)
+        *status = follow_captured(device, stream, captured);
+    else if (device->calls->is_recorded(device, event))
+        *status = invalidate(waiter->capture, "a wait for an event from outside",
+                             CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+    else
+        *status = CUDA_SUCCESS;
     return true;
 }
 

@@ -87,7 +87,7 @@ static CUresult issue_transfer(struct device *device, struct transfer transfer, 
     // The driver would read a pageable source at once, before a host node has written it.
     if (device->backend != BACKEND_CPU && !transfer.is_fill && !transfer.from.array &&
         device_memory_kind(device, transfer.from.pointer) == MEMORY_PAGEABLE)
-        device_wait_for_stream(device, stream);
+        device->calls->wait_for_stream(device, stream_in_use(device, stream));
     return device_transfer(device, &transfer);
 }
 
