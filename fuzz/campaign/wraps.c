@@ -220,11 +220,11 @@ static bool work(struct wraps *wraps, double elapsed, bool is_idle)
     const bool may_survey = wraps->surveys < FIRST_SURVEYS || wraps->survey_seconds < SURVEY_SHARE * elapsed;
     const double start = clock_seconds();
     struct input base;
-    if (candidate && rank_of(candidate) == 0) {
-        run(wraps, candidate);
-    } else if (site) {
+    const bool is_urgent = candidate && rank_of(candidate) == 0;
+    if (!is_urgent && site) {
         steer(wraps, site);
-    } else if (may_survey && queue_pick(&wraps->checker->supervisor->queue, &wraps->random, &base)) {
+    } else if (!is_urgent && may_survey &&
+               queue_pick(&wraps->checker->supervisor->queue, &wraps->random, &base)) {
         survey(wraps, &base, elapsed);
         wraps->survey_seconds += clock_seconds() - start;
     } else if (candidate && (is_idle || !candidate->runs)) {

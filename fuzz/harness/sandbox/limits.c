@@ -111,7 +111,8 @@ void limits_check(void)
 void limits_note_growth(size_t bytes)
 {
     // The buffers of small runs use the same memory again and again.
-    if (bytes < BYTES_BETWEEN_CHECKS / 512 || (usage.unchecked_bytes += bytes) < BYTES_BETWEEN_CHECKS)
+    if (bytes < BYTES_BETWEEN_CHECKS / 512 ||
+        atomic_fetch_add(&usage.unchecked_bytes, bytes) + bytes < BYTES_BETWEEN_CHECKS)
         return;
     usage.unchecked_bytes = 0;
     limits_check();
