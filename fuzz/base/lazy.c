@@ -25,8 +25,11 @@ enum {
     MOST_OPENINGS = 12000, // each may split a mapping in three, and Linux allows a process 65,530
 };
 
-// A unit's state. Without MADE, nothing is stored for it.
-enum { MADE = 1, WRITTEN = 2, OPEN = 4, WAS_DROPPED = 8 };
+// A unit's state. Without MADE, nothing is stored for it. One that is written is lost only if it has gone
+// STALE.
+enum { MADE = 1, WRITTEN = 2, OPEN = 4, WAS_DROPPED = 8, STALE = 16, WAS_LOST = 32 };
+// Of a sampled region: both ends are kept, and the start of each stretch.
+enum { SAMPLE_END_BYTES = 16 << 20, SAMPLE_BYTES = 1 << 20, STRETCH_BYTES = 128 << 20 };
 
 struct region {
     uint8_t *start; // as adopted; NULL if this one is free
@@ -36,6 +39,7 @@ struct region {
     uint8_t *states;
     size_t first_made, end_made; // no unit outside these has a state
     int file;
+    bool is_sampled, has_lost;
     struct lazy_source source;
     const uint8_t *origin; // the source's offset 0
     size_t source_bytes;
@@ -47,7 +51,8 @@ static struct {
     size_t unit;
     atomic_flag lock;
     atomic_size_t region_end, resident_bytes, progress;
-    size_t cached_bytes, cache_limit, openings;
+    size_t cached_bytes, cache_limit, openings, sampled_bytes;
+    _Atomic enum lazy_loss loss;
     bool has_remade; // since the cache was last emptied
     struct region regions[MOST_REGIONS];
 } lazy;
@@ -118,17 +123,19 @@ static void protect(const struct region *region, size_t first, size_t end, int p
         memory_require(NULL);
 }
 
-// Drops the units whose state, in MADE and WRITTEN, is `state`.
+// Drops the units whose state, in MADE, WRITTEN and STALE, is `state`.
 static void drop_units(struct region *region, uint8_t state)
 {
+    const uint8_t mask = MADE | WRITTEN | STALE;
     for (size_t first = region->first_made, end; first < region->end_made; first = end) {
-        end = end_of_run(region, first, region->end_made, MADE | WRITTEN);
-        if ((region->states[first] & (MADE | WRITTEN)) != state)
+        end = end_of_run(region, first, region->end_made, mask);
+        if ((region->states[first] & mask) != state)
             continue;
         const size_t bytes = (end - first) * lazy.unit;
         fallocate(region->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)(first * lazy.unit),
                   (off_t)bytes);
-        change_states(region, first, end, WAS_DROPPED, MADE | WRITTEN);
+        change_states(region, first, end, state & WRITTEN ? WAS_LOST : WAS_DROPPED, mask);
+        region->has_lost |= state & STALE;
         lazy.resident_bytes -= bytes;
         lazy.cached_bytes -= state & WRITTEN ? 0 : bytes;
     }
@@ -138,6 +145,33 @@ static void close_units(struct region *region)
 {
     protect(region, 0, region->unit_count, PROT_NONE);
     change_states(region, region->first_made, region->end_made, 0, OPEN);
+}
+
+static bool is_in_sample(const struct region *region, size_t offset)
+{
+    return offset < SAMPLE_END_BYTES || offset + SAMPLE_END_BYTES >= page_bytes(region) ||
+           offset % STRETCH_BYTES < SAMPLE_BYTES;
+}
+
+// Loses what has not been touched since the last time.
+static void thin_out(struct region *region)
+{
+    close_units(region);
+    drop_units(region, MADE | WRITTEN | STALE);
+    lazy.loss = MAX(lazy.loss, region->has_lost ? LAZY_LOST : LAZY_KEPT_ALL);
+    for (size_t unit = region->first_made; unit < region->end_made; unit++)
+        if (region->states[unit] & WRITTEN && !is_in_sample(region, unit * lazy.unit))
+            region->states[unit] |= STALE;
+}
+
+static void thin_out_all(void)
+{
+    if (lazy.sampled_bytes < CACHE_BYTES || lazy.loss == LAZY_MISSED)
+        return;
+    lazy.sampled_bytes = 0;
+    FOR_REGIONS (region)
+        if (region->is_sampled)
+            thin_out(region);
 }
 
 // The cache of unwritten units grows for code that keeps coming back to them.
@@ -190,15 +224,24 @@ static size_t open_units(struct region *region, size_t first)
     const uint8_t state = region->states[first];
     const bool writes = state & (OPEN | WRITTEN), is_new = writes ? !(state & WRITTEN) : !(state & MADE);
     const size_t most = MIN(first + units_ahead(region, first, writes ? WRITTEN : OPEN), region->unit_count);
-    const size_t end = end_of_run(region, first, most, MADE | WRITTEN), bytes = (end - first) * lazy.unit;
+    const size_t end = end_of_run(region, first, most, MADE | WRITTEN | WAS_LOST),
+                 bytes = (end - first) * lazy.unit;
+    if (state & WAS_LOST)
+        lazy.loss = LAZY_MISSED;
+    lazy.sampled_bytes += is_new && writes && region->is_sampled ? bytes : 0;
     if (is_new && writes)
         lazy.cached_bytes -= bytes;
     else if (is_new)
         make_units(region, first, end);
     lazy.openings +=
         first == 0 || (region->states[first - 1] & (OPEN | WRITTEN)) != (writes ? OPEN | WRITTEN : OPEN);
-    change_states(region, first, end, MADE | OPEN | (writes ? WRITTEN : 0), WAS_DROPPED);
+    change_states(region, first, end, MADE | OPEN | (writes ? WRITTEN : 0), WAS_DROPPED | STALE);
     protect(region, first, end, writes ? PROT_READ | PROT_WRITE : PROT_READ);
+#ifdef MADV_POPULATE_WRITE
+    // One call costs less than a fault for each page.
+    if (writes && end > first + 1)
+        madvise(region->pages + first * lazy.unit, bytes, MADV_POPULATE_WRITE);
+#endif
     return is_new ? bytes : 0;
 }
 
@@ -216,8 +259,10 @@ bool lazy_absorb_fault(const void *address)
     const int callers_errno = errno;
     const size_t unit = ((const uint8_t *)address - region->pages) / lazy.unit;
     lock();
-    if (!(region->states[unit] & OPEN))
+    if (!(region->states[unit] & OPEN)) {
         make_room();
+        thin_out_all();
+    }
     const size_t bytes = open_units(region, unit);
     unlock();
     lazy.progress += bytes;
@@ -272,9 +317,11 @@ static void forget_contents(struct region *region)
     if (!region->end_made)
         return;
     close_units(region);
+    change_states(region, region->first_made, region->end_made, 0, STALE);
     drop_units(region, MADE);
     drop_units(region, MADE | WRITTEN);
-    change_states(region, region->first_made, region->end_made, 0, WAS_DROPPED);
+    change_states(region, region->first_made, region->end_made, 0, WAS_DROPPED | WAS_LOST);
+    region->has_lost = false;
     region->first_made = region->end_made = 0;
 }
 
@@ -339,8 +386,8 @@ static size_t first_part(const uint8_t *start, size_t bytes, bool *is_written)
         return MIN(bytes, (size_t)(region->pages - start));
     const size_t offset = start - region->pages, first = offset / lazy.unit;
     const size_t most = MIN((offset + bytes - 1) / lazy.unit + 1, region->unit_count);
-    *is_written = region->states[first] & WRITTEN;
-    return MIN(bytes, end_of_run(region, first, most, WRITTEN) * lazy.unit - offset);
+    *is_written = region->states[first] & (WRITTEN | WAS_LOST);
+    return MIN(bytes, end_of_run(region, first, most, WRITTEN | WAS_LOST) * lazy.unit - offset);
 }
 
 void lazy_visit_written(const void *start, size_t bytes,
@@ -426,4 +473,25 @@ bool lazy_equal(const void *a, const void *b, size_t bytes)
     lazy_visit_written(a, bytes, compare_part, &pair);
     lazy_visit_written(b, bytes, compare_part, &pair);
     return !pair.differs;
+}
+
+void lazy_keep_only_sample(void *start)
+{
+    struct region *region = region_around(start);
+    if (region)
+        region->is_sampled = true;
+}
+
+bool lazy_may_have_lost(const void *start, size_t bytes)
+{
+    const struct region *region = region_around(start);
+    if (!region || !region->has_lost)
+        return false;
+    const size_t offset = (const uint8_t *)start - MIN(region->pages, (const uint8_t *)start);
+    return bytes > SAMPLE_BYTES || !is_in_sample(region, offset) || !is_in_sample(region, offset + bytes);
+}
+
+enum lazy_loss lazy_take_loss(void)
+{
+    return lazy.loss == LAZY_KEPT_ALL ? LAZY_KEPT_ALL : atomic_exchange(&lazy.loss, LAZY_KEPT_ALL);
 }

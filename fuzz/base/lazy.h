@@ -49,3 +49,17 @@ bool lazy_was_set(const void *start, uint8_t byte, size_t bytes);
 // Visits each part of the range for which lazy_is_written holds, as an offset and a length.
 void lazy_visit_written(const void *start, size_t bytes,
                         void (*visit)(void *context, size_t offset, size_t bytes), void *context);
+
+// From now on, adopted memory may lose what was written into it some time ago, but for a sample of its parts.
+// That suits code that writes gigabytes once, from one end to the other.
+void lazy_keep_only_sample(void *start);
+bool lazy_may_have_lost(const void *start, size_t bytes);
+
+enum lazy_loss {
+    LAZY_KEPT_ALL,
+    LAZY_LOST,
+    LAZY_MISSED, // something that was lost has been touched again, and held other bytes than it should
+};
+
+// The worst since the last call.
+enum lazy_loss lazy_take_loss(void);

@@ -94,6 +94,23 @@ TEST(what_was_only_read_is_dropped_and_what_was_written_stays)
     lazy_release((void *)memory);
 }
 
+TEST(a_sample_keeps_its_ends_and_tells_when_a_lost_part_is_missed)
+{
+    const size_t bytes = (size_t)1 << 30, stride = 64 << 10, middle = bytes / 8 + (8 << 20);
+    volatile uint8_t *memory = adopt(0, bytes);
+    lazy_keep_only_sample((void *)memory);
+    for (size_t offset = 0; offset < bytes; offset += stride)
+        memory[offset] = 1;
+    assert_true(lazy_resident_bytes() < 150 << 20);
+    assert_true(memory[stride] == 1 && memory[bytes - stride] == 1);
+    assert_false(lazy_may_have_lost((void *)(memory + stride), stride));
+    assert_true(lazy_may_have_lost((void *)(memory + middle), stride));
+    assert_int_equal(lazy_take_loss(), LAZY_LOST);
+    assert_int_equal(memory[middle], 0);
+    assert_int_equal(lazy_take_loss(), LAZY_MISSED);
+    lazy_release((void *)memory);
+}
+
 static void put(const char *root, const char *folder, const char *name, const char *text)
 {
     char path[256];
@@ -130,6 +147,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_copy_holds_the_source_and_every_write),
         cmocka_unit_test(what_was_only_read_is_dropped_and_what_was_written_stays),
+        cmocka_unit_test(a_sample_keeps_its_ends_and_tells_when_a_lost_part_is_missed),
         cmocka_unit_test(the_tightest_control_group_decides),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

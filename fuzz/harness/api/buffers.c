@@ -126,6 +126,7 @@ static struct buffer *create(enum lf_role role, const struct scalar *scalar, con
                      buffer->bytes, name);
     current.buffers.count++;
     limits_note_growth(buffer->bytes);
+    large_choose_sample(buffer);
     return buffer;
 }
 

@@ -20,6 +20,7 @@ struct plan {
     // Of a traced run: told where the target goes on, once it has made data of its own. May be NULL.
     void (*on_upload)(void *return_address);
 
+    bool keeps_whole_outputs; // else the reference of a huge one is kept only in a sample of its parts
     // By buffer: which part of a large one is compared, counted from 1. With 0, the run chooses.
     uint32_t windows[MAX_BUFFERS];
 

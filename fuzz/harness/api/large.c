@@ -48,6 +48,13 @@ void large_note_buffer(int64_t count, size_t element_bytes)
         current_stop(OUTCOME_SLOW, "the input is too large for the time that the search has had so far");
 }
 
+void large_choose_sample(const struct buffer *buffer)
+{
+    enum { LEAST_SAMPLED_BYTES = 1 << 30 };
+    if (buffer->bytes >= LEAST_SAMPLED_BYTES && buffer->role != LF_INPUT && !current.plan.keeps_whole_outputs)
+        lazy_keep_only_sample(buffer->host_copy);
+}
+
 static void make_data(const void *context, size_t offset, void *to, size_t bytes)
 {
     struct filling filling;

@@ -41,6 +41,7 @@ void traced_run(const struct target *target, const struct request *request, stru
     static struct attempt attempt;
     const struct target wrapper = {target->name, call_traced};
     struct plan plan = attempt_plan(&wrapper, request);
+    plan.keeps_whole_outputs = true;
     plan.on_upload = host_arithmetic_resume;
     traced_target = target;
     limits_begin_input(&request->limits);

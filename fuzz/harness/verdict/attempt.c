@@ -1,5 +1,6 @@
 #include "harness/verdict/attempt.h"
 
+#include "base/lazy.h"
 #include "base/text.h"
 #include "harness/api/buffers.h"
 #include "harness/api/items.h"
@@ -237,6 +238,11 @@ struct verdict *attempt_conclude_last(const struct ending *ending)
         verdict->outcome = OUTCOME_SLOW;
         error_set(&verdict->error,
                   "an output differs, and a run that was to measure its rounding ended the process");
+    }
+    if (verdict->outcome == OUTCOME_FINDING && lazy_take_loss() == LAZY_MISSED) {
+        verdict->outcome = OUTCOME_SLOW;
+        error_set(&verdict->error,
+                  "the reference came back to a part of a huge output that had not been kept");
     }
     if (verdict->outcome != OUTCOME_FINDING)
         verdict->finding.kind = KIND_NONE;

@@ -76,6 +76,7 @@ void executor_process_serve(const struct target *target, FILE *requests, FILE *a
            read_order(requests, &order, wanted)) {
         order.plan.target = target;
         order.plan.request = &request;
+        order.plan.keeps_whole_outputs = true;
         limits_begin_input(&request.limits);
         attempt_run(&order.plan, &attempt, &verdict);
         limits_end_input();

@@ -287,14 +287,29 @@ static void warn_of_unused_values(const struct input *given, struct verdict *ver
     }
 }
 
+// False if the verdict does not hold, as only a sample of some output was kept. That can show a failure, but
+// not a pass.
+static bool run_to_verdict(const struct plan *plan, known_signature *known, struct verdict *verdict)
+{
+    attempt_run(plan, &runner.baseline.first, verdict);
+    const enum lazy_loss first_loss = lazy_take_loss();
+    if (first_loss == LAZY_MISSED || (first_loss == LAZY_LOST && verdict->outcome == OUTCOME_PASS))
+        return false;
+    find_cause(known, verdict);
+    const enum lazy_loss later_loss = lazy_take_loss();
+    return later_loss != LAZY_MISSED && (verdict->outcome != OUTCOME_PASS || first_loss == LAZY_KEPT_ALL);
+}
+
 void run_input(const struct target *target, const struct request *request, known_signature *known,
                struct verdict *verdict)
 {
-    const struct plan plan = attempt_plan(target, request);
+    struct plan plan = attempt_plan(target, request);
     limits_begin_input(&request->limits);
-    attempt_run(&plan, &runner.baseline.first, verdict);
+    if (!run_to_verdict(&plan, known, verdict)) {
+        plan.keeps_whole_outputs = true;
+        run_to_verdict(&plan, known, verdict);
+    }
     const bool has_drawn_all = runner.baseline.first.has_returned;
-    find_cause(known, verdict);
     if (verdict->outcome != OUTCOME_FINDING)
         verdict->finding.kind = KIND_NONE;
     if (!request->fit && has_drawn_all)

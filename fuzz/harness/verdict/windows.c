@@ -90,7 +90,7 @@ static size_t choose_window(struct scan *scan)
     size_t chosen = SIZE_MAX;
     for (size_t window = 0; window < count; window++) {
         const size_t offset = window * step, bytes = MIN(step, scan->buffer->bytes - offset);
-        if (is_untouched(scan, offset, bytes))
+        if (is_untouched(scan, offset, bytes) || lazy_may_have_lost(scan->whole.want + offset, bytes))
             continue;
         struct comparison part = part_of(&scan->whole, offset, bytes);
         part.got = read_window(scan, offset);
