@@ -13,3 +13,6 @@ if(NOT LANEFUZZ_SANITIZE)
     lanefuzz_test_target(executor-debug SOURCES kernels.cu FLAGS -arch=sm_90 -G -rdc=true)
     lanefuzz_shell_test(executor_debug_kernels SCRIPT kernels.sh ARGS executor-debug EACH_BACKEND)
 endif()
+
+lanefuzz_test_target(tensor_copies SOURCES tensor_copies.cu FLAGS -arch=sm_90a)
+lanefuzz_shell_test(tensor_copies SCRIPT tensor_copies.sh EACH_BACKEND)

@@ -198,7 +198,6 @@ LF_TARGET(tensor_copies)
 {
     static unsigned words[(GLOBAL_BYTES + SHARED_BYTES) / 4];
     const family kind = (family)lf_int("family", PLAIN, REPLACED);
-    const bool is_verbose = lf_int("verbose", 0, 1);
     draws draw = {kind + 1U};
     char *memory = lf_scratch(char, "memory", sizeof words),
          *replaced = lf_scratch(char, "replaced", sizeof(CUtensorMap));
@@ -216,10 +215,5 @@ LF_TARGET(tensor_copies)
         for (const unsigned word : words)
             hash = (hash << 5 | hash >> 27) * 2654435761U + word;
         printf(" %08x\n", hash);
-        for (unsigned i = 0, shown = 0; is_verbose && i < sizeof words / 4 && shown < 160; i++) {
-            const bool is_loaded = c.what == LOAD || c.what == LOAD_IM2COL;
-            if (i < GLOBAL_BYTES / 4 ? words[i] != word_at(i) : is_loaded && words[i] != 0xeeeeeeee)
-                printf("word %u %x=%08x\n", shown++, 4 * i, words[i]);
-        }
     }
 }

@@ -75,7 +75,7 @@ static uint64_t count_rows(const struct box *box)
     return box->mode == TILED ? rows : box->mode == IM2COL ? box->map.box[1] : 4;
 }
 
-// The part of the current row that lies within the tensor.
+// The part of the current row that lies within the tensor. An H100 stores whole chunks, even past its end.
 struct span {
     uint64_t address;
     uint32_t skipped, bytes;
@@ -83,8 +83,10 @@ struct span {
 
 static struct span span_of_row(const struct box *box)
 {
+    const uint64_t unit = box->copy->loads ? 1 : CHUNK_BYTES / box->element_bytes;
     const int64_t first = MAX(box->position[0], 0),
-                  end = MIN(box->position[0] + box->map.box[0], extent_of(box, 0));
+                  end = MIN(box->position[0] + box->map.box[0],
+                            (int64_t)align_up((uint64_t)extent_of(box, 0), unit));
     uint64_t address = box->map.address + (uint64_t)first * box->element_bytes;
     for (uint32_t axis = 1; axis < box->axes; axis++) {
         const int64_t index =
@@ -235,7 +237,8 @@ uint32_t copy_tensor(const struct bulk_copy *copy)
         move_to_next_row(&box, row);
     }
     if (tile && executor->fault.kind == FAULT_OUT_OF_BOUNDS)
-        TEXT_SET(copy->warp->executor->fault.detail, "through a tensor map whose extents reach beyond it");
+        TEXT_SET(copy->warp->executor->fault.detail, "through a tensor map whose extents reach beyond it%s",
+                 copy->loads ? "" : "; a store rounds each row up to 16 bytes");
     return rows * box.row_bytes;
 }
 
