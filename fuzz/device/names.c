@@ -23,6 +23,14 @@ static void drop_bracketed(char *text)
     *kept = '\0';
 }
 
+// The demangler gives up on names as long as CUTLASS's. Each part of one stands behind its length.
+static void set_last_part(char *name, size_t size, const char *mangled)
+{
+    char *part = (char *)mangled + strspn(mangled, "_ZNL");
+    for (size_t length; (length = strtoul(part, &part, 10)) && length <= strlen(part); part += length)
+        text_set(name, size, "%.*s", (int)length, part);
+}
+
 void name_as_written(char *name, size_t size, const char *mangled)
 {
     // With -rdc, nvcc puts a prefix of its own before the name of a static.
@@ -30,6 +38,8 @@ void name_as_written(char *name, size_t size, const char *mangled)
     char *full = start && text_starts_with(start, "_Z") ? demangle(start, NULL, NULL, NULL) : NULL;
     if (!full) {
         text_set(name, size, "%s", mangled);
+        if (start && text_starts_with(start, "_Z"))
+            set_last_part(name, size, start);
         return;
     }
     drop_bracketed(full);

@@ -38,6 +38,7 @@ struct async {
     enum semantics semantics; // these two replace those of the step
     uint32_t element_bytes;
     bool lands;
+    const void *values; // that a write will store, where writing the same again is harmless; else NULL
 };
 
 struct access {

@@ -61,9 +61,11 @@
 {"a fence for the other space", FINDING, IN_BLOCK(LEADER(WRITE PROXY LOAD AWAIT("full")))},
 {"a fence for global memory", CLEAN, IN_BLOCK(LEADER(WRITE "fence.proxy.async.global;" LOAD AWAIT("full")))},
 {"tile reused during a store", FINDING, IN_BLOCK(LEADER(STORE STORED(".read 1") FILL_TILE STORED(" 0"))), .words = "wait_group.read"},
-{"result read after the source", FINDING, IN_BLOCK(LEADER(STORE STORED(".read 0") READ)), .words = "without .read"},
+{"result read after the source", FINDING, IN_BLOCK(LEADER(FILL_TILE PROXY STORE STORED(".read 0") READ)), .words = "without .read"},
 {"exit with a store in flight", FINDING, IN_BLOCK(LEADER(STORE)), .words = "when the block exits"},
-{"stores of two blocks", FINDING, .parts = {{EVERYONE, LEADER(STORE STORED(" 0"))}}},
+{"stores of two blocks", FINDING, .parts = {{EVERYONE, LEADER("add.u32 x, b, 1; st.shared.u32 [tile], x;" PROXY STORE STORED(" 0"))}}},
+{"stores of one value", WARNING, .parts = {{EVERYONE, LEADER(FILL_TILE PROXY STORE STORED(" 0"))}}, .words = "the same value"},
+{"one store of a whole warp", CLEAN, .parts = {{FIRST_WARP, LEADER(FILL_TILE PROXY) SYNCWARP STORE STORED(" 0")}}},
 {"reductions of two blocks", CLEAN, .parts = {{EVERYONE, LEADER(REDUCE STORED(" 0"))}}},
 
 {"a peer's memory", CLEAN, IN_CLUSTER(CLUSTER_SYNC FILL_PEER CLUSTER_SYNC USE_TILE)},

@@ -431,13 +431,13 @@ static void check_proxy(const struct view *view, uint32_t lane, struct stamp oth
                     ASYNC_WORDS[access->async->kind].fence, other.site.stores ? "write" : "read");
 }
 
-static void check_async_cell(const struct view *view, uint32_t lane, struct cell *cell)
+static void check_async_cell(const struct view *view, uint32_t lane, struct cell *cell, bool changes)
 {
     const struct async *work = view->access->async;
     const struct cell before = *cell;
     if (work->lands)
         cell->write = (struct stamp){view->warp_first + lane, view->time, view->site};
-    else if (view->site.stores)
+    else if (changes)
         check_write(view, lane, cell);
     else
         check_read(view, lane, cell, &(uint32_t){0});
@@ -449,12 +449,13 @@ static void check_async_cell(const struct view *view, uint32_t lane, struct cell
         }
     }
     // The end of the work says nothing of what came before it, so those reads would seem unordered again.
-    if (view->access->kind == ACCESS_WRITE)
+    if (view->access->kind == ACCESS_WRITE && changes)
         cell->latest = cell->earlier = (struct stamp){0};
 }
 
 // Such accesses are long, and most of their cells have the same past as the one before.
-NOINLINE static void check_async_cells(const struct access *access, const struct history *history)
+NOINLINE static void check_async_cells(const struct access *access, const struct history *history,
+                                       uint32_t writing)
 {
     const struct async *work = access->async;
     struct view view = view_of(access, history);
@@ -470,7 +471,7 @@ NOINLINE static void check_async_cells(const struct access *access, const struct
                 cells[i] = cells[i - 1];
             } else {
                 before = cells[i];
-                check_async_cell(&view, lane, &cells[i]);
+                check_async_cell(&view, lane, &cells[i], has_lane(writing, lane));
             }
         }
         if (view.site.stores)
@@ -489,7 +490,7 @@ void races_check_access(const struct access *access, uint32_t writing)
         transfers_check_access(access, writing);
     const struct history *history = prepare_history(checkers, access);
     if (access->async) {
-        check_async_cells(access, history);
+        check_async_cells(access, history, writing);
         return;
     }
     const bool is_simple_read = access->kind == ACCESS_READ && access->width >> history->cell_bits == 1;

@@ -37,7 +37,8 @@ uint8_t *async_access(struct warp *warp, const struct step *step, uint32_t lane,
     access.async = work;
     if (!access_next(&access))
         return NULL;
-    access.changed = kind == ACCESS_READ ? 0 : access.lanes;
+    const bool repeats = work->values && memcmp(access_memory(&access, lane), work->values, bytes) == 0;
+    access.changed = kind == ACCESS_READ || repeats ? 0 : access.lanes;
     access_announce(&access);
     return has_faulted(warp->executor) ? NULL : access_memory(&access, lane);
 }

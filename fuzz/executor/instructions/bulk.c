@@ -18,10 +18,9 @@ static uint32_t copy_range(const struct bulk_copy *copy)
         struct fault *fault = raise_fault(copy->warp, step, copy->lane, FAULT_MISALIGNED);
         TEXT_SET(fault->detail, "a bulk copy of %u bytes, which is no multiple of 16", bytes);
     }
-    const uint8_t *from =
-        bytes ? bulk_access(copy, false, copy->loads ? copy->other : copy->shared, bytes, type) : NULL;
+    const uint8_t *from = bytes ? bulk_source(copy, copy->loads ? copy->other : copy->shared, bytes) : NULL;
     uint8_t *to =
-        from ? bulk_access(copy, true, copy->loads ? copy->shared : copy->other, bytes, type) : NULL;
+        from ? bulk_destination(copy, copy->loads ? copy->shared : copy->other, bytes, type, from) : NULL;
     if (to)
         async_deliver(copy->warp->executor, to, from, bytes, step->update, type);
     return bytes;
@@ -39,9 +38,22 @@ static void load(struct bulk_copy *copy, uint64_t mbarrier)
     async_complete(copy->warp, copy->step, copy->lane, mbarrier, carry_out(copy));
 }
 
+// CUTLASS lets a whole warp issue one and the same store.
+static uint32_t without_repeats(const struct warp *warp, const struct step *step, uint32_t lanes)
+{
+    const uint32_t first = first_lane(lanes);
+    FOR_LANES (lane, step->number & LOADS || step->semantics == ATOMIC ? 0 : lanes & (lanes - 1)) {
+        bool repeats = true;
+        for (uint32_t i = 0; i < step->operand_count; i++)
+            repeats &= operand_value(warp, step, i, lane) == operand_value(warp, step, i, first);
+        lanes &= ~((uint32_t)repeats << lane);
+    }
+    return lanes;
+}
+
 static const struct step *run_bulk_copy(struct warp *warp, const struct step *step, uint32_t lanes)
 {
-    FOR_LANES (lane, lanes) {
+    FOR_LANES (lane, without_repeats(warp, step, lanes)) {
         const uint64_t shared = lane_address(warp, step, BULK_SHARED, lane, PTX_SHARED);
         const uint64_t mbarrier = lane_address(warp, step, BULK_MBARRIER, lane, PTX_SHARED);
         struct bulk_copy copy = {warp,   step,

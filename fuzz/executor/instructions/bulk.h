@@ -17,18 +17,22 @@ struct bulk_copy {
     struct async reading, writing; // the work on either side
 };
 
-// The memory of one side, or NULL after a fault. `type` is that of a reduction's elements.
-static inline uint8_t *bulk_access(const struct bulk_copy *copy, bool is_destination, uint64_t address,
-                                   uint32_t bytes, enum ptx_type type)
+// The memory of one side, or NULL after a fault.
+static inline uint8_t *bulk_source(const struct bulk_copy *copy, uint64_t address, uint32_t bytes)
 {
-    const bool reduces = is_destination && copy->step->semantics == ATOMIC;
-    struct async work = is_destination ? copy->writing : copy->reading;
-    work.semantics = reduces ? ATOMIC : WEAK;
+    return async_access(copy->warp, copy->step, copy->lane, &copy->reading, ACCESS_READ, address, bytes);
+}
+
+// `type` is that of a reduction's elements, and `values` are what a store will write.
+static inline uint8_t *bulk_destination(const struct bulk_copy *copy, uint64_t address, uint32_t bytes,
+                                        enum ptx_type type, const void *values)
+{
+    const bool reduces = copy->step->semantics == ATOMIC;
+    struct async work = copy->writing;
+    work.semantics = copy->step->semantics;
     work.element_bytes = ptx_type_bytes(type);
-    return async_access(copy->warp, copy->step, copy->lane, &work,
-                        reduces          ? ACCESS_ATOMIC
-                        : is_destination ? ACCESS_WRITE
-                                         : ACCESS_READ,
+    work.values = reduces || copy->loads ? NULL : values;
+    return async_access(copy->warp, copy->step, copy->lane, &work, reduces ? ACCESS_ATOMIC : ACCESS_WRITE,
                         address, bytes);
 }
 

@@ -40,6 +40,7 @@ static void write_destination(struct warp *warp, const struct pending_copy *copy
                 memcpy(access_memory(&access, lane), copy->data[lane], access.width);
             else
                 memset(access_memory(&access, lane), warp->executor->settings.poison, access.width);
+        access.changed = access.lanes;
         access_announce(&access);
     }
 }

@@ -125,8 +125,7 @@ static void load_row(const struct box *box, uint8_t *tile, uint32_t offset)
     enum { FILLING_NAN = 0x7ff7 };
     uint8_t row[LONGEST_ROW];
     const struct span span = span_of_row(box);
-    const uint8_t *memory =
-        span.bytes ? bulk_access(box->copy, false, span.address, span.bytes, box->type) : NULL;
+    const uint8_t *memory = span.bytes ? bulk_source(box->copy, span.address, span.bytes) : NULL;
     for (uint32_t done = 0; span.bytes < box->row_bytes && done < box->row_bytes; done += 2)
         write_element(row + done, 2, box->map.fills_with_nan ? FILLING_NAN : 0);
     if (memory)
@@ -141,12 +140,14 @@ static void store_row(const struct box *box, const uint8_t *tile, uint32_t offse
 {
     uint8_t row[LONGEST_ROW];
     const struct span span = span_of_row(box);
-    uint8_t *memory = span.bytes ? bulk_access(box->copy, true, span.address, span.bytes, box->type) : NULL;
-    if (!memory)
-        return;
     for (uint32_t done = 0; done < box->row_bytes; done += CHUNK_BYTES)
         memcpy(row + done, tile + swizzled(box, offset + done), CHUNK_BYTES);
-    async_deliver(box->copy->warp->executor, memory, row + span.skipped, span.bytes, box->update, box->type);
+    uint8_t *memory =
+        span.bytes ? bulk_destination(box->copy, span.address, span.bytes, box->type, row + span.skipped)
+                   : NULL;
+    if (memory)
+        async_deliver(box->copy->warp->executor, memory, row + span.skipped, span.bytes, box->update,
+                      box->type);
 }
 
 static bool is_valid(const struct tensor_map *map)
@@ -228,7 +229,8 @@ uint32_t copy_tensor(const struct bulk_copy *copy)
     if (!open_box(&box))
         return 0;
     const uint32_t rows = (uint32_t)MIN(count_rows(&box), SHARED_OFFSETS);
-    uint8_t *tile = bulk_access(copy, copy->loads, copy->shared, rows * box.pitch, box.type);
+    uint8_t *tile = copy->loads ? bulk_destination(copy, copy->shared, rows * box.pitch, box.type, NULL)
+                                : bulk_source(copy, copy->shared, rows * box.pitch);
     for (uint32_t row = 0; row < rows && !has_faulted(executor); row++) {
         if (copy->loads)
             load_row(&box, tile, row * box.pitch);
