@@ -49,10 +49,10 @@ void *stepping_return_address(const void *context, const void *previous)
 {
     const uint8_t *code = previous;
     code += (*code & 0xf0) == REX || *code == 0x67;
-    void *top;
-    memcpy((void *)&top, host_interrupted_stack(context), sizeof top);
-    const bool is_call = *code == 0xe8 || (*code == 0xff && (code[1] >> 3 & 7) == 2);
-    return is_call && (uintptr_t)top - (uintptr_t)previous <= LONGEST_CALL_BYTES ? top : NULL;
+    void *top = NULL;
+    if (*code == 0xe8 || (*code == 0xff && (code[1] >> 3 & 7) == 2))
+        memcpy((void *)&top, host_interrupted_stack(context), sizeof top);
+    return (uintptr_t)top - (uintptr_t)previous <= LONGEST_CALL_BYTES ? top : NULL;
 }
 
 // An instruction, read up to `next`.
