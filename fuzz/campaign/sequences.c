@@ -8,7 +8,7 @@
 // As many as a history keeps whole.
 enum { CALLS = COUNT_OF(((struct history *)0)->recent), MOST_DRAWS = 16 };
 
-static const double SHARE = 0.03, SHARE_WITH_STATE = 0.3; // of the search's time
+static const double SHARE = 0.02, SHARE_WITH_STATE = 0.3; // of the search's time
 static const double SLOW_CALL_SECONDS = 0.05;             // ends a sequence
 static const double FIND_SECONDS = 1.5;
 // A relative may be so many times as large, or of the least bulk.

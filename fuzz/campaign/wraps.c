@@ -9,16 +9,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FIRST_SURVEYS = 3, MOST_CANDIDATES = 64, MOST_LONG_RUNS = 3 };
+enum { MOST_CANDIDATES = 64, MOST_LONG_RUNS = 3 };
 
-// Of the search's time: for surveys that may find nothing, for all the work while some wrap is within reach,
-// and what that gets even while the queue is waiting for its checks.
-static const double SURVEY_SHARE = 0.02, SHARE = 0.6, PRESSED_SHARE = 0.2;
+// Of the search's time: for surveys, and for surveys once some site has been promising.
+static const double SURVEY_SHARE = 0.02, WITHIN_REACH_SHARE = 0.15;
+// For all the work, and what that gets even while the queue is waiting for its checks.
+static const double SHARE = 0.6, PRESSED_SHARE = 0.2;
 static const double TRACE_SECONDS = 0.4, TRACE_SHARE = 0.02;
 // A whole run gets so long at first, and so many times more with each further try.
 static const double FIRST_RUN_SECONDS = 0.5, RUN_GROWTH = 8;
-// A survey also grows values that only use up memory, so a site may stay this far below its limit.
-static const double PROMISING = 0x1p-12;
+// How full a site must get in a survey to be worth steering: if that reached the ends of the ranges, and if
+// it was stopped before, perhaps by values that only use up memory.
+static const double PROMISING = 0x1p-4, PROMISING_IF_REFUSED = 0x1p-12;
 // A size at the very end of its type's range wraps in a loop that a traced run does not follow so far.
 static const double NEARLY_FULL = 0.9;
 
@@ -87,11 +89,12 @@ static void put_off(struct wraps *wraps, uint64_t site)
     goal_of(wraps, site)->next_survey = 4 * wraps->surveys + 4;
 }
 
-// What has wrapped on the base already is a hash, or a negative number read as unsigned.
+// What does not grow, or has wrapped on the base already, is a hash, or a negative number read as unsigned.
 static bool is_due(struct wraps *wraps, const struct calculation *calculation)
 {
-    return calculation_fullness(calculation) >= PROMISING &&
-           calculations_fullness(&wraps->steering.base.calculations, calculation->site) < 1 &&
+    return calculation_fullness(calculation) >=
+               (wraps->steering.was_refused ? PROMISING_IF_REFUSED : PROMISING) &&
+           calculations_fullness(&wraps->steering.base.calculations, calculation->site) < 0.5 &&
            goal_of(wraps, calculation->site)->next_survey <= wraps->surveys;
 }
 
@@ -217,7 +220,8 @@ static bool work(struct wraps *wraps, double elapsed, bool is_idle)
 {
     struct candidate *candidate = next_candidate(wraps, fmax(elapsed, FIRST_RUN_SECONDS / RUN_GROWTH));
     const struct calculation *site = next_site(wraps);
-    const bool may_survey = wraps->surveys < FIRST_SURVEYS || wraps->survey_seconds < SURVEY_SHARE * elapsed;
+    const bool may_survey =
+        wraps->survey_seconds <= (wraps->goals.count ? WITHIN_REACH_SHARE : SURVEY_SHARE) * elapsed;
     const double start = clock_seconds();
     struct input base;
     const bool is_urgent = candidate && rank_of(candidate) == 0;

@@ -68,6 +68,7 @@ static bool grow(struct steering *steering, size_t index, struct growth *growth,
         growth->idle_steps = 0;
         return true;
     }
+    steering->was_refused |= !site;
     if (ran && gain == 0)
         growth->factor *= ++growth->idle_steps < MOST_IDLE_STEPS;
     else
@@ -123,6 +124,7 @@ static double climb(struct steering *steering, uint64_t site)
 bool steer_survey(struct steering *steering, const struct input *input)
 {
     steering->largest.count = 0;
+    steering->was_refused = false;
     if (!trace(steering, input, 0))
         return false;
     steering->base = steering->latest;

@@ -14,6 +14,7 @@ struct steering {
     void *context;
 
     struct verdict base, reached, latest; // traced runs
+    bool was_refused;                     // some growth of the latest survey
     struct calculations largest;          // of all runs since steer_survey began
 };
 

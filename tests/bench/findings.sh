@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The sections on what lanefuzz finds: bugs, busy, sanitizer, clean and needles.
+# The sections on what lanefuzz finds: bugs, busy, wraps, sanitizer, clean and needles.
 # shellcheck disable=SC2154 # scripts/bench sets the variables.
 source tests/cases/head.sh
 
@@ -92,6 +92,26 @@ section_busy() {
         for name in $(names_in $folder); do
             busy_row $folder "$name"
         done
+    done
+}
+
+section_wraps() {
+    local backend name program run
+    build target_wraps target_case-state_gather_offset
+    table "Wraps, with one job: seconds to the finding, and from the command's start to its end" Target "${backends[@]}"
+    for name in state_gather_offset $(sed -n 's|.*// wraps: ||p' tests/search/wraps.cu); do
+        cells=()
+        [[ $name == state_gather_offset ]] && program=case-$name || program=wraps
+        for backend in "${backends[@]}"; do
+            run=wrap-$name-$backend
+            timed_campaign "$run" "$program" --target "$name" --backend "$backend" --time 30s --seed 1 --stop-on-finding
+            if grep -q 'arithmetic wraps' "$work/$run.log"; then
+                cells+=("$(calculate %.1f "$(field "$run" crashes 0 found_after_seconds)"), $(<"$work/$run.seconds")")
+            else
+                cells+=('**not found**')
+            fi
+        done
+        row "$name" "${cells[@]}"
     done
 }
 
