@@ -12,8 +12,9 @@ enum { MAX_DEPTH = 128, COLUMNS_AT_ONCE = 8, MAX_TERMS = COLUMNS_AT_ONCE * MAX_D
 enum { TERMS_IN_A_WORD = 16 }; // so many can be summed in 32 bits
 enum { LOWEST_ALIGNMENT = -133, HIGHEST_ALIGNMENT = 600, EXPONENT_OF_ZERO = -1000, NOT_FINITE = 10000 };
 
-// Unrolled, the loop would not become vector code.
-#define FOR_ROWS(row) _Pragma("GCC unroll 1") for (uint32_t row = 0; row < PANEL_ROWS; row++)
+// Unrolled, a short loop would not become vector code.
+#define KEEP_LOOP _Pragma("GCC unroll 1")
+#define FOR_ROWS(row) KEEP_LOOP for (uint32_t row = 0; row < PANEL_ROWS; row++)
 
 // A significand is below 2, or else it is a whole integer. With NOT_FINITE, 0 is NaN and the rest infinite.
 struct terms {
@@ -57,22 +58,25 @@ INLINE void widen_elements(uint32_t *restrict words, const uint8_t *restrict byt
             words[i] = bytes[i / 2] >> i % 2 * 4;
 }
 
+// With masks for conditions, so that it becomes vector code.
 INLINE void split_reals(float *restrict significands, int32_t *restrict exponents, const uint32_t *words,
                         size_t count, struct factor factor)
 {
     const struct real_format format = real_formats[factor.type];
-    const int32_t one = 1 << format.fraction_bits, sign = one << format.exponent_bits;
-    const int32_t bias = (1 << (format.exponent_bits - 1)) - 1, largest = (int32_t)format.largest;
+    const int32_t fraction_bits = format.fraction_bits, sign_bit = fraction_bits + format.exponent_bits;
+    const int32_t one = 1 << fraction_bits, bias = (1 << (format.exponent_bits - 1)) - 1;
+    const int32_t largest = (int32_t)format.largest, magnitudes = (int32_t)low_bits(UINT32_MAX, sign_bit);
     const float unit = (factor.is_negated ? -1.0F : 1.0F) / (float)one;
-    _Pragma("GCC unroll 1") for (size_t i = 0; i < count; i++)
+    KEEP_LOOP for (size_t i = 0; i < count; i++)
     {
         const int32_t bits = (int32_t)(words[i] >> (format.padding_bits + factor.shift));
-        const int32_t magnitude = bits & (int32_t)((uint32_t)sign - 1),
-                      field = magnitude >> format.fraction_bits;
-        const int32_t fraction = bits & (one - 1);
-        const int32_t whole = magnitude > largest && fraction ? 0 : fraction | (field ? one : 0);
-        significands[i] = (float)(bits & sign ? -whole : whole) * unit;
-        exponents[i] = magnitude > largest ? NOT_FINITE : magnitude ? MAX(field, 1) - bias : EXPONENT_OF_ZERO;
+        const int32_t magnitude = bits & magnitudes, field = magnitude >> fraction_bits;
+        const int32_t fraction = bits & (one - 1), is_negative = -(bits >> sign_bit & 1);
+        const int32_t is_special = -(magnitude > largest), is_zero = -(magnitude == 0);
+        const int32_t whole = (fraction | (one & -(field != 0))) & ~(is_special & -(fraction != 0));
+        significands[i] = (float)((whole ^ is_negative) - is_negative) * unit;
+        exponents[i] = ((MAX(field, 1) - bias) & ~(is_special | is_zero)) | (NOT_FINITE & is_special) |
+                       (EXPONENT_OF_ZERO & is_zero);
     }
 }
 
