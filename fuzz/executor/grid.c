@@ -259,6 +259,20 @@ static bool run_counting_block(struct grid *grid)
     return false;
 }
 
+static const char *reason_to_wait(const struct step *step)
+{
+    switch (step->instruction->opcode) {
+    case PTX_OP_BARRIER:
+        return "a cluster's barrier waits for threads that never arrive";
+    case PTX_OP_WGMMA:
+        return "wgmma needs all 4 warps of its warpgroup, and some never come";
+    case PTX_OP_TCGEN05:
+        return "tcgen05.alloc waits for columns of tensor memory that its own block holds";
+    default:
+        return "every resident thread waits for memory that none of them changes";
+    }
+}
+
 static void report_endless_wait(const struct executor *executor)
 {
     if (report_stuck_mbarrier(executor))
@@ -269,10 +283,7 @@ static void report_endless_wait(const struct executor *executor)
     while (group->state != GROUP_SPINNING && group + 1 < warp->groups + warp->group_count)
         group++;
     struct fault *fault = raise_fault(warp, group->step, first_lane(group->lanes), FAULT_BUDGET);
-    TEXT_SET(fault->detail, "%s",
-             group->step->instruction->opcode == PTX_OP_BARRIER
-                 ? "a cluster's barrier waits for threads that never arrive"
-                 : "every resident thread waits for memory that none of them changes");
+    TEXT_SET(fault->detail, "%s", reason_to_wait(group->step));
 }
 
 // Waiting is charged to the grid as a whole, or each of thousands of blocks would have to use up a budget.

@@ -15,7 +15,8 @@ enum WarpgroupBug {
     NO_PROXY_FENCE,
     EARLY_OVERWRITE,
     STRAY_DESCRIPTOR,
-    ABSENT_WARP
+    ABSENT_WARP,
+    WARP_AT_BARRIER
 };
 
 #define SUMS(d) "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]), "+f"(d[4]), "+f"(d[5]), "+f"(d[6]), "+f"(d[7])
@@ -35,6 +36,8 @@ template <WarpgroupBug BUG> __global__ void warpgroup(int turns, float *out)
     __syncthreads();
     if (BUG == ABSENT_WARP && threadIdx.x >= 96)
         return;
+    if (BUG == WARP_AT_BARRIER && threadIdx.x >= 96)
+        __syncthreads();
 
     float sums[8] = {};
     if (BUG != NO_FENCE)
@@ -75,7 +78,7 @@ template <WarpgroupBug BUG> __global__ void warpgroup(int turns, float *out)
 LF_TARGET(warpgroup)
 {
     float *out = expect_product(64, 5);
-    LAUNCH_WITH_BUG(warpgroup, ABSENT_WARP, 128, 3, out);
+    LAUNCH_WITH_BUG(warpgroup, WARP_AT_BARRIER, 128, 3, out);
 }
 
 enum WarpBug { WHOLE_WARP, ODD_STRIDE, LONG_STRIDE, OWN_POINTERS, ABSENT_LANE, NO_BARRIER };
@@ -110,4 +113,34 @@ LF_TARGET(warp)
 {
     float *out = expect_product(16, 1);
     LAUNCH_WITH_BUG(warp, NO_BARRIER, 64, out);
+}
+
+// One tile of tf32, whose inputs lose 13 bits. The bug leaves out the last step of the depth.
+__global__ void truncated(int depth, int end, const float *a, const float *b, float *out)
+{
+    namespace wmma = nvcuda::wmma;
+    wmma::fragment<wmma::matrix_a, 16, 16, 8, wmma::precision::tf32, wmma::row_major> left;
+    wmma::fragment<wmma::matrix_b, 16, 16, 8, wmma::precision::tf32, wmma::col_major> right;
+    wmma::fragment<wmma::accumulator, 16, 16, 8, float> sums;
+    wmma::fill_fragment(sums, 0);
+    for (int k = 0; k < end; k += 8) {
+        wmma::load_matrix_sync(left, a + k, depth);
+        wmma::load_matrix_sync(right, b + k, depth);
+        wmma::mma_sync(sums, left, right, sums);
+    }
+    wmma::store_matrix_sync(out, sums, 16, wmma::mem_row_major);
+}
+
+LF_TARGET(truncated)
+{
+    constexpr int LONG_DEPTH = 256;
+    const float *a = lf_input(float, "a", 16 * LONG_DEPTH), *b = lf_input(float, "b", 16 * LONG_DEPTH);
+    float *out = lf_output(float, "out", 16 * 16);
+    truncated<<<1, 32>>>(LONG_DEPTH, LONG_DEPTH - 8 * lf_int("bug", 0, 1), a, b, out);
+    for (int i = 0; i < 16 * 16; i++) {
+        double sum = 0;
+        for (int k = 0; k < LONG_DEPTH; k++)
+            sum += double(lf_host(a)[i / 16 * LONG_DEPTH + k]) * lf_host(b)[i % 16 * LONG_DEPTH + k];
+        lf_host(out)[i] = float(sum);
+    }
 }

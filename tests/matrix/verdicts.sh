@@ -7,7 +7,7 @@ replay() {
     run "$1" "$LANEFUZZ" replay "$TARGETS/matrix-$2" --target "$3" --backend "$BACKEND" --json "${@:4}"
 }
 
-for target in warpgroup warp; do
+for target in warpgroup warp truncated; do
     replay 0 hopper $target --set bug=0
     verdict pass
 done
@@ -44,9 +44,11 @@ hopper    warpgroup     7  race                fence.proxy.async is missing
 hopper    warpgroup     8  race                "b.*a wgmma may still be in flight
 hopper    warpgroup     9  out-of-bounds       past the end of shared .*"b
 hopper    warpgroup     10 barrier-divergence  warp 3 of the block has exited
+hopper    warpgroup     11 hang                some never come
 hopper    warp          3  barrier-divergence  the same pointer
 hopper    warp          4  barrier-divergence  lane 31 has exited
 hopper    warp          5  race                another warp of its block
+hopper    truncated     1  mismatch            out
 blackwell tensor_memory 1  race                tensor memory.*tcgen05.commit
 blackwell tensor_memory 2  race                tensor memory.*tcgen05.wait::st
 blackwell tensor_memory 3  out-of-bounds       lanes 0 to 31 of tensor memory, and can reach only

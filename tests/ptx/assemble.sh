@@ -73,5 +73,7 @@ needs_at_most 128 ".maxntid 512"
 needs_at_most 96 "" "wgmma.fence.sync.aligned;
     wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {$(seq -s, -f v%g 0 63)}, a, a, 1, 1, 1, 0, 0;
     wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+"$rewrite" link pressure.ptx >rewritten.ptx
+run 0 "$ptxas" -arch=sm_90a -c -maxrregcount 64 rewritten.ptx -o out.cubin
 needs_at_most 96 ".maxntid 640" "setmaxnreg.dec.sync.aligned.u32 24;"
 lacks rewritten.ptx setmaxnreg

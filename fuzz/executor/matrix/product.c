@@ -38,6 +38,7 @@ struct pass {
     uint32_t first, end;
     enum ptx_type type; // of the sums
     struct noise *noise;
+    bool has_cut_factors; // under noise: floats that have lost digits on their way to tf32
 };
 
 INLINE void widen_elements(uint32_t *restrict words, const uint8_t *restrict bytes, uint32_t bits,
@@ -178,6 +179,15 @@ static struct unrounded plain_sum(const struct pass *pass, uint32_t row, uint32_
     return sum;
 }
 
+// Each term has an error of its own, and as digits are dropped and not rounded, all share a bias too.
+static void add_error_of_tf32(const struct pass *pass, struct unrounded *sum)
+{
+    enum { FACTORS = 2, ANY_INEXACT = 3 };
+    const double bias = noise_of_operand(pass->noise, PTX_TF32, 1.0 / ANY_INEXACT) * ANY_INEXACT;
+    sum->error = FACTORS * bias * (sum->value - sum->operands[0]);
+    sum->reach *= FACTORS * real_power_of_two(ALIGNED_BITS - 2 - real_digits(PTX_TF32));
+}
+
 // What the vector code leaves: halves, tiny and infinite sums, and noise.
 static uint32_t round_sum(const struct pass *pass, uint32_t row, uint32_t addend, double sum, bool is_finite)
 {
@@ -187,10 +197,12 @@ static uint32_t round_sum(const struct pass *pass, uint32_t row, uint32_t addend
     const uint64_t usual = bits == BIT(type_bits(pass->type) - 1) ? 0 : bits;
     if (!pass->noise)
         return (uint32_t)usual;
-    const struct unrounded plain = plain_sum(pass, row, addend);
-    return (uint32_t)(plain.value == real_unpack(pass->type, usual, 0)
-                          ? usual
-                          : noise_round(pass->noise, pass->type, 0, &plain, usual));
+    struct unrounded plain = plain_sum(pass, row, addend);
+    if (pass->has_cut_factors)
+        add_error_of_tf32(pass, &plain);
+    else if (plain.value == real_unpack(pass->type, usual, 0))
+        return (uint32_t)usual;
+    return (uint32_t)noise_round(pass->noise, pass->type, 0, &plain, usual);
 }
 
 // A significand times 2^shift, without its fraction.
@@ -319,6 +331,14 @@ static void multiply_bits(const struct product *product, struct panel *panel)
             }
 }
 
+static bool has_inexact_float(const struct noise *noise, const uint8_t *bytes, uint32_t count)
+{
+    for (uint32_t i = 0; i < count / sizeof(float); i++)
+        if (noise_of_operand(noise, PTX_TF32, real_unpack(PTX_F32, ((const loose_narrow *)bytes)[i], 0)) != 0)
+            return true;
+    return false;
+}
+
 void multiply_panel(const struct product *product, struct panel *panel, struct noise *noise)
 {
     if (product->a.type == PTX_B1) {
@@ -332,6 +352,9 @@ void multiply_panel(const struct product *product, struct panel *panel, struct n
                         .end = product->depth >> product->is_sparse,
                         .type = product->c == PTX_F16 ? product->d : product->c,
                         .noise = noise};
+    pass.has_cut_factors = noise && product->a.type == PTX_TF32 &&
+                           (has_inexact_float(noise, panel->a, PANEL_ROWS * a_line_bytes(product)) ||
+                            has_inexact_float(noise, panel->b, panel->columns * b_line_bytes(product)));
     arrange_left(&left, product, panel);
     for (uint32_t column = 0; column < panel->columns; column++) {
         if (column % COLUMNS_AT_ONCE == 0)

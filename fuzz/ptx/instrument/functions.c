@@ -207,7 +207,7 @@ static void limit_registers(struct ptx_function *kernel, bool is_linked, bool is
 {
     const uint32_t least = least_registers(kernel);
     if (is_linked) {
-        kernel->max_registers = INSTRUMENTED_REGISTERS;
+        kernel->max_registers = MAX(least, INSTRUMENTED_REGISTERS);
         kernel->min_blocks = 0;
     } else if (!least && synchronizes_grid(kernel)) {
         kernel->max_registers = FEW_REGISTERS;
