@@ -44,12 +44,14 @@ __device__ void expect_bytes(uint64_t *arrived, uint32_t bytes)
 
 __device__ void wait_for(uint64_t *arrived)
 {
-    for (uint32_t is_complete = 0; !is_complete;)
+    uint32_t is_complete = 0;
+    do
         asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0, 10000000;"
                      "selp.u32 %0, 1, 0, p; }"
                      : "=r"(is_complete)
                      : "r"(shared_address(arrived))
                      : "memory");
+    while (!is_complete); // NOLINT(bugprone-infinite-loop): the asm statement sets it
 }
 
 __device__ void load(int *to, const int *from, uint32_t bytes, uint64_t *arrived)

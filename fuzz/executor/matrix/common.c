@@ -5,13 +5,6 @@
 #include "executor/report.h"
 #include "executor/warp.h"
 
-bool require_form(struct decoder *decoder, bool condition)
-{
-    if (!condition)
-        refuse_form(decoder);
-    return condition;
-}
-
 static bool is_among(const char *word, const char *words)
 {
     for (size_t length; *words; words += length + (words[length] == ' ')) {

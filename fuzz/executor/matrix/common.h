@@ -6,7 +6,13 @@
 #include "ptx/tiles.h"
 
 // Refuses the instruction unless the condition holds, and returns that.
-bool require_form(struct decoder *decoder, bool condition);
+static inline bool require_form(struct decoder *decoder, bool condition)
+{
+    if (!condition)
+        refuse_form(decoder);
+    return condition;
+}
+
 // Whether each modifier is a type, the dimensions, or one of the words in `known`.
 bool has_only_modifiers(const struct decoder *decoder, const char *known);
 // The value of an operand that has to be a number.

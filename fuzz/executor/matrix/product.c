@@ -147,6 +147,7 @@ static void arrange_left(struct left *left, const struct product *product, const
         for (uint32_t k = 0; k < depth; k++) {
             const uint32_t turn = run ? k / run % 2 * (depth / 2) + k / run / 2 * run + k % run : k;
             for (uint32_t row = top; row < top + COLUMNS_AT_ONCE; row++) {
+                // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): all 8 lines have been unpacked
                 left->significands[turn][row] = terms.significands[(row - top) * depth + k];
                 left->exponents[turn][row] = terms.exponents[(row - top) * depth + k];
                 left->partners[turn][row] =

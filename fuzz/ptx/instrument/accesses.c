@@ -172,7 +172,6 @@ bool access_is_opaque(const struct ptx_instruction *instruction)
     case PTX_OP_FENCE:
     case PTX_OP_PREFETCH:
     case PTX_OP_PREFETCHU:
-        return false;
     // The hardware keeps these within their texture or surface, whose extent is checked when it is made.
     case PTX_OP_SULD:
     case PTX_OP_SUST:
