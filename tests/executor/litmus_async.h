@@ -35,6 +35,7 @@
 
 {"mbarrier", CLEAN, IN_BLOCK(LEADER(FILL_TILE ARRIVE("full")) AWAIT("full") USE_TILE)},
 {"mbarrier used before it is set up", FINDING, .parts = {{FIRST_BLOCK, INIT_BARRIERS BY(NEXT_WARP, ARRIVE("full"))}}},
+{"two warps set one mbarrier up", CLEAN, .parts = {{FIRST_BLOCK, "mbarrier.init.shared.b64 [full], 1;"}}},
 {"an arrival in an open phase", FINDING, IN_BLOCK(LEADER("mbarrier.expect_tx.shared.b64 [full], 16;" FILL_TILE ARRIVE("full"))
                                                   BY(NEXT_WARP, AWAIT_PHASE("full", "1") USE_TILE))},
 {"relaxed arrival", FINDING, IN_BLOCK(LEADER(FILL_TILE "mbarrier.arrive.relaxed.cta.shared.b64 _, [full];") BY(NEXT_WARP, AWAIT("full") USE_TILE))},
@@ -62,7 +63,7 @@
 {"a fence for global memory", CLEAN, IN_BLOCK(LEADER(WRITE "fence.proxy.async.global;" LOAD AWAIT("full")))},
 {"tile reused during a store", FINDING, IN_BLOCK(LEADER(STORE STORED(".read 1") FILL_TILE STORED(" 0"))), .words = "wait_group.read"},
 {"result read after the source", FINDING, IN_BLOCK(LEADER(FILL_TILE PROXY STORE STORED(".read 0") READ)), .words = "without .read"},
-{"exit with a store in flight", FINDING, IN_BLOCK(LEADER(STORE)), .words = "when the block exits"},
+{"exit with a store in flight", WARNING, IN_BLOCK(LEADER(STORE)), .words = "when the block exits"},
 {"stores of two blocks", FINDING, .parts = {{EVERYONE, LEADER("add.u32 x, b, 1; st.shared.u32 [tile], x;" PROXY STORE STORED(" 0"))}}},
 {"stores of one value", WARNING, .parts = {{EVERYONE, LEADER(FILL_TILE PROXY STORE STORED(" 0"))}}, .words = "the same value"},
 {"one store of a whole warp", CLEAN, .parts = {{FIRST_WARP, LEADER(FILL_TILE PROXY) SYNCWARP STORE STORED(" 0")}}},

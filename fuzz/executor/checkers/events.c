@@ -10,7 +10,7 @@ static void restart_numbering(struct checkers *checkers)
 {
     checkers->numbering++;
     checkers->next_thread = checkers->next_interval = 1;
-    checkers->launches.count = checkers->issued.count = 0;
+    checkers->launches.count = checkers->finished_launches = checkers->issued.count = 0;
     checkers->first_issued = ASYNC_FIRST_ISSUED;
 }
 

@@ -62,9 +62,15 @@ static bool is_over(const struct warp *warp, uint32_t lanes, const struct visit 
     return false;
 }
 
-static void report_visit(const struct warp *warp, const struct visit *visit)
+// Tuned kernels often leave their last store in flight, and hardware is not known to mind.
+static void report_visit(struct warp *warp, const struct visit *visit)
 {
-    struct fault *fault = &warp->executor->fault;
+    struct fault *fault =
+        visit->kind == ASYNC_BULK_READ
+            ? raise_warning(warp, visit->step, first_lane(warp->live), FAULT_RACE, PTX_SHARED)
+            : &warp->executor->fault;
+    if (!fault || has_faulted(warp->executor))
+        return;
     const uint32_t thread = visit->thread - warp->executor->checkers->first_thread;
     *fault = (struct fault){.kind = FAULT_RACE, .actor = thread_actor(warp->launch, thread, visit->step)};
     fault->actor.access = visit->access;
@@ -86,6 +92,6 @@ void lifetimes_check_exit(struct warp *warp, uint32_t lanes)
         if (is_over(warp, lanes, &block->visits[index]))
             block->open_visits &= ~(1U << index);
     const bool is_last = lanes == warp->live && warp->block->live_warps == 1U << warp->index;
-    if (is_last && block->open_visits)
-        report_visit(warp, &block->visits[first_lane(block->open_visits)]);
+    FOR_LANES (index, is_last ? block->open_visits : 0)
+        report_visit(warp, &block->visits[index]);
 }

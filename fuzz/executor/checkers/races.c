@@ -201,9 +201,12 @@ static struct ruling rule_on(const struct view *view, uint32_t lane, const struc
 {
     const bool wrote = other == &cell->write;
     const uint64_t location = wrote && other->site.semantics >= CACHE_HINTED ? location_of(view, cell) : 0;
-    const enum order order = other->site.is_observed
-                                 ? FORMAL
-                                 : order_of(view->warp, lane, other->thread, other->time, wrote, location);
+    // cuda::pipeline takes a shuffle to wait for the arrivals of its lanes.
+    const bool is_library_atomic =
+        other->site.semantics >= ATOMIC && other->site.is_library && view->site.is_library;
+    const enum order order = other->site.is_observed ? FORMAL
+                                                     : order_of(view->warp, lane, other->thread, other->time,
+                                                                wrote && !is_library_atomic, location);
     if (order == FORMAL || is_pipelined(view, lane, *other))
         return (struct ruling){SEVERITY_NONE};
     const struct conflict conflict = {.earlier = other->site,
@@ -441,7 +444,7 @@ static void check_async_cell(const struct view *view, uint32_t lane, struct cell
         check_write(view, lane, cell);
     else
         check_read(view, lane, cell, &(uint32_t){0});
-    if (ASYNC_WORDS[work->kind].fence) {
+    if (ASYNC_WORDS[work->kind].fence && !view->site.is_library) {
         check_proxy(view, lane, before.write);
         if (view->site.stores && view->is_shared) {
             check_proxy(view, lane, before.latest);

@@ -75,6 +75,7 @@ struct checkers {
     uint32_t latest_ticks[EXECUTOR_TIMELINES];
     uint32_t timeline_count, tick;
     ARRAY(struct past_launch) launches;
+    size_t finished_launches; // the host has waited for so many of the first
     ARRAY(struct transfer) transfers;
 
     // Of the work in progress.

@@ -10,7 +10,7 @@ void timelines_reset(struct checkers *checkers)
         memset(checkers->clocks[timeline], 0, bytes);
     memset(checkers->latest_ticks, 0, bytes);
     checkers->timeline_count = checkers->tick = 0;
-    checkers->launches.count = checkers->transfers.count = 0;
+    checkers->launches.count = checkers->finished_launches = checkers->transfers.count = 0;
 }
 
 void checkers_wait(struct checkers *checkers, uint32_t waiter, uint32_t signaller)
@@ -40,14 +40,32 @@ bool timelines_follow(const struct checkers *checkers, struct work earlier)
     return earlier.tick <= checkers->clocks[checkers->timeline][earlier.timeline];
 }
 
+static bool host_follows(const struct checkers *checkers, struct work work)
+{
+    return work.tick <= checkers->clocks[HOST_TIMELINE][work.timeline];
+}
+
+// All later work follows what the host has waited for, so that is not looked at again.
 static void find_concurrent_work(struct checkers *checkers)
 {
-    for (size_t i = checkers->launches.count; i-- > 0;)
-        if (!timelines_follow(checkers, checkers->launches.items[i].work))
-            checkers->horizon = checkers->launches.items[i].first_thread;
-    for (size_t i = 0; i < checkers->transfers.count; i++)
-        if (!timelines_follow(checkers, checkers->transfers.items[i].work))
-            ARRAY_PUSH(checkers->concurrent_transfers, checkers->transfers.items[i]);
+    const struct past_launch *launches = checkers->launches.items;
+    while (checkers->finished_launches < checkers->launches.count &&
+           host_follows(checkers, launches[checkers->finished_launches].work))
+        checkers->finished_launches++;
+    for (size_t i = checkers->finished_launches; i < checkers->launches.count; i++)
+        if (!timelines_follow(checkers, launches[i].work)) {
+            checkers->horizon = launches[i].first_thread;
+            break;
+        }
+    size_t kept = 0;
+    for (size_t i = 0; i < checkers->transfers.count; i++) {
+        const struct transfer transfer = checkers->transfers.items[i];
+        if (!host_follows(checkers, transfer.work))
+            checkers->transfers.items[kept++] = transfer;
+        if (!timelines_follow(checkers, transfer.work))
+            ARRAY_PUSH(checkers->concurrent_transfers, transfer);
+    }
+    checkers->transfers.count = kept;
 }
 
 struct work timelines_begin_work(struct checkers *checkers, uint32_t timeline)
@@ -66,7 +84,7 @@ struct work timelines_begin_work(struct checkers *checkers, uint32_t timeline)
 static bool is_unfinished_on(const struct checkers *checkers, const struct past_launch *past,
                              uint32_t timeline)
 {
-    return past->work.timeline == timeline && past->work.tick > checkers->clocks[HOST_TIMELINE][timeline];
+    return past->work.timeline == timeline && !host_follows(checkers, past->work);
 }
 
 // A dependent launch overlaps the kernel right before it, and all that this has let it start without waiting

@@ -91,6 +91,16 @@ static const struct step *run_bulk_wait(struct warp *warp, const struct step *st
     return step + 1;
 }
 
+// Its callers do not know that it may use another proxy.
+static bool is_from_memcpy_async(const struct ptx_instruction *instruction)
+{
+    const struct ptx_location *own = ptx_own_location(instruction);
+    for (const struct ptx_location *at = instruction->location; at != own; at = at->inlined_at)
+        if (strstr(at->file, "memcpy_async") || text_ends_with(at->file, "/barrier.h"))
+            return true;
+    return false;
+}
+
 // [to], [from], size, [mbarrier], im2col offsets, ranks, cache policy; of which each form has some.
 static void decode_bulk_copy(struct decoder *decoder)
 {
@@ -100,6 +110,7 @@ static void decode_bulk_copy(struct decoder *decoder)
                multicasts = has_modifier(decoder, "multicast::cluster");
     struct step step = {.run = run_bulk_copy,
                         .space = has_modifier(decoder, "global") ? PTX_GLOBAL : PTX_SHARED,
+                        .is_library = is_from_memcpy_async(instruction),
                         .semantics = reduces ? ATOMIC : WEAK,
                         .number =
                             (loads ? LOADS : 0) | (multicasts ? MULTICASTS : 0) | (has_map ? HAS_MAP : 0),

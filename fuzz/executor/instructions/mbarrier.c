@@ -159,10 +159,11 @@ static void change_by_lanes(const struct access *access)
 static void reset(struct access *access)
 {
     union mbarrier state = {0};
-    state.pending = state.expected = count_of(access, first_lane(access->lanes));
+    if ((access->step->number & OPERATION_MASK) == INIT)
+        state.pending = state.expected = count_of(access, first_lane(access->lanes));
+    access->lanes &= -access->lanes;
+    access->changed = state.bits == state_of(access).bits ? 0 : access->lanes;
     set_state(access, state);
-    access->changed &= -access->changed;
-    access->lanes = access->changed;
     access_announce(access);
     if (is_checking(access->warp->executor))
         checkers_mbarrier_init(access);
@@ -275,6 +276,7 @@ void decode_mbarrier(struct decoder *decoder)
                                      : waits           ? STRONG
                                                        : ATOMIC,
                         .element_bytes = sizeof(union mbarrier),
+                        .is_library = ptx_is_library_code(decoder->instruction),
                         .acquires = waits && !has_modifier(decoder, "relaxed"),
                         .releases = operation <= ARRIVE_DROP && !has_modifier(decoder, "relaxed"),
                         .number = operation | (has_modifier(decoder, "expect_tx") ? EXPECTS_BYTES : 0) |
