@@ -30,11 +30,11 @@ static bool edited(const char *how)
     return edit && strcmp(edit, how) == 0;
 }
 
-// The executor has no graphs that are built by hand.
+// The executor has one device, and no calls about peers.
 static void call_something_unsupported()
 {
-    cudaGraph_t graph;
-    cudaGraphCreate(&graph, 0);
+    int can_reach;
+    cudaDeviceCanAccessPeer(&can_reach, 0, 0);
 }
 
 // Only the edit "fix" mends the bug.

@@ -73,7 +73,7 @@ cmp crash.case out/set-aside/mismatch-*.case
 rebuild
 EDIT=unsupported fuzz 1 --time 0.1s
 says '^still open: '
-says '^  not checked: .*cudaGraphCreate'
+says '^  not checked: .*cudaDeviceCanAccessPeer'
 rebuild
 EDIT=fix fuzz 0 --time 0.1s
 says '^fixed: '

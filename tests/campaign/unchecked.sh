@@ -17,21 +17,21 @@ stuck=$!
 eventually has_left_out_both
 kill -TERM $!
 run 0 wait $!
-holds log '^warning: unchecked: inputs were left out: .*cudaGraphCreate'
+holds log '^warning: unchecked: inputs were left out: .*cudaDeviceCanAccessPeer'
 checked='[0-9,]+ runs, [0-9,]+ \([0-9.]+%\) also for races; left out: [0-9,]+ discarded by the target, [0-9,]+ unsupported'
 holds log "^checked $checked"
 run 0 "$LANEFUZZ" status partly_unsupported --json
 field unsupported '[1-9][0-9]*'
 field race_checked '[1-9][0-9]*'
-field unsupported_reasons.0 '.*cudaGraphCreate.*'
+field unsupported_reasons.0 '.*cudaDeviceCanAccessPeer.*'
 field problem null
 run 0 "$LANEFUZZ" report partly_unsupported -o page.html
 holds page.html "Checked $checked"
-holds page.html 'Unsupported: .*cudaGraphCreate'
+holds page.html 'Unsupported: .*cudaDeviceCanAccessPeer'
 
 # Without --time, it gives up by itself.
 fuzz 2 unsupported
-says 'nothing was checked: .*cudaGraphCreate'
+says 'nothing was checked: .*cudaDeviceCanAccessPeer'
 run 0 "$LANEFUZZ" status unsupported --json
 field problem 'nothing was checked.*'
 

@@ -2,6 +2,8 @@
 // comment over each target is its verdict, with a line of the output as an extended regular expression.
 #include <lanefuzz.h>
 
+#include <atomic>
+#include <mutex>
 #include <thread>
 #include <unistd.h>
 
@@ -374,4 +376,49 @@ LF_TARGET(threads_apart)
 LF_TARGET(threads_have_their_own_streams)
 {
     store_from_two_threads(0);
+}
+
+// Each thread waits for its own stream, which keeps the other from the shared scratch only under a lock.
+static void share_scratch(bool locks)
+{
+    int *scratch = lf_scratch(int, "scratch", 1), *out = lf_output(int, "out", 2);
+    std::mutex mutex;
+    std::atomic<int> arrivals(0);
+    const auto work = [&](int index) {
+        for (int round = 1; round <= 32; round++) {
+            for (arrivals++; arrivals < 2 * round;)
+                std::this_thread::yield();
+            const auto lock = locks ? std::unique_lock<std::mutex>(mutex) : std::unique_lock<std::mutex>();
+            store<<<1, 1, 0, cudaStreamPerThread>>>(scratch, index);
+            copy_one<<<1, 1, 0, cudaStreamPerThread>>>(out + index, scratch);
+            cudaStreamSynchronize(cudaStreamPerThread);
+        }
+    };
+    std::thread first(work, 0), second(work, 1);
+    first.join();
+    second.join();
+    lf_host(out)[0] = 0;
+    lf_host(out)[1] = 1;
+}
+
+// verdict: pass
+LF_TARGET(threads_under_a_lock)
+{
+    share_scratch(true);
+}
+
+// verdict: race of "scratch"
+LF_TARGET(threads_that_only_wait)
+{
+    share_scratch(false);
+}
+
+__managed__ int pair[2] = {3, 0};
+
+// verdict: pass
+LF_TARGET(variable_as_argument)
+{
+    copy_one<<<1, 1>>>(pair + 1, pair);
+    cudaDeviceSynchronize();
+    lf_check(pair[1] == 3, "the kernel copied %d", pair[1]);
 }
