@@ -89,8 +89,10 @@ bool heap_free(struct heap *heap, uint64_t address)
 void heap_release(struct heap *heap)
 {
     for (struct heap_cells *cells = heap->regions; cells < heap->regions + COUNT_OF(heap->regions); cells++) {
-        for (size_t i = 0; i < cells->objects.count; i++)
-            heap_free(heap, cells->objects.items[i].start);
+        for (size_t i = 0; i < cells->objects.count; i++) {
+            free(cells->objects.items[i].memory);
+            shadow_release(&cells->objects.items[i].shadow);
+        }
         free(cells->objects.items);
         free(cells->freed.items);
         free(cells->reusable.items);

@@ -137,7 +137,7 @@ LF_TARGET(wide_graph)
     Rig rig;
     int *rows = lf_scratch(int, "rows", 100 * COUNT);
     cudaGraphCreate(&rig.graph, 0);
-    const cudaGraphNode_t last = add_node(rig.graph, nullptr, {rows + 99 * COUNT, 0, rig.out});
+    cudaGraphNode_t last = add_node(rig.graph, nullptr, {rows + 99 * COUNT, 0, rig.out});
     for (int i = 0; i < 100; i++)
         CHECK(add_edge(rig.graph, add_node(rig.graph, nullptr, {rig.in, i, rows + i * COUNT}), last));
     rig.launch();
@@ -177,9 +177,9 @@ LF_TARGET(updates)
 {
     Rig rig;
     cudaGraphCreate(&rig.graph, 0);
-    const cudaGraphNode_t first = add_node(rig.graph, nullptr, {rig.in, 1, rig.left}),
-                          second = add_node(rig.graph, first, {rig.left, 1, rig.left}),
-                          third = add_node(rig.graph, second, {rig.left, 1, rig.out});
+    cudaGraphNode_t first = add_node(rig.graph, nullptr, {rig.in, 1, rig.left}),
+                    second = add_node(rig.graph, first, {rig.left, 1, rig.left}),
+                    third = add_node(rig.graph, second, {rig.left, 1, rig.out});
     rig.launch();
     cudaGraph_t clone;
     cudaGraphNode_t cloned;
@@ -204,9 +204,9 @@ LF_TARGET(refused_changes)
 {
     Rig rig;
     cudaGraphCreate(&rig.graph, 0);
-    const cudaGraphNode_t first = add_node(rig.graph, nullptr, {rig.in, 1, rig.out});
+    cudaGraphNode_t first = add_node(rig.graph, nullptr, {rig.in, 1, rig.out});
     rig.launch();
-    const cudaGraphNode_t second = add_node(rig.graph, first, {rig.in, 2, rig.out});
+    cudaGraphNode_t second = add_node(rig.graph, first, {rig.in, 2, rig.out});
     cudaGraphExecUpdateResultInfo result;
     CHECK_IS(cudaGraphExecUpdate(rig.ready, rig.graph, &result), cudaErrorGraphExecUpdateFailure);
     lf_check(result.result == cudaGraphExecUpdateErrorTopologyChanged, "the reason is %d", result.result);
@@ -278,7 +278,7 @@ static void event_nodes(bool waits)
     cudaGraphExec_t ready;
     cudaGraphNode_t recorded;
     cudaGraphCreate(&producer, 0);
-    const cudaGraphNode_t produced = add_node(producer, nullptr, {rig.in, 1, rig.left});
+    cudaGraphNode_t produced = add_node(producer, nullptr, {rig.in, 1, rig.left});
     CHECK(cudaGraphAddEventRecordNode(&recorded, producer, &produced, 1, rig.event));
     CHECK(cudaGraphInstantiate(&ready, producer, 0));
     CHECK(cudaGraphLaunch(ready, rig.side));

@@ -1,5 +1,6 @@
 // Textures with slices, layers, faces and levels. Each texel holds its own number, so a fetch says where it
 // read.
+// lint: nvcc only
 #include <lanefuzz.h>
 #include <numeric>
 #include <vector>

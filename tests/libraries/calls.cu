@@ -271,7 +271,7 @@ struct Sparse {
     float *times(cusparseOperation_t operation, const std::vector<float> &factor, int size) const
     {
         float *result = upload(std::vector<float>(size, 1));
-        const cusparseDnVecDescr_t x = vector(upload(factor), factor.size()), y = vector(result, size);
+        cusparseDnVecDescr_t x = vector(upload(factor), factor.size()), y = vector(result, size);
         size_t bytes = 0;
         cusparseSpMV_bufferSize(handle, operation, &TWO, matrix, x, &ONE, y, CUDA_R_32F,
                                 CUSPARSE_SPMV_ALG_DEFAULT, &bytes);
@@ -339,8 +339,8 @@ LF_TARGET(sparse_factors)
                                 CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
         CHECK(cusparseSpMatSetAttribute(sparse.matrix, CUSPARSE_SPMAT_FILL_MODE, &fill, sizeof fill));
         CHECK(cusparseSpMatSetAttribute(sparse.matrix, CUSPARSE_SPMAT_DIAG_TYPE, &diagonal, sizeof diagonal));
-        const cusparseDnVecDescr_t x = Sparse::vector(values, 2),
-                                   y = Sparse::vector(values = upload<float>({0, 0}), 2);
+        cusparseDnVecDescr_t x = Sparse::vector(values, 2),
+                             y = Sparse::vector(values = upload<float>({0, 0}), 2);
         cusparseSpSVDescr_t analysis;
         size_t bytes = 0;
         CHECK(cusparseSpSV_createDescr(&analysis));

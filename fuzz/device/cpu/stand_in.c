@@ -157,9 +157,11 @@ static bool allocate_values(struct device *device, const struct library_call *ca
     for (size_t i = 0; i < MAX_LIBRARY_OPERANDS; i++) {
         const struct library_operand *operand = &call->operands[i];
         const size_t count = operand->use == OPERAND_WORKSPACE ? 0 : operand_element_count(operand);
-        if (count > most / operand_width(operand))
-            return report_stop(&device->report, STOP_TOO_LARGE,
-                               "the %s of %s is too large for the cpu back end", operand->name, call->name);
+        if (count > most / operand_width(operand)) {
+            report_stop(&device->report, STOP_TOO_LARGE, "the %s of %s is too large for the cpu back end",
+                        operand->name, call->name);
+            return false;
+        }
         values[i] = memory_allocate(count * operand_width(operand) + 1, sizeof(double));
     }
     return true;

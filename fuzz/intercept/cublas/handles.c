@@ -2,7 +2,7 @@
 #include "device/transfer.h"
 #include "intercept/cublas/cublas.h"
 
-#define NAMED(name) [CUBLAS_STATUS_##name] = "CUBLAS_STATUS_" #name
+#define NAMED(name) [CUBLAS_STATUS_##name] = TEXT_OF(CUBLAS_STATUS_##name)
 
 struct library cublas = {
     .name = "cuBLAS",

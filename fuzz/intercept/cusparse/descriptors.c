@@ -3,7 +3,7 @@
 
 #include "intercept/libraries/foreign_calls.h"
 
-#define NAMED(name) [CUSPARSE_STATUS_##name] = "CUSPARSE_STATUS_" #name
+#define NAMED(name) [CUSPARSE_STATUS_##name] = TEXT_OF(CUSPARSE_STATUS_##name)
 
 struct library cusparse = {
     .name = "cuSPARSE",
