@@ -36,7 +36,7 @@ template <TensorBug BUG> __global__ void tensor_memory(float *out)
     if (threadIdx.x == 0)
         asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(barrier) : "memory");
     a.fill(left_at);
-    b.fill(right_at);
+    b.fill([](int column, int k) { return column || k ? right_at(column, k) : 9; });
     asm volatile("fence.proxy.async;" ::: "memory");
     __syncthreads();
 
@@ -47,6 +47,10 @@ template <TensorBug BUG> __global__ void tensor_memory(float *out)
     if (BUG != NO_STORE_WAIT)
         asm volatile("tcgen05.wait::st.sync.aligned;");
     __syncthreads();
+    if (threadIdx.x == 0) {
+        b.pieces[0][0][0] = __int2half_rn(right_at(0, 0));
+        asm volatile("fence.proxy.async;" ::: "memory");
+    }
     if (threadIdx.x == 0)
         asm volatile(
             "tcgen05.mma.cta_group::1.kind::f16 [%0], %1, %2, %3, 0;"
@@ -57,12 +61,17 @@ template <TensorBug BUG> __global__ void tensor_memory(float *out)
             "l"(a.descriptor() | 1ULL << 46), "l"(b.descriptor() | 1ULL << 46), "r"(INSTRUCTION),
             "r"(base + A_COLUMN), "r"(barrier), "r"(0)
             : "memory");
-    __syncthreads();
-    if (BUG != NO_MBARRIER_WAIT)
+    if (BUG == NO_MBARRIER_WAIT)
+        __syncthreads();
+    else
         asm volatile(
             "{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra again; }" ::"r"(
                 barrier)
             : "memory");
+
+    // Only the products order this behind the first thread's write.
+    if (threadIdx.x == 32 && BUG == CORRECT)
+        b.pieces[0][0][0] = __int2half_rn(9);
 
     // In this shape, the words lie as the sums of mma do.
     for (int half = 0; half < 2; half++) {

@@ -81,6 +81,31 @@ LF_TARGET(warpgroup)
     LAUNCH_WITH_BUG(warpgroup, WARP_AT_BARRIER, 128, 3, out);
 }
 
+// As Triton's compiler has it: all threads store one value, and no proxy fence follows cp.async.
+__global__ void staged(float *out)
+{
+    __shared__ Tile<64> tile;
+    __shared__ float scale;
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, 0; cp.async.wait_all;" ::"r"(
+                     shared_address(&tile) + threadIdx.x * 16),
+                 "l"(out)
+                 : "memory");
+    asm volatile("st.shared.f32 [%0], 0f00000000;" ::"r"(shared_address(&scale)) : "memory");
+    __syncthreads();
+    float sums[8] = {};
+    WGMMA("fence.sync.aligned", sums);
+    asm volatile(PRODUCT "%8, %8, 1, 1, 1, 0, 0;" : SUMS(sums) : "l"(tile.descriptor()));
+    WGMMA("commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0", sums);
+    out[threadIdx.x] = sums[0] + scale;
+}
+
+LF_TARGET(staged)
+{
+    float *out = lf_output(float, "out", 128);
+    staged<<<1, 128>>>(out);
+    memset(lf_host(out), 0, 128 * sizeof *out);
+}
+
 enum WarpBug { WHOLE_WARP, ODD_STRIDE, LONG_STRIDE, OWN_POINTERS, ABSENT_LANE, NO_BARRIER };
 
 // The second warp writes the factors, and the first multiplies them.

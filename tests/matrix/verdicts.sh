@@ -24,6 +24,8 @@ while read -r program target; do
     verdict pass
     ! fields | grep ^warnings || fail "$target gets a warning"
 done <<'TABLE'
+hopper    warpgroup
+hopper    staged
 blackwell tensor_memory
 blackwell conversions
 blackwell floats
