@@ -129,6 +129,7 @@ static void decode_transfer(struct decoder *decoder)
                      : fragment.lines * fragment.line_bytes / WARP_LANES / form.word_bytes;
     if (!require_form(decoder, form.words * form.word_bytes * WARP_LANES <= MAX_TILE_BYTES &&
                                    fragment.line_bytes &&
+                                   fragment.lines * fragment.line_bytes <= MAX_TILE_BYTES &&
                                    fragment.line_bytes % (LINE_LANES * fragment.lane_bytes) == 0))
         return;
     lay_out(&form, &fragment);
