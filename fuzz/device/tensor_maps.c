@@ -13,7 +13,28 @@ static void warn(struct device *device, const char *call, struct finding *warnin
     report_warning(&device->report, warning);
 }
 
-// Only a warning, as a kernel may stay within the buffer, or replace the address. The executor checks each
+static bool replaces_addresses(const struct ptx_module *module)
+{
+    for (size_t f = 0; module && f < module->function_count; f++)
+        for (size_t i = 0; i < module->functions[f]->instruction_count; i++) {
+            const struct ptx_instruction *instruction = &module->functions[f]->instructions[i];
+            if (instruction->opcode == PTX_OP_TENSORMAP && ptx_has(instruction, "global_address"))
+                return true;
+        }
+    return false;
+}
+
+// CUTLASS's grouped products start from maps of any address that is at hand.
+static bool may_be_placeholder(const struct modules *modules)
+{
+    for (size_t m = 0; m < modules->loaded.count; m++)
+        for (size_t u = 0; u < modules->loaded.items[m]->units.count; u++)
+            if (replaces_addresses(modules->loaded.items[m]->units.items[u].ptx))
+                return true;
+    return false;
+}
+
+// Only a warning, as a kernel may stay within the buffer. The executor checks each
 // copy.
 static void check_against_buffer(struct device *device, const char *call, const struct tensor_layout *layout)
 {
@@ -25,7 +46,7 @@ static void check_against_buffer(struct device *device, const char *call, const 
                    layout->extents[0] * element_bytes;
     for (uint32_t axis = 1; axis < layout->rank; axis++)
         end += (__int128)(layout->extents[axis] - 1) * layout->strides[axis - 1];
-    if (end <= allocation->bytes)
+    if (end <= allocation->bytes || may_be_placeholder(&device->modules))
         return;
     struct finding warning = {.kind = KIND_OUT_OF_BOUNDS};
     TEXT_SET(warning.headline, "%s describes a tensor that ends %.0f bytes past the end of %s (%zu bytes)",

@@ -58,6 +58,8 @@
 {"fence, then barrier, then store", CLEAN, IN_BLOCK(BY(NEXT_WARP, FILL_TILE PROXY) SYNC LEADER(STORE STORED(".read 0") FILL_TILE))},
 {"barrier, then fence, then store", CLEAN, IN_BLOCK(BY(NEXT_WARP, FILL_TILE) SYNC LEADER(PROXY STORE STORED(" 0") READ))},
 {"store with no fence", FINDING, IN_BLOCK(BY(NEXT_WARP, FILL_TILE) SYNC LEADER(STORE STORED(" 0"))), .words = "fence.proxy.async is missing"},
+{"padding beside cp.async", WARNING, IN_BLOCK(LEADER("st.shared.u32 [tile+4], 7;" FETCH "cp.async.mbarrier.arrive.shared.b64 [full];" ARRIVE("full"))
+                                              BY(NEXT_WARP, AWAIT("full") STORE STORED(" 0"))), .words = "fence.proxy.async"},
 {"another thread's fence", FINDING, IN_BLOCK(BY(NEXT_WARP, FILL_TILE) LEADER(PROXY) SYNC LEADER(STORE STORED(" 0")))},
 {"a fence for the other space", FINDING, IN_BLOCK(LEADER(WRITE PROXY LOAD AWAIT("full")))},
 {"a fence for global memory", CLEAN, IN_BLOCK(LEADER(WRITE "fence.proxy.async.global;" LOAD AWAIT("full")))},

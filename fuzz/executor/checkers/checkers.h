@@ -21,7 +21,7 @@ void checkers_unwritten(struct checkers *checkers, struct object *object, uint64
 void checkers_wait(struct checkers *checkers, uint32_t waiter, uint32_t signaller);
 void checkers_record(struct checkers *checkers, uint32_t event, uint32_t stream);
 bool checkers_has_waited(const struct checkers *checkers, uint32_t waiter, uint32_t signaller);
-void checkers_transfer(struct checkers *checkers, const struct executor_transfer *transfer);
+void checkers_transfer(struct checkers *checkers, const struct executor_transfer *made);
 // As their namesakes in executor.h.
 bool checkers_is_in_use(struct checkers *checkers, const struct object *object);
 bool checkers_host_conflicts(struct checkers *checkers, uint64_t address, uint64_t bytes,

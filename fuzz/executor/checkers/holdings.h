@@ -14,7 +14,7 @@ enum extent { OF_THREAD, OF_WARP, OF_BLOCK, OF_CLUSTER, OF_PREREQUISITES, OF_WOR
 
 static inline uint64_t threads_key(enum extent extent, uint32_t first_thread)
 {
-    return (uint64_t)extent << 32 | first_thread;
+    return extent * (UINT64_C(1) << 32) + first_thread;
 }
 
 static inline uint64_t write_key(uint32_t thread, uint64_t location)

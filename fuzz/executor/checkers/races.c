@@ -136,7 +136,11 @@ static void explain_race(const struct view *view, uint32_t lane, struct stamp ot
                     "while %s may still be in flight; %s must come first, here or before a barrier",
                     words->name, words->wait);
     } else {
+        const struct ptx_instruction *earlier = view->warp->steps[other.site.step].instruction;
         TEXT_APPEND(fault->detail, "unordered with %s", others[true_distance(view, lane, other)]);
+        if (earlier->opcode == PTX_OP_MBARRIER && ptx_has(earlier, "init") && is_strong(view->site))
+            TEXT_APPEND(fault->detail, " that sets the mbarrier up; __syncthreads, or fence.mbarrier_init "
+                                       "and a cluster barrier, must lie between");
     }
 }
 
@@ -426,7 +430,9 @@ static void check_proxy(const struct view *view, uint32_t lane, struct stamp oth
     if (opcode == PTX_OP_MBARRIER || opcode == PTX_OP_CP || opcode == PTX_OP_TCGEN05 ||
         order_is_fenced(view->warp, lane, other.thread, other.time, access->object->space))
         return;
-    const bool may_be_stale = access->kind != ACCESS_WRITE && other.site.stores;
+    // CUTLASS pads a tile with ordinary stores, which are long done when the cp.async beside them signals.
+    const bool may_be_padding = view->is_shared && access->warp->launch->program->signals_copies;
+    const bool may_be_stale = access->kind != ACCESS_WRITE && other.site.stores && !may_be_padding;
     struct fault *fault = raise_race(view, lane, other, may_be_stale ? SEVERITY_FINDING : SEVERITY_WARNING);
     if (fault)
         TEXT_APPEND(fault->detail,

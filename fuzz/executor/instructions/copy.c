@@ -138,6 +138,7 @@ void decode_copy(struct decoder *decoder)
     } else if (has_modifier(decoder, "mbarrier")) {
         const int64_t displacement = add_address(decoder, operand_at(decoder, 0));
         decoder->program->reach = REACH_GRID;
+        decoder->program->signals_copies = true;
         emit_step(decoder, (struct step){.run = run_arrival,
                                          .space = decoder->instruction->space,
                                          .value = displacement,

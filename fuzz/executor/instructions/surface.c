@@ -23,7 +23,7 @@ static bool find_texel(struct warp *warp, const struct step *step, uint32_t lane
         return false;
     }
     const uint64_t strides[AXES] = {1, surface->pitch, surface->pitch * surface->extents[1]};
-    const uint64_t extents[AXES] = {surface->pitch / width * width, surface->extents[1],
+    const uint64_t extents[AXES] = {surface->pitch & -(uint64_t)width, surface->extents[1],
                                     MAX(surface->depth, 1)};
     *address = surface->address;
     for (uint32_t axis = 0; axis < AXES; axis++) {
