@@ -1,22 +1,91 @@
 #include "device/allocations.h"
 
-#include "base/memory.h"
+#include "base/host.h"
+
+#include <stdlib.h>
+
+// From so many on, the large slots are saved for large allocations.
+enum { MANY_ALLOCATIONS = 128 };
+#define LARGE_ALLOCATION MEBIBYTE
+
+void allocations_create(struct allocations *allocations)
+{
+    TAILQ_INIT(&allocations->live);
+    TAILQ_INIT(&allocations->visible);
+}
+
+static void forget_stacks(void *unused, void *item)
+{
+    (void)unused;
+    struct allocation *allocation = item;
+    free(allocation->made_at);
+    free(allocation->freed_at);
+}
+
+void allocations_release(struct allocations *allocations)
+{
+    sparse_release(&allocations->slots, sizeof(struct allocation), forget_stacks, NULL);
+    for (size_t i = 0; i < SLOT_CLASSES; i++)
+        free(allocations->classes[i].vacated.items);
+}
+
+static struct allocation *owner_of(struct allocations *allocations, uint32_t slot)
+{
+    return sparse_make(&allocations->slots, slot, sizeof(struct allocation));
+}
 
 // Slots keep their memory between owners, so device and host memory each have their own end of the table.
-struct allocation *allocations_reserve(struct allocations *allocations, const struct allocation *wanted)
+static uint32_t find_large_slot(struct allocations *allocations, const struct allocation *wanted)
 {
+    _Static_assert((int)SLOT_COUNT <= (int)SPARSE_CHUNK_ITEMS, "their owners lie side by side");
+    const struct allocation *owners = owner_of(allocations, CONTROL_SLOT);
     for (uint32_t i = CONTROL_SLOT + 1; i < SLOT_COUNT; i++) {
         const uint32_t slot = wanted->kind == MEMORY_DEVICE ? i : SLOT_COUNT - i;
-        struct allocation *allocation = &allocations->slots[slot];
-        if (allocation->state != ALLOCATION_UNUSED)
-            continue;
-        *allocation = *wanted;
-        allocation->slot = slot;
-        if (wanted->kind == MEMORY_PINNED || wanted->kind == MEMORY_MANAGED)
-            allocation->host = allocation_start(allocation);
-        return allocation;
+        if (owners[slot].state == ALLOCATION_UNUSED)
+            return slot;
     }
-    return NULL;
+    return CONTROL_SLOT;
+}
+
+// The host's memory starts at a page, so that its pages can be closed without a neighbour's.
+static uint32_t take_small_slot(struct allocations *allocations, const struct allocation *wanted)
+{
+    const bool is_on_host = wanted->kind != MEMORY_DEVICE;
+    const size_t least_size = MAX(2 * MIN(wanted->bytes, SLOT_BYTES), is_on_host ? 4 * host_page_bytes() : 0);
+    for (uint32_t number = is_on_host ? SLOT_CLASSES / 2 : 0; class_slot_count(number); number++) {
+        struct slot_class *slots = &allocations->classes[number];
+        if (slot_size(small_slot(number, 0)) < least_size)
+            continue;
+        if (slots->vacated.count)
+            return slots->vacated.items[--slots->vacated.count];
+        if (slots->used_count < class_slot_count(number))
+            return small_slot(number, slots->used_count++);
+    }
+    return CONTROL_SLOT;
+}
+
+struct allocation *allocations_reserve(struct allocations *allocations, const struct allocation *wanted)
+{
+    const bool deserves_large =
+        allocations->live_count < MANY_ALLOCATIONS || wanted->bytes >= LARGE_ALLOCATION || wanted->type;
+    uint32_t slot = deserves_large ? find_large_slot(allocations, wanted) : CONTROL_SLOT;
+    if (slot == CONTROL_SLOT && (slot = take_small_slot(allocations, wanted)) == CONTROL_SLOT)
+        return NULL;
+    struct allocation *allocation = owner_of(allocations, slot);
+    if (allocation->made_at || allocation->freed_at)
+        forget_stacks(NULL, allocation);
+    *allocation = *wanted;
+    allocation->slot = slot;
+    if (wanted->kind == MEMORY_PINNED || wanted->kind == MEMORY_MANAGED)
+        allocation->host = allocation_start(allocation);
+    return allocation;
+}
+
+void allocations_vacate(struct allocations *allocations, const struct allocation *allocation)
+{
+    ((struct allocation *)allocation)->state = ALLOCATION_UNUSED;
+    if (slot_is_small(allocation->slot))
+        ARRAY_PUSH(allocations->classes[class_of_slot(allocation->slot)].vacated, allocation->slot);
 }
 
 void allocations_commit(struct allocations *allocations, struct allocation *allocation)
@@ -25,7 +94,12 @@ void allocations_commit(struct allocations *allocations, struct allocation *allo
     allocations->live_count++;
     allocations->live_bytes += allocation->bytes;
     allocations->graph_bytes += allocation->is_of_graph ? allocation->bytes : 0;
-    allocations->host_visible_count += allocation->host != NULL;
+    TAILQ_INSERT_TAIL(&allocations->live, allocation, among_live);
+    if (allocation->host) {
+        TAILQ_INSERT_TAIL(&allocations->visible, allocation, among_visible);
+        allocations->host_visible_count++;
+        allocations->registered_count += allocation->kind == MEMORY_REGISTERED;
+    }
     if (allocation->type) {
         allocations->buffers[allocations->buffer_count++] = allocation;
         allocations->buffer_bytes += allocation->bytes;
@@ -35,23 +109,31 @@ void allocations_commit(struct allocations *allocations, struct allocation *allo
 void allocations_remove(struct allocations *allocations, const struct allocation *allocation,
                         enum allocation_state state)
 {
+    struct allocation *removed = (struct allocation *)allocation;
     if (state == ALLOCATION_FREED && !allocation->holders) {
         struct allocation **oldest = &allocations->quarantine[allocations->freed_count % QUARANTINE_SLOTS];
         if (allocations->freed_count++ >= QUARANTINE_SLOTS)
-            (*oldest)->state = ALLOCATION_UNUSED;
-        *oldest = &allocations->slots[allocation->slot];
+            allocations_vacate(allocations, *oldest);
+        *oldest = removed;
     }
-    allocations->slots[allocation->slot].state = state;
+    removed->state = state;
+    if (state == ALLOCATION_UNUSED)
+        allocations_vacate(allocations, removed);
     allocations->live_count--;
     allocations->live_bytes -= allocation->bytes;
     allocations->graph_bytes -= allocation->is_of_graph ? allocation->bytes : 0;
-    allocations->host_visible_count -= allocation->host != NULL;
+    TAILQ_REMOVE(&allocations->live, removed, among_live);
+    if (allocation->host) {
+        TAILQ_REMOVE(&allocations->visible, removed, among_visible);
+        allocations->host_visible_count--;
+        allocations->registered_count -= allocation->kind == MEMORY_REGISTERED;
+    }
 }
 
 void allocations_end_run(struct allocations *allocations)
 {
     for (size_t i = 0; i < MIN(allocations->freed_count, QUARANTINE_SLOTS); i++)
-        allocations->quarantine[i]->state = ALLOCATION_UNUSED;
+        allocations_vacate(allocations, allocations->quarantine[i]);
     allocations->freed_count = allocations->buffer_count = allocations->buffer_bytes = 0;
 }
 
@@ -63,20 +145,29 @@ bool allocations_are_hoarded(const struct allocations *allocations)
 
 const struct allocation *allocation_at(const struct allocations *allocations, const void *address)
 {
-    return address_is_in_slot((uintptr_t)address) ? &allocations->slots[slot_of((uintptr_t)address)] : NULL;
+    static const struct allocation unused;
+    if (!address_is_in_slot((uintptr_t)address))
+        return NULL;
+    const struct allocation *owner =
+        sparse_find(&allocations->slots, slot_of((uintptr_t)address), sizeof *owner);
+    return owner ? owner : &unused;
+}
+
+static bool overlaps_on_host(const struct allocation *allocation, const void *start, size_t bytes)
+{
+    return allocation->state == ALLOCATION_LIVE && allocation->host &&
+           ((uintptr_t)start - (uintptr_t)allocation->host < allocation->bytes ||
+            (uintptr_t)allocation->host - (uintptr_t)start < bytes);
 }
 
 const struct allocation *allocation_on_host(const struct allocations *allocations, const void *start,
                                             size_t bytes)
 {
-    size_t unseen = allocations->host_visible_count;
-    for (const struct allocation *allocation = &allocations->slots[SLOT_COUNT - 1]; unseen; allocation--) {
-        if (allocation->state != ALLOCATION_LIVE || !allocation->host)
-            continue;
-        unseen--;
-        if ((uintptr_t)start - (uintptr_t)allocation->host < allocation->bytes ||
-            (uintptr_t)allocation->host - (uintptr_t)start < bytes)
-            return allocation;
-    }
-    return NULL;
+    const struct allocation *allocation = allocation_at(allocations, start);
+    if (allocation)
+        return overlaps_on_host(allocation, start, bytes) ? allocation : NULL;
+    allocation = allocations->registered_count ? TAILQ_FIRST(&allocations->visible) : NULL;
+    while (allocation && !overlaps_on_host(allocation, start, bytes))
+        allocation = TAILQ_NEXT(allocation, among_visible);
+    return allocation;
 }

@@ -1,9 +1,13 @@
 // Who owns each slot of the guarded address space.
 #pragma once
 
+#include "base/memory.h"
+#include "base/sparse.h"
+#include "device/settings.h"
 #include "ptx/slots.h"
 
 #include <stddef.h>
+#include <sys/queue.h>
 
 #define MEBIBYTE ((size_t)1 << 20)
 // What every device says that it has. The machine and the run's limits decide how much can be had.
@@ -12,7 +16,7 @@
 #define MOST_ALLOCATION_BYTES (SLOT_BYTES / 2 - 1024 * MEBIBYTE)
 
 // How many freed slots stay empty. Each may still hold memory on the GPU.
-enum { QUARANTINE_SLOTS = 32, MAX_LIVE_ALLOCATIONS = SLOT_COUNT - 1 - QUARANTINE_SLOTS };
+enum { QUARANTINE_SLOTS = 32 };
 
 enum memory_kind {
     MEMORY_DEVICE,
@@ -47,18 +51,32 @@ struct allocation {
     size_t element_bytes, lead_bytes;
     bool is_of_graph;
     size_t holders; // the nodes that allocate it anew at each launch, and so keep its slot while it is freed
+    struct call_stack *made_at, *freed_at; // NULL unless the run keeps stacks
+    TAILQ_ENTRY(allocation) among_live, among_visible;
 };
 
-// All zero is empty.
+struct slot_class {
+    uint32_t used_count;     // of its slots, from the first
+    ARRAY(uint32_t) vacated; // among those
+};
+
 struct allocations {
-    struct allocation slots[SLOT_COUNT];
+    struct sparse slots; // struct allocation
+    struct slot_class classes[SLOT_CLASSES];
+    TAILQ_HEAD(, allocation) live, visible; // the second has those that the host reaches
+    size_t registered_count;
     struct allocation *buffers[SLOT_COUNT], *quarantine[QUARANTINE_SLOTS];
     size_t buffer_count, buffer_bytes, freed_count;
     size_t live_count, held_count, live_bytes, graph_bytes, host_visible_count;
 };
 
+void allocations_create(struct allocations *allocations);
+void allocations_release(struct allocations *allocations);
+
 // Gives `wanted` a slot, in which it is not live yet. NULL if there is none left.
 struct allocation *allocations_reserve(struct allocations *allocations, const struct allocation *wanted);
+// Lets another take the slot of one that is not live.
+void allocations_vacate(struct allocations *allocations, const struct allocation *allocation);
 void allocations_commit(struct allocations *allocations, struct allocation *allocation);
 // Its slot is used again at once if `state` is ALLOCATION_UNUSED, and else after a quarantine.
 void allocations_remove(struct allocations *allocations, const struct allocation *allocation,

@@ -14,6 +14,7 @@ struct device *device_create(enum backend backend)
     device->backend = backend;
     device->calls = backend == BACKEND_CPU ? &cpu_backend : &gpu_backend;
     device->mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    allocations_create(&device->allocations);
     modules_create(&device->modules);
     device->calls->create(device);
     return device;
@@ -40,11 +41,11 @@ void device_destroy(struct device *device)
     while (device->modules.loaded.count)
         device_unload_module(device, device->modules.loaded.items[0]);
     device_lock(device);
-    for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
-        if (device->allocations.slots[slot].state == ALLOCATION_LIVE)
-            slot_release(device, &device->allocations.slots[slot], ALLOCATION_UNUSED);
+    while (!TAILQ_EMPTY(&device->allocations.live))
+        slot_release(device, TAILQ_FIRST(&device->allocations.live), ALLOCATION_UNUSED);
     device->calls->destroy(device);
     device_unlock(device);
+    allocations_release(&device->allocations);
     modules_release(&device->modules);
     pthread_mutex_destroy(&device->mutex);
     free(device);

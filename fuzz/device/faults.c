@@ -125,6 +125,26 @@ static void append_overrun(struct finding *finding, const struct fault *fault, c
     }
 }
 
+static void note_line(const struct device *device, const char *deed, const struct call_stack *stack,
+                      struct finding *finding)
+{
+    struct place place = {0};
+    if (stack)
+        place_at_stack(device, stack, &place);
+    if (!place.line)
+        return;
+    finding_add_note(finding, deed);
+    TEXT_APPEND(finding->notes, " in %s, %s:%u", place.function, basename(place.file), place.line);
+}
+
+void note_allocation(const struct device *device, const struct allocation *allocation,
+                     struct finding *finding)
+{
+    note_line(device, "allocated", allocation->made_at, finding);
+    if (allocation->state == ALLOCATION_FREED)
+        note_line(device, "freed", allocation->freed_at, finding);
+}
+
 static void describe_access(const struct device *device, const struct fault *fault, struct finding *finding)
 {
     TEXT_SET(finding->headline, "%s of %" PRIu64 " byte%s", access_names[fault->actor.access], fault->width,
@@ -143,6 +163,9 @@ static void describe_access(const struct device *device, const struct fault *fau
         append_position(finding, &object);
     TEXT_APPEND(finding->headline, " of %s", object.phrase);
     TEXT_SET(finding->buffer, "%s", object.name);
+    const struct allocation *allocation = allocation_at(&device->allocations, pointer_to(fault->address));
+    if (allocation && allocation->state != ALLOCATION_UNUSED)
+        note_allocation(device, allocation, finding);
 
     if (finding->kind == KIND_USE_AFTER_FREE)
         TEXT_APPEND(finding->headline, ", which has been freed");

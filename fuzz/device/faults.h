@@ -26,6 +26,10 @@ void call_stack_of_work(const struct device *device, struct call_stack *stack, c
 // Sets the place's file and line, and its function if it has none.
 void place_at_stack(const struct device *device, const struct call_stack *stack, struct place *place);
 
+// Adds the lines that made and freed it, where they are known.
+void note_allocation(const struct device *device, const struct allocation *allocation,
+                     struct finding *finding);
+
 // As in: memory from cudaMalloc
 struct allocation_phrase {
     char text[80];

@@ -101,6 +101,20 @@ CUresult device_free(struct device *device, const char *call, void *pointer, boo
                    : CUDA_SUCCESS;
 }
 
+CUresult device_free_all(struct device *device)
+{
+    device_lock(device);
+    const CUresult waited = device->calls->wait(device);
+    for (struct allocation *allocation = TAILQ_FIRST(&device->allocations.live), *next; allocation;
+         allocation = next) {
+        next = TAILQ_NEXT(allocation, among_live);
+        if (allocation->maker && !allocation->is_of_graph)
+            slot_release(device, allocation, ALLOCATION_FREED);
+    }
+    device_unlock(device);
+    return waited;
+}
+
 static CUresult free_async(struct device *device, const char *call, void *pointer, CUstream stream)
 {
     CUresult status;

@@ -8,6 +8,8 @@ CUresult device_allocate(struct device *device, const char *call, void **pointer
                          enum memory_kind kind);
 // Waits for all work first. Pinned memory, and no other, is freed with `is_pinned`.
 CUresult device_free(struct device *device, const char *call, void *pointer, bool is_pinned);
+// All that calls have allocated, but for graphs.
+CUresult device_free_all(struct device *device);
 // In the order of a stream.
 CUresult device_allocate_async(struct device *device, const char *call, void **pointer, size_t bytes,
                                CUstream stream);

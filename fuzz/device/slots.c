@@ -1,12 +1,28 @@
 #include "device/slots.h"
 
+#include "device/faults.h"
+
+static void keep_stack(const struct device *device, const struct allocation *allocation,
+                       struct call_stack **stack)
+{
+    if (!device->settings.keeps_stacks || !allocation->maker)
+        return;
+    if (!*stack)
+        *stack = memory_allocate(1, sizeof **stack);
+    call_stack_of_work(device, *stack, NULL);
+}
+
 CUresult slot_reserve(struct device *device, const struct allocation *wanted,
                       const struct allocation **allocation)
 {
-    if ((*allocation = allocations_reserve(&device->allocations, wanted)))
+    struct allocation *reserved = allocations_reserve(&device->allocations, wanted);
+    if ((*allocation = reserved)) {
+        keep_stack(device, reserved, &reserved->made_at);
         return CUDA_SUCCESS;
-    report_stop(&device->report, STOP_TOO_LARGE, "the run holds more than %d allocations at once",
-                MAX_LIVE_ALLOCATIONS);
+    }
+    report_stop(&device->report, STOP_TOO_LARGE,
+                "the run holds %zu allocations, and no slot is left for one of %zu bytes",
+                device->allocations.live_count, wanted->bytes);
     return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
@@ -30,8 +46,10 @@ CUresult slot_provide(struct device *device, const struct allocation *allocation
 CUresult slot_allocate(struct device *device, const struct allocation *wanted,
                        const struct allocation **allocation)
 {
-    const CUresult status = slot_reserve(device, wanted, allocation);
-    return status == CUDA_SUCCESS ? slot_provide(device, *allocation) : status;
+    CUresult status = slot_reserve(device, wanted, allocation);
+    if (status == CUDA_SUCCESS && (status = slot_provide(device, *allocation)) != CUDA_SUCCESS)
+        allocations_vacate(&device->allocations, *allocation);
+    return status;
 }
 
 void slot_hold(struct device *device, const void *address)
@@ -47,11 +65,12 @@ void slot_let_go(struct device *device, const void *address)
     struct allocation *allocation = (struct allocation *)allocation_at(&device->allocations, address);
     device->allocations.held_count -= allocation->holders == 1;
     if (--allocation->holders == 0 && allocation->state == ALLOCATION_FREED)
-        allocation->state = ALLOCATION_UNUSED;
+        allocations_vacate(&device->allocations, allocation);
 }
 
 void slot_release(struct device *device, const struct allocation *allocation, enum allocation_state state)
 {
     device->calls->release(device, allocation);
+    keep_stack(device, allocation, &((struct allocation *)allocation)->freed_at);
     allocations_remove(&device->allocations, allocation, state);
 }

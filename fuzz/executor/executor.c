@@ -26,12 +26,19 @@ struct executor *executor_create(void)
     return executor;
 }
 
+static void release_shadow(void *unused, void *object)
+{
+    (void)unused;
+    shadow_release(&((struct object *)object)->shadow);
+}
+
 void executor_destroy(struct executor *executor)
 {
     if (!executor)
         return;
     for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
         shadow_release(&executor->slots[slot].shadow);
+    sparse_release(&executor->small_slots, sizeof(struct object), release_shadow, NULL);
     for (size_t i = 0; i < executor->owned_programs.count; i++)
         program_destroy(executor->owned_programs.items[i]);
     free(executor->owned_programs.items);
@@ -98,7 +105,11 @@ void executor_begin_run(struct executor *executor, const struct executor_setting
 
 void executor_set_slot(struct executor *executor, uint32_t slot, void *memory, uint64_t bytes)
 {
-    struct object *object = &executor->slots[slot];
+    struct object *object = slot_object(executor, slot);
+    if (!object) {
+        object = sparse_make(&executor->small_slots, slot, sizeof *object);
+        *object = (struct object){.start = slot_start(slot), .space = PTX_GLOBAL};
+    }
     object->memory = memory;
     object->bytes = bytes;
     if (is_checking(executor))
@@ -157,7 +168,7 @@ void executor_note_transfer(struct executor *executor, const struct executor_tra
 
 bool executor_slot_is_in_use(struct executor *executor, uint32_t slot)
 {
-    return is_checking(executor) && checkers_is_in_use(executor->checkers, &executor->slots[slot]);
+    return is_checking(executor) && checkers_is_in_use(executor->checkers, slot_object(executor, slot));
 }
 
 bool executor_host_conflicts(struct executor *executor, uint64_t address, uint64_t bytes,

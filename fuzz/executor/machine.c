@@ -12,10 +12,18 @@ void *reserve_memory(void *memory, size_t *capacity, size_t bytes)
     return memset(memory_require(aligned_alloc(alignof(union lanes), *capacity)), 0, *capacity);
 }
 
+struct object *slot_object(const struct executor *executor, uint32_t slot)
+{
+    if (!slot_is_small(slot))
+        return (struct object *)&executor->slots[slot];
+    struct object *object = sparse_find(&executor->small_slots, slot, sizeof *object);
+    return object && object->start ? object : NULL;
+}
+
 struct object *global_object(const struct executor *executor, uint64_t address)
 {
     if (address_is_in_slot(address))
-        return (struct object *)&executor->slots[slot_of(address)];
+        return slot_object(executor, slot_of(address));
     if (cell_of(VARIABLE_REGION, address) < executor->link.variables.count)
         return &executor->link.variables.items[cell_of(VARIABLE_REGION, address)];
     return heap_object_at(&executor->heap, address);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/random.h"
+#include "base/sparse.h"
 #include "executor/dispatch.h"
 #include "executor/heap.h"
 #include "executor/link.h"
@@ -179,6 +180,7 @@ struct executor {
     struct executor_settings settings;
     struct checkers *checkers;
     struct object slots[SLOT_COUNT];
+    struct sparse small_slots; // struct object
     struct link link;
     struct heap heap;
     ARRAY(struct texture) textures; // by handle, less 1; a destroyed one has no channels
@@ -212,6 +214,8 @@ static inline uint64_t poison_word(const struct executor *executor)
 
 // Makes `memory` hold at least `bytes`, aligned for vector code. What it held may be lost.
 void *reserve_memory(void *memory, size_t *capacity, size_t bytes);
+// NULL for a small slot that has never been used.
+struct object *slot_object(const struct executor *executor, uint32_t slot);
 // The slot, variable or heap object whose cell holds the address; or NULL.
 struct object *global_object(const struct executor *executor, uint64_t address);
 // The host's view of a range in one such object; NULL unless it holds it all.

@@ -12,4 +12,5 @@ struct intercept_hooks {
     void (*after_call)(void);
     // As in struct device_settings.
     bool (*host_block)(const void *address, uintptr_t *begin, size_t *bytes);
+    bool owns_device; // all on it is the user's, so cudaDeviceReset may free it
 };

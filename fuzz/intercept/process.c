@@ -59,6 +59,11 @@ unsigned intercept_run_number(void)
     return process.run_number;
 }
 
+bool intercept_owns_device(void)
+{
+    return process.hooks && process.hooks->owns_device;
+}
+
 void intercept_before_launch(void)
 {
     if (process.hooks)

@@ -18,5 +18,6 @@ bool intercept_is_busy(void);
 void intercept_set_hooks(const struct intercept_hooks *hooks);
 // Counts the runs, so that a thread can tell what it remembers from an earlier one.
 unsigned intercept_run_number(void);
+bool intercept_owns_device(void);
 void intercept_before_launch(void);
 void intercept_after_call(void);

@@ -17,6 +17,7 @@ struct fault_record {
 struct control {
     // The host writes these.
     uint64_t slot_bytes[SLOT_COUNT]; // 0 for a slot that is not in use
+    uint64_t slot_classes;           // a bit for each class of small slots whose table exists
     uint64_t budget;                 // loop turns of one thread
     uint64_t schedule;               // seeds delays; 0 for none
     uint64_t alarm;                  // a word that the host can see without waiting, set at a fault; or 0
@@ -35,6 +36,9 @@ enum {
     CONTROL_PRIVATE = 3 * 1024 * 1024,
     CONTROL_BYTES = 8 * 1024 * 1024,
 };
+
+// Also from the control block: for each class of small slots, a table of uint32_t like `slot_bytes`.
+enum { CONTROL_CLASS_TABLES = 1 << 30, CLASS_TABLE_BYTES = sizeof(uint32_t) << CLASS_INDEX_BITS };
 
 // The modules of a process, in one numbering. Each is borrowed until it is forgotten.
 struct instrumenter *instrumenter_create(void);

@@ -16,6 +16,7 @@ CPU_CALL(encode_tensor_map);
 CPU_CALL(move_tensor_map);
 
 // memory.c
+void cpu_release_slots(struct device *device);
 CPU_CALL(allocate);
 CPU_CALL(release);
 CPU_CALL(order_allocation);

@@ -7,7 +7,6 @@
 #include "device/cpu/work.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 static void create(struct device *device)
 {
@@ -31,9 +30,7 @@ static bool start(struct device *device, struct platform *platform, struct error
 static void destroy(struct device *device)
 {
     struct cpu *cpu = device->cpu;
-    for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
-        if (cpu->mappings[slot].memory)
-            munmap(cpu->mappings[slot].memory, cpu->mappings[slot].bytes);
+    cpu_release_slots(device);
     executor_destroy(cpu->executor);
     host_races_destroy(cpu->host_races);
     free(cpu->operations.items);

@@ -38,7 +38,6 @@ struct touched_page {
 struct host_races {
     ARRAY(struct host_range) closed;
     ARRAY(struct touched_page) pages;
-    char *before_kernels[SLOT_COUNT]; // what the host would read in an allocation, had no kernel run yet
     struct polling polling;
     const void *retried; // the address of the last fault that met open memory
 };
@@ -149,10 +148,7 @@ static const struct allocation *next_visible(const struct device *device, const 
     if (!allocations->host_visible_count || !device->settings.full_checks ||
         report_is_decided(&device->report))
         return NULL;
-    for (uint32_t slot = allocation ? allocation->slot + 1 : 0; slot < SLOT_COUNT; slot++)
-        if (allocations->slots[slot].state == ALLOCATION_LIVE && allocations->slots[slot].host)
-            return &allocations->slots[slot];
-    return NULL;
+    return allocation ? TAILQ_NEXT(allocation, among_visible) : TAILQ_FIRST(&allocations->visible);
 }
 
 void host_races_watch(struct device *device)
@@ -172,7 +168,7 @@ void host_races_watch(struct device *device)
 // Bytes that outstanding work has written keep their older value.
 static void refresh(struct device *device, const struct allocation *allocation, size_t offset, size_t bytes)
 {
-    char *old = device->cpu->host_races->before_kernels[allocation->slot] + offset;
+    char *old = cpu_slot(device, allocation)->before_kernels + offset;
     const char *now = allocation->host + offset;
     if (memcmp(old, now, bytes) == 0)
         return;
@@ -188,7 +184,7 @@ static void refresh(struct device *device, const struct allocation *allocation, 
 void host_races_before_launch(struct device *device)
 {
     for (const struct allocation *allocation = NULL; (allocation = next_visible(device, allocation));) {
-        char **old = &device->cpu->host_races->before_kernels[allocation->slot];
+        char **old = &cpu_slot(device, allocation)->before_kernels;
         if (allocation->kind == MEMORY_MANAGED || allocation->bytes > LARGEST_POLLED_ALLOCATION)
             continue;
         if (!*old)
@@ -200,7 +196,7 @@ void host_races_before_launch(struct device *device)
 
 void host_races_forget(struct device *device, const struct allocation *allocation)
 {
-    char **old = &device->cpu->host_races->before_kernels[allocation->slot];
+    char **old = &cpu_slot(device, allocation)->before_kernels;
     free(*old);
     *old = NULL;
 }
@@ -234,7 +230,7 @@ static void note_read(struct device *device, struct touched_page *page, const st
 {
     struct host_races *races = device->cpu->host_races;
     const struct allocation *allocation = page->range.allocation;
-    const char *old = races->before_kernels[allocation->slot];
+    const char *old = cpu_slot(device, allocation)->before_kernels;
     const char *word = touch->address - (uintptr_t)touch->address % POLLED_BYTES;
     page->read = *touch;
     page->range.protection = PROT_READ;

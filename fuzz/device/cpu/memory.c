@@ -5,17 +5,40 @@
 #include "device/cpu/host_races.h"
 #include "device/cpu/work.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
+enum { HEAP_ALIGNMENT = 64 };
 #define SMALLEST_MAPPING MEBIBYTE
 #define LARGEST_KEPT_MAPPING (64 * MEBIBYTE)
 
 static void unmap(struct mapping *mapping)
 {
-    if (mapping->memory)
+    if (mapping->is_on_heap)
+        free(mapping->memory);
+    else if (mapping->memory)
         munmap(mapping->memory, mapping->bytes);
     *mapping = (struct mapping){0};
+}
+
+static void release_slot(void *unused, void *slot)
+{
+    (void)unused;
+    unmap(&((struct cpu_slot *)slot)->mapping);
+}
+
+void cpu_release_slots(struct device *device)
+{
+    sparse_release(&device->cpu->slots, sizeof(struct cpu_slot), release_slot, NULL);
+}
+
+static size_t bytes_to_map(const struct allocation *allocation)
+{
+    if (slot_is_small(allocation->slot))
+        return slot_size(allocation->slot) / 4 * 3;
+    return align_up(allocation->bytes + MIN(allocation->bytes / 2, LARGEST_KEPT_MAPPING) + 1,
+                    SMALLEST_MAPPING);
 }
 
 static bool provide(struct mapping *mapping, const struct allocation *allocation)
@@ -23,13 +46,18 @@ static bool provide(struct mapping *mapping, const struct allocation *allocation
     if (mapping->bytes > allocation->bytes && mapping->is_at_slot == (allocation->host != NULL))
         return true;
     unmap(mapping);
-    const size_t bytes =
-        align_up(allocation->bytes + MIN(allocation->bytes / 2, LARGEST_KEPT_MAPPING) + 1, SMALLEST_MAPPING);
+    const size_t bytes = bytes_to_map(allocation);
+    // A process may have only some 65,000 mappings.
+    if (bytes < SMALLEST_MAPPING && !allocation->host) {
+        *mapping =
+            (struct mapping){memory_require(aligned_alloc(HEAP_ALIGNMENT, bytes)), bytes, .is_on_heap = true};
+        return true;
+    }
     void *memory = mmap(
         allocation->host, bytes, PROT_READ | PROT_WRITE,
         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (allocation->host ? MAP_FIXED_NOREPLACE : 0), -1, 0);
     if (memory != MAP_FAILED)
-        *mapping = (struct mapping){memory, bytes, allocation->host != NULL};
+        *mapping = (struct mapping){memory, bytes, .is_at_slot = allocation->host != NULL};
     return memory != MAP_FAILED;
 }
 
@@ -42,7 +70,7 @@ CUresult cpu_allocate(struct device *device, const struct allocation *allocation
 {
     void *memory = allocation->host;
     if (allocation->kind != MEMORY_REGISTERED) {
-        struct mapping *mapping = &device->cpu->mappings[allocation->slot];
+        struct mapping *mapping = &cpu_slot(device, allocation)->mapping;
         if (!provide(mapping, allocation))
             return CUDA_ERROR_OUT_OF_MEMORY;
         if (!allocation->host)
@@ -61,9 +89,10 @@ void cpu_release(struct device *device, const struct allocation *allocation)
     host_races_settle(device, false);
     host_races_forget(device, allocation);
     executor_set_slot(device->cpu->executor, allocation->slot, NULL, 0);
-    lazy_release(device->cpu->mappings[allocation->slot].memory);
-    if (device->cpu->mappings[allocation->slot].bytes > LARGEST_KEPT_MAPPING)
-        unmap(&device->cpu->mappings[allocation->slot]);
+    struct mapping *mapping = &cpu_slot(device, allocation)->mapping;
+    lazy_release(mapping->memory);
+    if (mapping->bytes > LARGEST_KEPT_MAPPING)
+        unmap(mapping);
     host_races_watch(device);
 }
 

@@ -38,6 +38,13 @@ struct mapping {
     void *memory;
     size_t bytes;
     bool is_at_slot; // the host reaches it at its device address
+    bool is_on_heap;
+};
+
+struct cpu_slot {
+    struct mapping mapping;
+    CUDA_ARRAY3D_DESCRIPTOR array_shape; // a CUarray is its memory's address
+    char *before_kernels;                // what the host would read in its allocation, had no kernel run yet
 };
 
 // Its handle is that of its first level.
@@ -48,15 +55,19 @@ struct mipmap {
 
 struct cpu {
     struct executor *executor;
-    struct mapping mappings[SLOT_COUNT];
+    struct sparse slots; // struct cpu_slot
     struct timelines timelines;
     ARRAY(struct host_call) operations; // of a run with full checks, numbered from 1
     struct host_races *host_races;
     uint64_t call_count; // of those that issue work or wait for it
     size_t warnings_reported;
-    CUDA_ARRAY3D_DESCRIPTOR array_shapes[SLOT_COUNT]; // by slot; a CUarray is its memory's address
     ARRAY(struct mipmap) mipmaps;
     unsigned architecture; // 90 for compute capability 9.0
     bool is_architecture_chosen;
     size_t limits[CU_LIMIT_MAX];
 };
+
+static inline struct cpu_slot *cpu_slot(struct device *device, const struct allocation *allocation)
+{
+    return sparse_make(&device->cpu->slots, allocation->slot, sizeof(struct cpu_slot));
+}

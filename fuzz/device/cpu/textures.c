@@ -34,7 +34,7 @@ CUresult cpu_create_array(struct device *device, CUarray *array, const CUDA_ARRA
     const struct allocation *allocation;
     const CUresult status = slot_allocate(device, &wanted, &allocation);
     if (status == CUDA_SUCCESS) {
-        device->cpu->array_shapes[allocation->slot] = *shape;
+        cpu_slot(device, allocation)->array_shape = *shape;
         *array = (CUarray)allocation_start(allocation);
     }
     return status;
@@ -45,7 +45,7 @@ static const struct allocation *memory_of(struct device *device, CUarray array)
 {
     const struct allocation *allocation = allocation_at(&device->allocations, array);
     return allocation && allocation->state == ALLOCATION_LIVE &&
-                   device->cpu->array_shapes[allocation->slot].Width
+                   cpu_slot(device, allocation)->array_shape.Width
                ? allocation
                : NULL;
 }
@@ -53,7 +53,7 @@ static const struct allocation *memory_of(struct device *device, CUarray array)
 CUresult cpu_describe_array(struct device *device, CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array)
 {
     const struct allocation *allocation = memory_of(device, array);
-    *shape = device->cpu->array_shapes[allocation ? allocation->slot : CONTROL_SLOT];
+    *shape = allocation ? cpu_slot(device, allocation)->array_shape : (CUDA_ARRAY3D_DESCRIPTOR){0};
     return allocation ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
@@ -63,7 +63,7 @@ CUresult cpu_destroy_array(struct device *device, CUarray array)
     if (!allocation)
         return CUDA_ERROR_INVALID_HANDLE;
     work_finish_all(device);
-    device->cpu->array_shapes[allocation->slot].Width = 0;
+    cpu_slot(device, allocation)->array_shape.Width = 0;
     slot_release(device, allocation, ALLOCATION_FREED);
     return CUDA_SUCCESS;
 }

@@ -4,7 +4,10 @@
 
 #include <string.h>
 
-enum { SETTINGS_START = offsetof(struct control, budget), RECORD_START = offsetof(struct control, record) };
+enum {
+    SETTINGS_START = offsetof(struct control, slot_classes),
+    RECORD_START = offsetof(struct control, record)
+};
 
 static uint64_t on_device(size_t offset)
 {
@@ -63,14 +66,49 @@ void control_begin_run(struct device *device)
     control->wanted.schedule = device->settings.conditions.schedule;
     control->wanted.poison = device_poison(device) * UINT32_C(0x01010101);
     control->settings_changed = true;
+    control->change_count = 0;
     *control->alarm = 0;
     batch_fill(&device->gpu->batch, on_device(RECORD_START), 0, sizeof control->wanted.record);
     control_clear_feedback(device, (struct numbering){0});
 }
 
+static uint64_t table_of(uint32_t slot)
+{
+    return on_device(CONTROL_CLASS_TABLES + (size_t)class_of_slot(slot) * CLASS_TABLE_BYTES);
+}
+
+CUresult control_prepare_slot(struct device *device, uint32_t slot)
+{
+    struct gpu *gpu = device->gpu;
+    if (!slot_is_small(slot) || gpu->control.wanted.slot_classes >> class_of_slot(slot) & 1)
+        return CUDA_SUCCESS;
+    const CUresult status =
+        mappings_provide_table(&gpu->mappings, class_of_slot(slot), table_of(slot), CLASS_TABLE_BYTES);
+    if (status != CUDA_SUCCESS)
+        return status;
+    batch_fill(&gpu->batch, table_of(slot), 0, CLASS_TABLE_BYTES);
+    gpu->control.wanted.slot_classes |= UINT64_C(1) << class_of_slot(slot);
+    gpu->control.settings_changed = true;
+    return CUDA_SUCCESS;
+}
+
+// Each change takes staging memory, which a whole program may give no other chance to recycle.
+static void count_change(struct gpu *gpu)
+{
+    enum { CHANGES_BETWEEN_WAITS = 4096 };
+    if (++gpu->control.change_count % CHANGES_BETWEEN_WAITS == 0 && batch_finish(&gpu->batch))
+        staging_recycle(&gpu->batch.staging);
+}
+
 void control_set_bounds(struct device *device, uint32_t slot, uint64_t bytes)
 {
     struct control_copy *control = &device->gpu->control;
+    count_change(device->gpu);
+    if (slot_is_small(slot)) {
+        batch_write(&device->gpu->batch, table_of(slot) + index_of_slot(slot) * sizeof(uint32_t),
+                    &(uint32_t){(uint32_t)bytes}, sizeof(uint32_t));
+        return;
+    }
     control->wanted.slot_bytes[slot] = bytes;
     control->first_changed = MIN(control->first_changed, slot);
     control->last_changed = MAX(control->last_changed, slot);

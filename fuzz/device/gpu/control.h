@@ -9,6 +9,8 @@ void control_release(struct device *device);
 void control_begin_run(struct device *device);
 // Queues the clearing of the feedback from these numbers on.
 void control_clear_feedback(struct device *device, struct numbering first);
+// Before the first bounds of the slot. It fails as mappings_provide does.
+CUresult control_prepare_slot(struct device *device, uint32_t slot);
 void control_set_bounds(struct device *device, uint32_t slot, uint64_t bytes);
 
 // Queues what has changed.

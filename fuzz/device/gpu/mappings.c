@@ -33,8 +33,8 @@ bool mappings_start(struct mappings *mappings, struct batch *batch, bool has_roo
     const CUmemAllocationProp properties = properties_of(driver, false);
     mappings->batch = batch;
     mappings->has_room_before = has_room_before;
-    // All of it keeps strangers out of the slots, but `ulimit -v` and some drivers do not allow 32 TiB.
-    mappings->is_reserved = reserve(driver, SLOTS_BASE, SLOT_COUNT * SLOT_BYTES);
+    // All of it keeps strangers out of the slots, but `ulimit -v` and some drivers do not allow 36 TiB.
+    mappings->is_reserved = reserve(driver, SLOTS_BASE, ALL_SLOTS_BYTES);
     return driver_ok(driver,
                      driver->cuMemGetAllocationGranularity(&mappings->granule, &properties,
                                                            CU_MEM_ALLOC_GRANULARITY_MINIMUM),
@@ -68,12 +68,18 @@ static void unmap(struct mappings *mappings, struct gpu_mapping *mapping)
     *mapping = (struct gpu_mapping){0};
 }
 
+static void release_mapping(void *mappings, void *mapping)
+{
+    unmap(mappings, mapping);
+}
+
 void mappings_release(struct mappings *mappings)
 {
-    for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
-        unmap(mappings, &mappings->slots[slot]);
+    sparse_release(&mappings->slots, sizeof(struct gpu_mapping), release_mapping, mappings);
+    for (size_t i = 0; i < SLOT_CLASSES; i++)
+        unmap(mappings, &mappings->class_tables[i]);
     if (mappings->is_reserved)
-        mappings->batch->driver->cuMemAddressFree(SLOTS_BASE, SLOT_COUNT * SLOT_BYTES);
+        mappings->batch->driver->cuMemAddressFree(SLOTS_BASE, ALL_SLOTS_BYTES);
 }
 
 static CUresult map(const struct driver *driver, const struct gpu_mapping *mapping)
@@ -124,26 +130,55 @@ static CUresult reserve_and_map(struct mappings *mappings, const struct gpu_mapp
     return status;
 }
 
-CUresult mappings_provide(struct mappings *mappings, uint32_t slot, size_t bytes, bool is_on_host)
+static CUresult replace(struct mappings *mappings, struct gpu_mapping *mapping, struct gpu_mapping wanted)
 {
-    struct gpu_mapping *mapping = &mappings->slots[slot];
-    const size_t before = mappings->has_room_before ? mappings->granule : 0;
-    if (mapping->bytes >= before + bytes + REDZONE_BYTES && mapping->is_on_host == is_on_host)
-        return CUDA_SUCCESS;
-
     unmap(mappings, mapping);
-    const size_t room_to_grow = MIN(bytes / 2, LARGEST_KEPT_MAPPING / 4);
-    const struct gpu_mapping wanted = {
-        slot_start(slot) - before, align_up(before + bytes + room_to_grow + REDZONE_BYTES, mappings->granule),
-        is_on_host};
     const CUresult status = reserve_and_map(mappings, &wanted);
     if (status == CUDA_SUCCESS)
         *mapping = wanted;
     return status;
 }
 
+static struct gpu_mapping *mapping_of(struct mappings *mappings, uint32_t slot)
+{
+    return sparse_make(&mappings->slots, slot, sizeof(struct gpu_mapping));
+}
+
+// The driver maps whole granules, so slots that are about as small are mapped whole, and share them.
+static CUresult provide_whole(struct mappings *mappings, uint32_t slot, bool is_on_host)
+{
+    const size_t bytes = MAX(slot_size(slot), mappings->granule);
+    const CUdeviceptr start = slot_start(slot) / bytes * bytes;
+    struct gpu_mapping *mapping = mapping_of(mappings, slot_of(start));
+    return mapping->bytes ? CUDA_SUCCESS
+                          : replace(mappings, mapping, (struct gpu_mapping){start, bytes, is_on_host});
+}
+
+CUresult mappings_provide(struct mappings *mappings, uint32_t slot, size_t bytes, bool is_on_host)
+{
+    if (slot_size(slot) / 4 < mappings->granule)
+        return provide_whole(mappings, slot, is_on_host);
+    struct gpu_mapping *mapping = mapping_of(mappings, slot);
+    const size_t before = mappings->has_room_before ? mappings->granule : 0;
+    if (mapping->bytes >= before + bytes + redzone_bytes(slot) && mapping->is_on_host == is_on_host)
+        return CUDA_SUCCESS;
+    const size_t room_to_grow = slot_is_small(slot) ? 0 : MIN(bytes / 2, LARGEST_KEPT_MAPPING / 4);
+    return replace(
+        mappings, mapping,
+        (struct gpu_mapping){slot_start(slot) - before,
+                             align_up(before + bytes + room_to_grow + redzone_bytes(slot), mappings->granule),
+                             is_on_host});
+}
+
+CUresult mappings_provide_table(struct mappings *mappings, uint32_t slot_class, CUdeviceptr start,
+                                size_t bytes)
+{
+    return replace(mappings, &mappings->class_tables[slot_class],
+                   (struct gpu_mapping){start, .bytes = bytes});
+}
+
 void mappings_retire(struct mappings *mappings, uint32_t slot)
 {
-    if (mappings->slots[slot].bytes > LARGEST_KEPT_MAPPING)
-        unmap(mappings, &mappings->slots[slot]);
+    if (mapping_of(mappings, slot)->bytes > LARGEST_KEPT_MAPPING)
+        unmap(mappings, mapping_of(mappings, slot));
 }

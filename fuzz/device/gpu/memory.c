@@ -30,8 +30,9 @@ CUresult gpu_allocate(struct device *device, const struct allocation *allocation
     }
     if (!is_within_limits(device, allocation->bytes))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    const CUresult status =
-        mappings_provide(&gpu->mappings, allocation->slot, allocation->bytes, allocation->host);
+    CUresult status = control_prepare_slot(device, allocation->slot);
+    if (status == CUDA_SUCCESS)
+        status = mappings_provide(&gpu->mappings, allocation->slot, allocation->bytes, allocation->host);
     if (status != CUDA_SUCCESS)
         return status;
     // The host may use its own memory at once, before the next batch.
@@ -55,7 +56,8 @@ void gpu_release(struct device *device, const struct allocation *allocation)
     // A fault is described by the state of its slot, so it has to come in before that changes.
     device_notice_fault(device);
     // The harness's own buffers last until the run has been collected.
-    redzones_remove(device, allocation, allocation->maker);
+    if (allocation->maker)
+        redzones_check_now(device, allocation);
     control_set_bounds(device, allocation->slot, 0);
     mappings_retire(&device->gpu->mappings, allocation->slot);
 }

@@ -13,7 +13,6 @@ static uint8_t redzone_byte(const struct device *device)
 
 void redzones_begin_run(struct device *device)
 {
-    device->gpu->redzones.count = 0;
     device->gpu->has_redzones = false;
     if (device->backend == BACKEND_UNMODIFIED)
         redzones_raise(device);
@@ -24,29 +23,34 @@ void redzones_raise(struct device *device)
     if (device->gpu->has_redzones)
         return;
     device->gpu->has_redzones = true;
-    for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
-        if (device->allocations.slots[slot].state == ALLOCATION_LIVE)
-            redzones_add(device, &device->allocations.slots[slot]);
+    const struct allocation *allocation;
+    TAILQ_FOREACH (allocation, &device->allocations.live, among_live)
+        redzones_add(device, allocation);
+}
+
+static bool is_guarded(const struct gpu *gpu, const struct allocation *allocation)
+{
+    return gpu->has_redzones && allocation->kind != MEMORY_REGISTERED;
 }
 
 void redzones_add(struct device *device, const struct allocation *allocation)
 {
     struct gpu *gpu = device->gpu;
-    if (!gpu->has_redzones || allocation->kind == MEMORY_REGISTERED)
+    if (!is_guarded(gpu, allocation))
         return;
-    const uint64_t start = slot_start(allocation->slot), end = start + allocation->bytes;
-    batch_fill(&gpu->batch, end, redzone_byte(device), REDZONE_BYTES);
-    ARRAY_PUSH(gpu->redzones, (struct redzone){.allocation = allocation, .watched = end});
-    if (gpu->mappings.has_room_before) {
-        batch_fill(&gpu->batch, start - REDZONE_BYTES, redzone_byte(device), REDZONE_BYTES);
-        ARRAY_PUSH(gpu->redzones,
-                   (struct redzone){.allocation = allocation, .watched = start - WATCHED_BYTES});
-    }
+    const uint64_t start = slot_start(allocation->slot), bytes = redzone_bytes(allocation->slot);
+    batch_fill(&gpu->batch, start + allocation->bytes, redzone_byte(device), bytes);
+    if (gpu->mappings.has_room_before)
+        batch_fill(&gpu->batch, start - bytes, redzone_byte(device), bytes);
 }
 
-static void queue_fetch(struct gpu *gpu, struct redzone *redzone)
+static void queue_fetch(struct gpu *gpu, const struct allocation *allocation)
 {
-    redzone->fetched = batch_read(&gpu->batch, redzone->watched, WATCHED_BYTES);
+    const uint64_t start = slot_start(allocation->slot),
+                   sides[] = {start + allocation->bytes, start - WATCHED_BYTES};
+    for (size_t i = 0; is_guarded(gpu, allocation) && i < (gpu->mappings.has_room_before ? 2 : 1); i++)
+        ARRAY_PUSH(gpu->redzones,
+                   (struct redzone){sides[i], batch_read(&gpu->batch, sides[i], WATCHED_BYTES)});
 }
 
 static void check(struct device *device, const struct redzone *redzone)
@@ -69,27 +73,25 @@ static void check(struct device *device, const struct redzone *redzone)
     report_finding(&device->report, &finding);
 }
 
-void redzones_remove(struct device *device, const struct allocation *allocation, bool checks)
+void redzones_check_now(struct device *device, const struct allocation *allocation)
 {
     struct gpu *gpu = device->gpu;
-    size_t kept = 0;
-    for (size_t i = 0; i < gpu->redzones.count; i++) {
-        struct redzone *redzone = &gpu->redzones.items[i];
-        if (redzone->allocation != allocation) {
-            gpu->redzones.items[kept++] = *redzone;
-        } else if (checks && !gpu->driver.is_lost) {
-            queue_fetch(gpu, redzone);
-            if (batch_finish(&gpu->batch))
-                check(device, redzone);
-        }
-    }
-    gpu->redzones.count = kept;
+    if (!is_guarded(gpu, allocation) || gpu->driver.is_lost)
+        return;
+    gpu->redzones.count = 0;
+    queue_fetch(gpu, allocation);
+    if (batch_finish(&gpu->batch))
+        redzones_check(device);
 }
 
 void redzones_queue_fetch(struct device *device)
 {
-    for (size_t i = 0; i < device->gpu->redzones.count; i++)
-        queue_fetch(device->gpu, &device->gpu->redzones.items[i]);
+    struct gpu *gpu = device->gpu;
+    gpu->redzones.count = 0;
+    const struct allocation *allocation;
+    if (gpu->has_redzones)
+        TAILQ_FOREACH (allocation, &device->allocations.live, among_live)
+            queue_fetch(gpu, allocation);
 }
 
 void redzones_check(struct device *device)

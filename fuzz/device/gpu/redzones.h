@@ -10,8 +10,8 @@ void redzones_begin_run(struct device *device);
 // Guards all live allocations, and those that the run makes later.
 void redzones_raise(struct device *device);
 void redzones_add(struct device *device, const struct allocation *allocation);
-// Checks them first if asked to, and then no work may be using the allocation.
-void redzones_remove(struct device *device, const struct allocation *allocation, bool checks);
+// No work may be using the allocation.
+void redzones_check_now(struct device *device, const struct allocation *allocation);
 
 void redzones_queue_fetch(struct device *device);
 // Once that has arrived, reports a redzone that was written.

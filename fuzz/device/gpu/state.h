@@ -11,6 +11,7 @@ struct control_copy {
     bool settings_changed;
     uint32_t first_changed, last_changed; // the bounds that the device has yet to get are among these slots
 
+    size_t change_count; // of bounds, in this run
     volatile uint32_t *alarm;
 
     // Where the record, the comparisons and the edges come back to.
@@ -19,7 +20,6 @@ struct control_copy {
 };
 
 struct redzone {
-    const struct allocation *allocation;
     uint64_t watched;
     const uint8_t *fetched;
 };
@@ -31,7 +31,7 @@ struct gpu {
     struct control_copy control;
     struct instrumenter *instrumenter;
 
-    ARRAY(struct redzone) redzones;
+    ARRAY(struct redzone) redzones; // that are being fetched
     bool has_redzones;
 
     // Batches use the legacy stream, which a non-blocking stream neither waits for nor holds up.

@@ -43,7 +43,7 @@ void checkers_begin_run(struct checkers *checkers)
 static void forget_transfers(struct checkers *checkers, const struct object *object)
 {
     for (size_t i = checkers->transfers.count; i-- > 0;)
-        if (checkers->transfers.items[i].address >> SLOT_BITS == object->start >> SLOT_BITS)
+        if (global_object(checkers->executor, checkers->transfers.items[i].address) == object)
             checkers->transfers.items[i] = checkers->transfers.items[--checkers->transfers.count];
 }
 

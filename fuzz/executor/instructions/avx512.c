@@ -50,8 +50,8 @@ AVX512 INLINE bool locate(struct located *located, const struct warp *warp, cons
     const uint64_t address =
         lane_value(addresses, is_wide ? SHAPE_WIDE : SHAPE_NARROW, first_lane(lanes)) + bias;
     struct object *object;
-    if (address_is_in_slot(address) && step->space != PTX_SHARED)
-        object = &warp->executor->slots[slot_of(address)];
+    if (address_is_in_large_slot(address) && step->space != PTX_SHARED)
+        object = &warp->executor->slots[large_slot_of(address)];
     else if (cell_of(SHARED_REGION, address) < warp->launch->program->shared.count &&
              step->space != PTX_GLOBAL)
         object = &warp->block->shared.items[cell_of(SHARED_REGION, address)];

@@ -75,8 +75,8 @@ INLINE void access_begin(struct access *access, struct warp *warp, const struct 
 INLINE struct share access_find(struct access *access, uint64_t address)
 {
     const struct warp *warp = access->warp;
-    if (address_is_in_slot(address))
-        access->object = &warp->executor->slots[slot_of(address)];
+    if (address_is_in_large_slot(address))
+        access->object = &warp->executor->slots[large_slot_of(address)];
     else if (cell_of(SHARED_REGION, address) < warp->launch->program->shared.count)
         access->object = &warp->block->shared.items[cell_of(SHARED_REGION, address)];
     else

@@ -20,7 +20,7 @@ static void after_call(void)
         thread_count_give_turn();
 }
 
-const struct intercept_hooks launch_hooks = {before_launch, after_call, host_heap_find_extent};
+const struct intercept_hooks launch_hooks = {before_launch, after_call, .host_block = host_heap_find_extent};
 
 void lf_launch(const char *kernel_name, dim3 grid, dim3 block, size_t shared_bytes, void **args)
 {

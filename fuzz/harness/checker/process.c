@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "device/faults.h"
 #include "harness/checker/exports.h"
+#include "harness/checker/leaks.h"
 #include "harness/checker/own_code.h"
 #include "harness/checker/page_faults.h"
 #include "harness/checker/reporter.h"
@@ -22,6 +23,7 @@ static struct {
     struct device *prepared;
     pid_t starter;
     bool has_hidden_code, is_exiting;
+    struct error refusal; // of memory; empty if there was none
     ARRAY(struct runtime {
         char *path;
         cudaError_t (*get_version)(int *version);
@@ -29,13 +31,19 @@ static struct {
     runtimes;
 } process;
 
-// A program may well ask for more memory than there is, and go on without it.
+// A program may well ask for more memory than there is, and go on without it. But if it then fails, that may
+// be only because lanefuzz has less to give than its GPU would.
 static void excuse_lack_of_memory(struct device_report *report)
 {
-    if (!report->too_large)
-        return;
-    report_unchecked(report, "memory", "the program was refused memory: %s", report->error.message);
-    report->too_large = report->must_stop = false;
+    if (report->too_large) {
+        process.refusal = report->error;
+        report_unchecked(report, "memory", "the program was refused memory: %s", report->error.message);
+        report->too_large = report->must_stop = false;
+    } else if (*process.refusal.message && report->finding.kind != KIND_NONE) {
+        report->finding.kind = KIND_NONE;
+        report_stop(report, STOP_TOO_LARGE, "it failed after it had been refused memory: %s",
+                    process.refusal.message);
+    }
 }
 
 static void before_launch(void)
@@ -76,6 +84,7 @@ __attribute__((destructor)) static void finish_process(void)
     if (getpid() != process.starter)
         return;
     device_lock(process.device);
+    leaks_report(process.device);
     reporter_conclude(&process.device->report);
     device_unlock(process.device);
 }
@@ -120,7 +129,7 @@ static struct device *start_device(struct platform *platform, struct error *erro
 
 static void start(void)
 {
-    static const struct intercept_hooks hooks = {before_launch, after_call, NULL};
+    static const struct intercept_hooks hooks = {before_launch, after_call, .owns_device = true};
     static struct request request;
     struct platform platform = {0};
     struct error error;
@@ -133,6 +142,7 @@ static void start(void)
         &(struct device_settings){.conditions = request.input.conditions,
                                   .budget = request.budget,
                                   .full_checks = request.full_checks && platform.backend == BACKEND_CPU,
+                                  .keeps_stacks = request.full_checks,
                                   .has_unseen_code = process.has_hidden_code,
                                   .locate = own_code_locate},
         &hooks);

@@ -113,6 +113,7 @@ void reporter_conclude(struct device_report *report)
     reporter_take_warnings(report);
     verdict.outcome = report->finding.kind != KIND_NONE ? OUTCOME_FINDING
                       : report->unsupported             ? OUTCOME_UNSUPPORTED
+                      : report->too_large               ? OUTCOME_SLOW
                       : report->must_stop               ? OUTCOME_ERROR
                                                         : OUTCOME_PASS;
     verdict.finding = report->finding;

@@ -47,8 +47,11 @@ static void take_report(void *context, const struct process_report *taken)
         report->out_of_budget |= verdict->needs_full_budget && !report_is_decided(report);
         report_finding(report, &verdict->finding);
     } else if (verdict->outcome != OUTCOME_PASS) {
-        report_stop(report, verdict->outcome == OUTCOME_UNSUPPORTED ? STOP_UNSUPPORTED : STOP_FAILED, "%s",
-                    verdict->error.message);
+        report_stop(report,
+                    verdict->outcome == OUTCOME_UNSUPPORTED ? STOP_UNSUPPORTED
+                    : verdict->outcome == OUTCOME_SLOW      ? STOP_TOO_LARGE
+                                                            : STOP_FAILED,
+                    "%s", verdict->error.message);
     }
 }
 

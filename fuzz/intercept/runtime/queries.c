@@ -1,5 +1,6 @@
 // The runtime's calls about the device and about errors. The user's code sees exactly one device.
 #include "device/queries.h"
+#include "device/memory.h"
 #include "device/streams.h"
 #include "intercept/runtime/call.h"
 
@@ -53,8 +54,8 @@ cudaError_t WRAPPED(cudaSetDevice)(int number)
     return number == 0 ? cudaSuccess : call_end("cudaSetDevice", cudaErrorInvalidDevice);
 }
 
-// A real reset would take the harness's buffers with it.
-RUNTIME_CALL(cudaDeviceReset, (void), device_wait(device))
+// In a target, a real reset would take the harness's buffers with it.
+RUNTIME_CALL(cudaDeviceReset, (void), intercept_owns_device() ? device_free_all(device) : device_wait(device))
 
 HINT(cudaSetDeviceFlags)
 
