@@ -15,7 +15,8 @@ add_custom_command(OUTPUT wraps.txt DEPENDS lanefuzz_intercept VERBATIM
     COMMAND sh -c [["$0" --undefined-only "$1" | sed -n 's/.* __real_/--wrap=/p' >wraps.txt]]
             "${CMAKE_NM}" $<TARGET_FILE:lanefuzz_intercept>)
 file(GLOB checker_sources CONFIGURE_DEPENDS "${harness}/checker/*.c")
-add_library(lanefuzz_checker MODULE ${checker_sources} "${harness}/coverage/edge_lines.c" wraps.txt)
+add_library(lanefuzz_checker MODULE ${checker_sources} "${harness}/coverage/edge_lines.c"
+                                    "${harness}/coverage/program_feedback.c" wraps.txt)
 target_link_libraries(lanefuzz_checker PRIVATE -Wl,--whole-archive lanefuzz_intercept -Wl,--no-whole-archive
                                                lanefuzz_protocol CUDA::cudart)
 target_link_options(lanefuzz_checker PRIVATE "LINKER:@${PROJECT_BINARY_DIR}/wraps.txt" LINKER:--no-undefined)

@@ -192,6 +192,7 @@ static CUresult submit(struct device *device, struct launch launch)
     if (kernel->unchecked)
         report_unchecked(&device->report, kernel->short_name, "%s", kernel->unchecked);
     kernel->last_launch = launch.geometry;
+    kernel->launch_count++;
     report_launch(&device->report, kernel->short_name, &launch.geometry);
     launch.stream = stream_in_use(device, launch.stream);
     const CUresult status = device->calls->launch(device, &launch);

@@ -21,6 +21,7 @@ struct kernel {
     char short_name[128];
     const struct ptx_function *function; // NULL in closed code
     struct geometry last_launch;
+    uint64_t launch_count;
     uint32_t cluster[3]; // as its attributes have been set; else zeros
     bool allows_large_clusters;
 

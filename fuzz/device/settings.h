@@ -14,6 +14,7 @@ struct device_settings {
     uint64_t budget; // loop turns of one thread
     struct limits limits;
     bool full_checks;
+    bool warns_at_once;  // else at device_synchronize, with the likeliest to matter first
     bool keeps_stacks;   // of allocations and frees, so that reports can name their lines
     struct noise *noise; // perturbs the executor's rounding, unless it is NULL; borrowed for the run
     struct calculations *calculations; // the executor traces the run into it, unless it is NULL

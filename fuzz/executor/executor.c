@@ -103,6 +103,16 @@ void executor_begin_run(struct executor *executor, const struct executor_setting
     checkers_begin_run(executor->checkers);
 }
 
+const uint8_t *executor_written_bytes(struct executor *executor, uint32_t slot)
+{
+    return checkers_written_bytes(executor->checkers, slot_object(executor, slot));
+}
+
+void executor_set_poison(struct executor *executor, uint8_t poison)
+{
+    executor->settings.poison = poison;
+}
+
 void executor_set_slot(struct executor *executor, uint32_t slot, void *memory, uint64_t bytes)
 {
     struct object *object = slot_object(executor, slot);

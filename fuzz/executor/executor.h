@@ -34,6 +34,11 @@ void executor_set_slot(struct executor *executor, uint32_t slot, void *memory, u
 // The host's view of a range in a slot, a variable or the device heap; NULL unless one object holds it all.
 void *executor_resolve(const struct executor *executor, uint64_t address, uint64_t bytes);
 
+// With full checks: for each byte of the slot, 0xff if it has been written and else 0. NULL if all have been.
+const uint8_t *executor_written_bytes(struct executor *executor, uint32_t slot);
+// For the rest of the run.
+void executor_set_poison(struct executor *executor, uint8_t poison);
+
 // As cudaLimitMallocHeapSize: malloc in a kernel returns NULL rather than keep more than this alive.
 void executor_set_heap_limit(struct executor *executor, uint64_t bytes);
 

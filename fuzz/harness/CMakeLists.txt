@@ -12,7 +12,7 @@ lanefuzz_layer(harness
         verdict/attempt.c verdict/baseline.c verdict/blame.c verdict/executor_process.c verdict/no_reference.c
         verdict/poison.c verdict/precision.c verdict/results.c verdict/run.c verdict/windows.c
 
-        coverage/coverage.c coverage/edge_lines.c coverage/host_arithmetic.c coverage/host_trace.c
+        coverage/coverage.c coverage/edge_lines.c coverage/host_arithmetic.c coverage/host_trace.c coverage/program_feedback.c
         coverage/traced_run.c
 
         program/arguments.c program/server.c program/target.c

@@ -62,14 +62,15 @@ static void look_up(const char *address, struct place *place)
     free(output);
 }
 
-static const struct place *place_of(const char *address)
+static const struct place *place_of(const char *address, bool (*is_users)(const void *address))
 {
     for (size_t i = 0; i < known_addresses.count; i++)
         if (known_addresses.items[i].address == address)
             return &known_addresses.items[i].place;
     ARRAY_PUSH(known_addresses, (struct known_address){.address = address});
     struct place *place = &known_addresses.items[known_addresses.count - 1].place;
-    look_up(address, place);
+    if (is_users(address))
+        look_up(address, place);
     return place;
 }
 
@@ -79,9 +80,9 @@ void host_lines_find(const struct call_stack *stack, bool (*is_users)(const void
     static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; // a crash in here is located too
     pthread_mutex_lock(&lock);
     int i = 0;
-    while (i < stack->depth && !(is_users(stack->addresses[i]) && place_of(stack->addresses[i])->line))
+    while (i < stack->depth && !place_of(stack->addresses[i], is_users)->line)
         i++;
     if (i < stack->depth)
-        *place = *place_of(stack->addresses[i]);
+        *place = *place_of(stack->addresses[i], is_users);
     pthread_mutex_unlock(&lock);
 }

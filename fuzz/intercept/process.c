@@ -64,10 +64,10 @@ bool intercept_owns_device(void)
     return process.hooks && process.hooks->owns_device;
 }
 
-void intercept_before_launch(void)
+void intercept_before_launch(const struct kernel *kernel)
 {
     if (process.hooks)
-        process.hooks->before_launch();
+        process.hooks->before_launch(kernel);
 }
 
 void intercept_after_call(void)

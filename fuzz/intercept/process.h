@@ -19,5 +19,5 @@ void intercept_set_hooks(const struct intercept_hooks *hooks);
 // Counts the runs, so that a thread can tell what it remembers from an earlier one.
 unsigned intercept_run_number(void);
 bool intercept_owns_device(void);
-void intercept_before_launch(void);
+void intercept_before_launch(const struct kernel *kernel);
 void intercept_after_call(void);

@@ -34,6 +34,7 @@ static void destroy(struct device *device)
     executor_destroy(cpu->executor);
     host_races_destroy(cpu->host_races);
     free(cpu->operations.items);
+    free(cpu->warned.items);
     free(cpu->mipmaps.items);
     free(cpu);
 }
@@ -58,24 +59,14 @@ static void begin_run(struct device *device)
                                           .noise = run->noise,
                                           .calculations = run->calculations,
                                       });
-    cpu->warnings_reported = cpu->operations.count = 0;
+    cpu->warned.count = cpu->operations.count = 0;
     timelines_begin_run(device);
 }
 
 static void collect(struct device *device)
 {
-    struct cpu *cpu = device->cpu;
     work_finish_all(device);
-    size_t count;
-    const struct fault *warnings = executor_warnings(cpu->executor, &count);
-    if (count == cpu->warnings_reported)
-        return;
-    cpu->warnings_reported = count;
-    for (size_t i = 0; i < count; i++) {
-        struct finding warning;
-        operations_describe(device, &warnings[i], &warning);
-        report_warning(&device->report, &warning);
-    }
+    work_report_warnings(device);
 }
 
 static bool is_capturing(struct device *device, CUstream stream)

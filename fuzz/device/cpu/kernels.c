@@ -52,7 +52,7 @@ void cpu_remove_module(struct device *device, struct module *module)
             executor_unload(device->cpu->executor, module->units.items[i].ptx);
     for (size_t i = 0; i < module->parts.count; i++)
         slot_release(device, module->parts.items[i], ALLOCATION_FREED);
-    device->cpu->warnings_reported = 0;
+    device->cpu->warned.count = 0;
 }
 
 CUresult cpu_find_variable(struct device *device, struct module *module, struct variable *variable)

@@ -60,7 +60,11 @@ struct cpu {
     ARRAY(struct host_call) operations; // of a run with full checks, numbered from 1
     struct host_races *host_races;
     uint64_t call_count; // of those that issue work or wait for it
-    size_t warnings_reported;
+    ARRAY(struct warned {
+        enum fault_kind kind;
+        const struct ptx_instruction *instruction;
+    })
+    warned; // the executor's warnings that are in the report
     ARRAY(struct mipmap) mipmaps;
     unsigned architecture; // 90 for compute capability 9.0
     bool is_architecture_chosen;

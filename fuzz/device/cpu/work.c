@@ -17,6 +17,34 @@ bool work_begin(struct device *device, CUstream stream, const char *caller, stru
     return true;
 }
 
+static bool is_reported(const struct cpu *cpu, const struct fault *warning)
+{
+    for (size_t i = 0; i < cpu->warned.count; i++)
+        if (cpu->warned.items[i].kind == warning->kind &&
+            cpu->warned.items[i].instruction == warning->actor.instruction)
+            return true;
+    return false;
+}
+
+void work_report_warnings(struct device *device)
+{
+    struct cpu *cpu = device->cpu;
+    size_t count;
+    const struct fault *warnings = executor_warnings(cpu->executor, &count);
+    if (count == cpu->warned.count)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        if (warnings[i].actor.instruction && is_reported(cpu, &warnings[i]))
+            continue;
+        struct finding warning;
+        operations_describe(device, &warnings[i], &warning);
+        report_warning(&device->report, &warning);
+    }
+    cpu->warned.count = 0;
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(cpu->warned, (struct warned){warnings[i].kind, warnings[i].actor.instruction});
+}
+
 void work_end(struct device *device)
 {
     const struct fault *fault = executor_fault(device->cpu->executor);
@@ -25,6 +53,8 @@ void work_end(struct device *device)
         operations_describe(device, fault, &finding);
         report_fault(device, fault->kind, &finding);
     }
+    if (device->settings.warns_at_once)
+        work_report_warnings(device);
     host_races_watch(device);
 }
 

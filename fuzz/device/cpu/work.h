@@ -11,6 +11,8 @@ struct work {
 bool work_begin(struct device *device, CUstream stream, const char *caller, struct work *work);
 // The executor's fault, if any, becomes the run's finding.
 void work_end(struct device *device);
+// Passes on those of the executor's warnings that are new.
+void work_report_warnings(struct device *device);
 // The host waits for all of it.
 CUresult work_finish_all(struct device *device);
 

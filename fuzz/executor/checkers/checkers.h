@@ -16,6 +16,7 @@ void checkers_begin_run(struct checkers *checkers);
 
 // The object's memory is new: unwritten, and with no past.
 void checkers_fresh_object(struct checkers *checkers, struct object *object);
+const uint8_t *checkers_written_bytes(struct checkers *checkers, struct object *object);
 void checkers_unwritten(struct checkers *checkers, struct object *object, uint64_t offset, uint64_t bytes);
 
 void checkers_wait(struct checkers *checkers, uint32_t waiter, uint32_t signaller);

@@ -42,6 +42,7 @@ void checkers_begin_run(struct checkers *checkers)
 
 static void forget_transfers(struct checkers *checkers, const struct object *object)
 {
+    timelines_drop_finished(checkers);
     for (size_t i = checkers->transfers.count; i-- > 0;)
         if (global_object(checkers->executor, checkers->transfers.items[i].address) == object)
             checkers->transfers.items[i] = checkers->transfers.items[--checkers->transfers.count];
@@ -53,7 +54,8 @@ void checkers_fresh_object(struct checkers *checkers, struct object *object)
         shadow_trim(&object->shadow);
         object->shadow.history.period = 0;
         object->shadow.history.first_thread = checkers->next_thread;
-        forget_transfers(checkers, object);
+        if (!object->memory)
+            forget_transfers(checkers, object);
     }
     object->shadow.written.era = checkers->era;
     object->shadow.written.map_is_stale = true;

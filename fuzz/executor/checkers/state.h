@@ -75,7 +75,7 @@ struct checkers {
     uint32_t latest_ticks[EXECUTOR_TIMELINES];
     uint32_t timeline_count, tick;
     ARRAY(struct past_launch) launches;
-    size_t finished_launches; // the host has waited for so many of the first
+    size_t finished_launches; // the host has waited for so many, from the first
     ARRAY(struct transfer) transfers;
 
     // Of the work in progress.
@@ -172,6 +172,7 @@ struct block_order {
 
 // timelines.c
 void timelines_reset(struct checkers *checkers);
+void timelines_drop_finished(struct checkers *checkers);
 // Sets the horizon and the concurrent transfers.
 struct work timelines_begin_work(struct checkers *checkers, uint32_t timeline);
 bool timelines_follow(const struct checkers *checkers, struct work earlier);

@@ -40,32 +40,37 @@ bool timelines_follow(const struct checkers *checkers, struct work earlier)
     return earlier.tick <= checkers->clocks[checkers->timeline][earlier.timeline];
 }
 
-static bool host_follows(const struct checkers *checkers, struct work work)
+static bool is_finished(const struct checkers *checkers, struct work work)
 {
     return work.tick <= checkers->clocks[HOST_TIMELINE][work.timeline];
 }
 
-// All later work follows what the host has waited for, so that is not looked at again.
+// All later work follows what the host has waited for, so a long program need not be searched again and
+// again.
+void timelines_drop_finished(struct checkers *checkers)
+{
+    while (checkers->finished_launches < checkers->launches.count &&
+           is_finished(checkers, checkers->launches.items[checkers->finished_launches].work))
+        checkers->finished_launches++;
+    size_t left = 0;
+    for (size_t i = 0; i < checkers->transfers.count; i++)
+        if (!is_finished(checkers, checkers->transfers.items[i].work))
+            checkers->transfers.items[left++] = checkers->transfers.items[i];
+    checkers->transfers.count = left;
+}
+
 static void find_concurrent_work(struct checkers *checkers)
 {
-    const struct past_launch *launches = checkers->launches.items;
-    while (checkers->finished_launches < checkers->launches.count &&
-           host_follows(checkers, launches[checkers->finished_launches].work))
-        checkers->finished_launches++;
-    for (size_t i = checkers->finished_launches; i < checkers->launches.count; i++)
-        if (!timelines_follow(checkers, launches[i].work)) {
-            checkers->horizon = launches[i].first_thread;
-            break;
-        }
-    size_t kept = 0;
-    for (size_t i = 0; i < checkers->transfers.count; i++) {
-        const struct transfer transfer = checkers->transfers.items[i];
-        if (!host_follows(checkers, transfer.work))
-            checkers->transfers.items[kept++] = transfer;
-        if (!timelines_follow(checkers, transfer.work))
-            ARRAY_PUSH(checkers->concurrent_transfers, transfer);
-    }
-    checkers->transfers.count = kept;
+    timelines_drop_finished(checkers);
+    size_t first = checkers->finished_launches;
+    while (first < checkers->launches.count &&
+           timelines_follow(checkers, checkers->launches.items[first].work))
+        first++;
+    if (first < checkers->launches.count)
+        checkers->horizon = checkers->launches.items[first].first_thread;
+    for (size_t i = 0; i < checkers->transfers.count; i++)
+        if (!timelines_follow(checkers, checkers->transfers.items[i].work))
+            ARRAY_PUSH(checkers->concurrent_transfers, checkers->transfers.items[i]);
 }
 
 struct work timelines_begin_work(struct checkers *checkers, uint32_t timeline)
@@ -84,7 +89,7 @@ struct work timelines_begin_work(struct checkers *checkers, uint32_t timeline)
 static bool is_unfinished_on(const struct checkers *checkers, const struct past_launch *past,
                              uint32_t timeline)
 {
-    return past->work.timeline == timeline && !host_follows(checkers, past->work);
+    return past->work.timeline == timeline && !is_finished(checkers, past->work);
 }
 
 // A dependent launch overlaps the kernel right before it, and all that this has let it start without waiting

@@ -25,6 +25,11 @@ static uint8_t *map_of(const struct checkers *checkers, struct object *object)
     return written->map.memory;
 }
 
+const uint8_t *checkers_written_bytes(struct checkers *checkers, struct object *object)
+{
+    return is_tracked(checkers, object) ? map_of(checkers, object) : NULL;
+}
+
 void checkers_unwritten(struct checkers *checkers, struct object *object, uint64_t offset, uint64_t bytes)
 {
     memset(map_of(checkers, object) + offset, 0, bytes);

@@ -6,8 +6,9 @@
 #include "harness/sandbox/sandbox.h"
 #include "harness/sandbox/thread_count.h"
 
-static void before_launch(void)
+static void before_launch(const struct kernel *kernel)
 {
+    (void)kernel;
     watchdog_note_launch();
     sandbox_checkpoint(false);
     buffers_before_launch();
@@ -29,7 +30,7 @@ void lf_launch(const char *kernel_name, dim3 grid, dim3 block, size_t shared_byt
         current_stop(OUTCOME_ERROR, "lf_launch was given no kernel name");
     const struct geometry geometry = {
         {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, (uint32_t)MIN(shared_bytes, UINT32_MAX)};
-    before_launch();
+    before_launch(NULL);
     device_launch_by_name(intercept_device(), kernel_name, &geometry, args);
     current_leave_if_stopped();
 }

@@ -5,6 +5,7 @@
 #include "harness/checker/leaks.h"
 #include "harness/checker/own_code.h"
 #include "harness/checker/page_faults.h"
+#include "harness/checker/poison.h"
 #include "harness/checker/reporter.h"
 #include "intercept/foreign.h"
 #include "intercept/intercept.h"
@@ -46,8 +47,9 @@ static void excuse_lack_of_memory(struct device_report *report)
     }
 }
 
-static void before_launch(void)
+static void before_launch(const struct kernel *kernel)
 {
+    poison_before_launch(intercept_device(), kernel);
 }
 
 static void after_call(void)
@@ -56,6 +58,7 @@ static void after_call(void)
     device_lock(device);
     device->settings.has_unseen_code = process.has_hidden_code;
     device_notice_fault(device);
+    poison_after_call(device);
     excuse_lack_of_memory(&device->report);
     if (report_is_decided(&device->report))
         reporter_stop(&device->report);
@@ -142,6 +145,7 @@ static void start(void)
         &(struct device_settings){.conditions = request.input.conditions,
                                   .budget = request.budget,
                                   .full_checks = request.full_checks && platform.backend == BACKEND_CPU,
+                                  .warns_at_once = true,
                                   .keeps_stacks = request.full_checks,
                                   .has_unseen_code = process.has_hidden_code,
                                   .locate = own_code_locate},

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "harness/coverage/edge_lines.h"
-#include "protocol/program_feedback.h"
+#include "harness/coverage/program_feedback.h"
 #include "protocol/program_folder.h"
 #include "protocol/signals.h"
 

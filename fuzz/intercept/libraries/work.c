@@ -22,7 +22,7 @@ static int read_context(struct library *library, void *handle, struct library_co
 
 bool work_open(struct library_work *work, struct library *library, const char *name, void *handle)
 {
-    intercept_before_launch();
+    intercept_before_launch(NULL);
     device_lock(intercept_device());
     struct library_context context = {0};
     work->library = library;

@@ -185,7 +185,7 @@ RUNTIME_CALL(cudaGraphExecDestroy, (cudaGraphExec_t executable),
              device_destroy_executable(device, executable))
 
 STREAM_CALL(cudaGraphLaunch, _ptsz, (cudaGraphExec_t executable, cudaStream_t stream),
-            (intercept_before_launch(), device_launch_graph(device, call, executable, STREAM(stream))))
+            (intercept_before_launch(NULL), device_launch_graph(device, call, executable, STREAM(stream))))
 
 STREAM_CALL(cudaGraphUpload, _ptsz, (void), cudaSuccess)
 

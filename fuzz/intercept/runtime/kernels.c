@@ -69,7 +69,7 @@ static cuda_status submit(struct device *device, struct launch launch, bool coop
     launch.cooperative = cooperative;
     launch.caller = pending.caller;
     pending.caller = NULL;
-    intercept_before_launch();
+    intercept_before_launch(launch.kernel);
     if (!launch.kernel)
         return call_refuse(device, "cudaLaunchKernel", cudaErrorInvalidDeviceFunction);
     const CUresult status = device_launch(device, &launch);

@@ -1,4 +1,4 @@
-#include "protocol/program_feedback.h"
+#include "harness/coverage/program_feedback.h"
 
 #include "base/memory.h"
 #include "base/text.h"
