@@ -14,6 +14,10 @@ if(PROJECT_IS_TOP_LEVEL)
 else()
     add_compile_options($<$<CONFIG:>:-O2>) # a project without a build type still wants a fast fuzzer
 endif()
+# A run clears and copies dozens of small structures, and gcc's `rep stos` takes longer to start than libc to finish.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_compile_options(-mstringop-strategy=libcall)
+endif()
 if(LANEFUZZ_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)

@@ -16,7 +16,7 @@ void input_copy(struct input *to, const struct input *from)
 const struct value *input_find(const struct input *input, const char *name)
 {
     for (size_t i = 0; i < input->count; i++)
-        if (text_equal(input->values[i].name, name))
+        if (input->values[i].name[0] == name[0] && text_equal(input->values[i].name, name))
             return &input->values[i];
     return NULL;
 }

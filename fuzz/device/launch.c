@@ -205,13 +205,17 @@ static CUresult submit(struct device *device, struct launch launch)
     return CUDA_SUCCESS;
 }
 
-CUresult device_launch(struct device *device, const struct launch *launch)
+static CUresult capture_or_submit(struct device *device, const struct launch *launch)
 {
     // A graph may outlive a run that has its finding, so it must be whole.
     CUresult status;
-    if (LOCKED(device, capture_take(device, launch->stream,
-                                    &(struct node_work){NODE_KERNEL, .launch = *launch}, &status) ||
-                           report_skips_work(&device->report)))
+    if (capture_take(device, launch->stream, &(struct node_work){NODE_KERNEL, .launch = *launch}, &status) ||
+        report_skips_work(&device->report))
         return status;
-    return WITH_LOADED(launch->kernel, submit(device, *launch));
+    return load(device, launch->kernel) ? submit(device, *launch) : CUDA_ERROR_INVALID_IMAGE;
+}
+
+CUresult device_launch(struct device *device, const struct launch *launch)
+{
+    return LOCKED(device, capture_or_submit(device, launch));
 }

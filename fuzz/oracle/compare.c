@@ -168,6 +168,13 @@ static void look_at_part(void *context, size_t first, size_t end)
         look_at_block(look, first, MIN(end - first, SCALAR_BLOCK));
 }
 
+bool compare_is_identical(const struct comparison *comparison)
+{
+    enum { MOST_SCALARS = 1 << 20 };
+    return comparison->count < MOST_SCALARS &&
+           memcmp(comparison->got, comparison->want, comparison->count * comparison->scalar->bytes) == 0;
+}
+
 bool compare_passes(const struct comparison *comparison)
 {
     struct look look = {.comparison = comparison, .absolute = -1};

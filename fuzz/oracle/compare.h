@@ -44,6 +44,8 @@ double compare_root_mean_square(const struct comparison *comparison);
 // Of the wanted scalars that are written and finite.
 double compare_largest(const struct comparison *comparison);
 
+// Bit for bit. It gives up on a buffer that is worth several cores, as compare_passes does that sooner.
+bool compare_is_identical(const struct comparison *comparison);
 // Stops at the first miss.
 bool compare_passes(const struct comparison *comparison);
 // How far each scalar that misses is off, with INFINITY where that has no measure, and 0 for each that

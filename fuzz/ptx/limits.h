@@ -35,9 +35,9 @@ static inline bool required_cluster_of(const struct ptx_function *kernel, uint32
 {
     static const char directive[] = ".reqnctapercluster";
     const char *text = kernel->other_directives ? strstr(kernel->other_directives, directive) : NULL;
-    char *rest = text ? (char *)text + strlen(directive) : "";
+    char *rest = text ? (char *)text + strlen(directive) : NULL;
     for (int axis = 0; axis < 3; axis++) {
-        const uint32_t extent = (uint32_t)strtoul(rest + strspn(rest, " ,"), &rest, 0);
+        const uint32_t extent = rest ? (uint32_t)strtoul(rest + strspn(rest, " ,"), &rest, 0) : 1;
         cluster[axis] = MAX(extent, 1);
     }
     return text;

@@ -37,6 +37,7 @@ extern struct current_run {
     bool is_large;           // it has a lazy buffer
     atomic_bool has_checked; // an lf_check has held
     size_t uploads;
+    unsigned asked;    // items that the conditions have
     unsigned withheld; // items that were left out, as they had not been accepted by then
     bool has_asked_for_stream, is_on_side_stream;
 } current;

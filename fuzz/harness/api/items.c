@@ -49,7 +49,7 @@ static bool is_meant(enum item item, const struct buffer *buffer)
 void items_choose(struct buffer *buffer)
 {
     buffer->suiting = buffer->bytes ? items_suiting(buffer->role, buffer->scalar) : 0;
-    for (enum item item = 0; item < ITEM_COUNT; item++)
+    for (enum item item = 0; current.asked >> item; item++)
         if (buffer->suiting & ITEM_BIT(item) && items_give(item) && is_meant(item, buffer))
             buffer->items |= ITEM_BIT(item);
     if (buffer->items & ITEM_BIT(ITEM_OFFSET_VIEWS))
@@ -73,7 +73,8 @@ void items_record(void)
 {
     struct verdict *verdict = current.verdict;
     struct conditions *drawn = &verdict->drawn.conditions;
-    memset(drawn->items, 0, sizeof drawn->items);
+    if (current.asked)
+        memset(drawn->items, 0, sizeof drawn->items);
     drawn->if_accepted = false;
     drawn->items[ITEM_SIDE_STREAM].amount = current.is_on_side_stream;
     verdict->accepted = current.plan.accepted;

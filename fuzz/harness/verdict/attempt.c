@@ -2,6 +2,7 @@
 
 #include "base/lazy.h"
 #include "base/text.h"
+#include "case/items.h"
 #include "harness/api/buffers.h"
 #include "harness/api/items.h"
 #include "harness/api/launch.h"
@@ -82,6 +83,9 @@ static void compare_buffers(struct attempt *attempt, struct verdict *verdict)
     attempt->was_compared = verdict->outcome == OUTCOME_PASS;
     for (size_t i = 0; i < count && (attempt->was_compared || attempt->comparisons[i].is_input); i++) {
         const struct comparison *comparison = &attempt->comparisons[i];
+        if (compare_is_identical(comparison))
+            continue;
+        attempt->has_differences = true;
         if (compare_passes(comparison))
             continue;
         verdict->outcome = OUTCOME_FINDING;
@@ -140,6 +144,7 @@ static const struct ending *run_once(const struct plan *plan, struct attempt *at
     current.has_no_reference = current.has_checked = current.is_large = false;
     current.has_asked_for_stream = current.is_on_side_stream = false;
     current.uploads = current.withheld = 0;
+    current.asked = items_in_use(&plan->request->input.conditions);
     attempt->noise =
         (struct noise){.seed = plan->perturbation.seed, .least_digits = plan->perturbation.digits};
     start_verdict(plan, verdict);
@@ -194,7 +199,7 @@ void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdic
         ending = run_once(&aligned, attempt, verdict);
     }
     const struct device_report *report = device_report(intercept_device());
-    attempt->was_compared = attempt->out_of_budget = false;
+    attempt->was_compared = attempt->has_differences = attempt->out_of_budget = false;
     attempt->count = 0;
     conclude(ending, report, attempt, verdict);
     for (size_t i = 0; i < report->warning_count; i++)

@@ -253,7 +253,8 @@ static bool needs_reruns(const struct baseline *baseline, bool in_campaign, cons
         if (verdict->warnings[i].kind == KIND_UNINITIALIZED)
             return true;
     return baseline->first.has_no_reference ||
-           ((in_campaign ? has_time_to_measure() : baseline_is_on_executor(baseline)) &&
+           (baseline->first.has_differences &&
+            (in_campaign ? has_time_to_measure() : baseline_is_on_executor(baseline)) &&
             precision_is_in_question(&baseline->first));
 }
 
