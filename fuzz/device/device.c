@@ -13,8 +13,8 @@ struct device *device_create(enum backend backend)
     struct device *device = memory_allocate(1, sizeof *device);
     device->backend = backend;
     device->calls = backend == BACKEND_CPU ? &cpu_backend : &gpu_backend;
-    device->mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     allocations_create(&device->allocations);
+    lock_create(&device->lock);
     modules_create(&device->modules);
     device->calls->create(device);
     return device;
@@ -47,7 +47,7 @@ void device_destroy(struct device *device)
     device_unlock(device);
     allocations_release(&device->allocations);
     modules_release(&device->modules);
-    pthread_mutex_destroy(&device->mutex);
+    lock_destroy(&device->lock);
     free(device);
 }
 
@@ -56,9 +56,10 @@ enum backend device_backend(const struct device *device)
     return device->backend;
 }
 
+// A caller may take the lock back between the first two looks.
 bool device_is_busy(const struct device *device)
 {
-    return device->caller_count > 0;
+    return lock_is_in_use(&device->lock) || device->unlocked_callers > 0 || lock_is_in_use(&device->lock);
 }
 
 struct module *device_load_module(struct device *device, const void *image, const void *const *parts,

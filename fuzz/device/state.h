@@ -1,6 +1,7 @@
 // The inside of a device, and the lock that lets several host threads use it.
 #pragma once
 
+#include "base/lock.h"
 #include "device/backend.h"
 #include "device/graphs/state.h"
 #include "device/report.h"
@@ -15,8 +16,8 @@ struct device {
     struct gpu *gpu;
     bool is_started;
 
-    pthread_mutex_t mutex; // recursive
-    atomic_int caller_count;
+    struct lock lock;
+    atomic_int unlocked_callers; // who are inside a call, and wait without the lock
 
     struct device_settings settings;
     struct device_report report;
@@ -28,8 +29,7 @@ struct device {
 
 static inline void device_lock(struct device *device)
 {
-    device->caller_count++;
-    pthread_mutex_lock(&device->mutex);
+    lock_take(&device->lock);
     if (device->is_started && device->calls->attach_thread)
         device->calls->attach_thread(device);
     if (device->graphs.take_back)
@@ -38,8 +38,7 @@ static inline void device_lock(struct device *device)
 
 static inline void device_unlock(struct device *device)
 {
-    pthread_mutex_unlock(&device->mutex);
-    device->caller_count--;
+    lock_release(&device->lock);
 }
 
 #define LOCKED(device, work)          \
@@ -51,12 +50,14 @@ static inline void device_unlock(struct device *device)
     })
 
 // For a wait: the work that it waits for may need another host thread to go on.
-#define UNLOCKED(device, wait)                  \
-    __extension__({                             \
-        pthread_mutex_unlock(&(device)->mutex); \
-        __auto_type unlocked_ = (wait);         \
-        pthread_mutex_lock(&(device)->mutex);   \
-        unlocked_;                              \
+#define UNLOCKED(device, wait)          \
+    __extension__({                     \
+        (device)->unlocked_callers++;   \
+        lock_release(&(device)->lock);  \
+        __auto_type unlocked_ = (wait); \
+        lock_take(&(device)->lock);     \
+        (device)->unlocked_callers--;   \
+        unlocked_;                      \
     })
 
 // The byte that fresh memory holds in this run.
