@@ -50,7 +50,7 @@ section_rates() {
     ! has_gpu || gpu_rates
     empty=$(plain_afl_rate afl-empty)
     rate_row "Empty plain AFL++ harness" "$empty"
-    empty_target=$(rate sized-window-fixed empty cpu)
+    empty_target=$(rate sized-window-fixed empty cpu 2>/dev/null) # its campaign rightly says that it checked nothing
     rate_row "Empty lanefuzz target" "$empty_target"
     fixed=$(rate sized-window-fixed up_to_2048 cpu)
     rate_row "Executor, lanefuzz, one job" "$fixed" "$empty" "the empty AFL++ harness" "$empty_target" \
