@@ -49,6 +49,13 @@ static void add_unit(struct module *module, struct module_unit unit, struct feed
     }
 }
 
+// libcudadevrt, which -rdc links in. Each back end stands in for its functions, so their code must stay
+// unread.
+static bool is_device_runtime(const char *ptx)
+{
+    return strstr(ptx, "__cuda_syscall_cnp") != NULL;
+}
+
 // A file that cannot be read stops only the launches of its own kernels.
 static struct module_unit read_fatbin(const void *fatbin, const struct modules *modules)
 {
@@ -57,6 +64,8 @@ static struct module_unit read_fatbin(const void *fatbin, const struct modules *
     char *text = fatbin_ptx(fatbin, modules->last_architecture);
     if (!text)
         unit.why_closed = text_format("its file has no PTX for this device; compile it with -arch=sm_XX");
+    else if (is_device_runtime(text))
+        unit.why_closed = text_format("it is in no PTX of the target's own");
     else if (!(unit.ptx = ptx_parse_readable(text, strlen(text), &error)))
         unit.why_closed = text_format("its file's PTX cannot be read: %s", error.message);
     free(text);

@@ -21,7 +21,7 @@ replay() {
 replay 0 correct
 says '<text\| 1\.50\|-7 \|10000000000\|z\|%>'
 [[ $BACKEND == cpu ]] || exit 0
-says 'warning: race: .*"sizes".* stores the same value'
+says 'warning: race: .*"sizes".* leaves the value as it is'
 
 # A GPU has no room for the workers of all these targets at once.
 "$LANEFUZZ" replay "$target" --backend cpu --jobs 1 correct/*-0.case >/dev/null 2>&1 &
