@@ -29,6 +29,8 @@ static const struct argp_option check_option_list[] = {
     {"backend", KEY_BACKEND, "WHICH", 0, "auto (the default: the GPU if there is one), gpu or cpu", 0},
     {"arch", KEY_ARCH, "SM", 0, "The GPU that the executor answers as, such as sm_86 (default: as built)", 0},
     {"budget", KEY_BUDGET, "TURNS", 0, "Loop turns of one thread before it counts as hanging", 0},
+    {"memory", KEY_MEMORY, "SIZE", 0, "The most memory for runs, as in 512M or 8G (default: what there is)",
+     0},
     {"warnings-as-errors", KEY_WARNINGS_AS_ERRORS, NULL, 0, "Exit with 1 after a warning too", 0},
     {0},
 };
@@ -37,8 +39,6 @@ static const struct argp_option run_option_list[] = {
     {"target", KEY_TARGET, "NAME", 0, "Which LF_TARGET to run, if there are several", 0},
     {"accept", KEY_ACCEPT, "ITEMS", 0,
      "Also search with these, as by lf_accept: special-values, large-values, offset-views, side-stream", 0},
-    {"memory", KEY_MEMORY, "SIZE", 0, "The most memory for runs, as in 512M or 8G (default: what there is)",
-     0},
     {"mismatch-if", KEY_MISMATCH_IF, "TEXT", 0, "A whole program that prints this has given a wrong result",
      0},
     {"exit-discards", KEY_EXIT_DISCARDS, NULL, 0, "A launcher that exits or asserts has rejected its input",

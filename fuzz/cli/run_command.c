@@ -63,6 +63,7 @@ static bool check_program(struct run *run, struct arena *arena, const char *fold
 {
     const struct verifier_settings *settings = &run->options.verifier;
     run->request.full_checks = true;
+    run->request.limits = settings->limits;
     run->request.budget = settings->budget ? settings->budget : MOST_BUDGET;
     if (!program_write_request(folder, &run->request, error) ||
         !run_program(run,

@@ -115,6 +115,9 @@ static bool is_chosen(enum backend *backend)
 static struct device *start_on(enum backend backend, struct platform *platform, struct error *error)
 {
     struct device *device = process.prepared ? process.prepared : device_create(backend);
+    // The executor answers as the GPU that the kernels were built for, so it has to know them from the start.
+    if (backend == BACKEND_CPU)
+        registration_load(device, &(struct error){0});
     if (device_start(device, platform, error))
         return device;
     device_destroy(device);
@@ -146,6 +149,7 @@ static void start(void)
                                   .budget = request.budget,
                                   .full_checks = request.full_checks && platform.backend == BACKEND_CPU,
                                   .warns_at_once = true,
+                                  .limits = request.limits,
                                   .keeps_stacks = request.full_checks,
                                   .has_unseen_code = process.has_hidden_code,
                                   .locate = own_code_locate},

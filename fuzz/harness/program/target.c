@@ -63,6 +63,7 @@ static bool execute(struct device *device, const char *const *arguments, struct 
     static struct request request = {.want_coverage = true};
     request.input.conditions = device->settings.conditions;
     request.budget = device->settings.budget;
+    request.limits = device->settings.limits;
     request.full_checks = device->settings.full_checks;
     if ((!server->process && !server_start(server, &program.command, device->backend, &request, &error)) ||
         !server_run(server, arguments, &request, program.command.mismatch_text, execution, &error))
