@@ -41,6 +41,9 @@ CUresult gpu_allocate(struct device *device, const struct allocation *allocation
     else if (batch_finish(&gpu->batch))
         memset(allocation->host, device_poison(device), allocation->bytes);
     control_set_bounds(device, allocation->slot, allocation->bytes);
+    // Raising them guards only what is live, which this allocation is not yet.
+    if (device->settings.has_unseen_code)
+        redzones_raise(device);
     redzones_add(device, allocation);
     order_after_batch(device);
     return CUDA_SUCCESS;
