@@ -14,6 +14,8 @@
 #define HALF ".f16{,x2}"
 #define BFLOAT ".bf16{,x2}"
 #define ORDER ".{eq,ne,lt,le,gt,ge}"
+#define SIGNED_VIDEO ".s32.{s,u}32.s32"
+#define VIDEO "{" SIGNED_VIDEO ",.u32.{s,u}32.u32}"
 #define RELATION ".{eq,ne,lt,le,gt,ge,equ,neu,ltu,leu,gtu,geu,num,nan}"
 
 #define UNARY "@ >t, <t;"
@@ -69,6 +71,21 @@ const struct family families[] = {
     EXACT("{{popc,clz}.b{32,64},bfind{,.shiftamt}" WORD "}", "@ >u, <t;"),
     EXACT("fns.b32", "and.b32 %scratch, <i, 31; @ >t, <t, %scratch, <o;"),
     EXACT("prmt.b32{,.f4e,.b4e,.rc8,.ecl,.ecr,.rc16}", TERNARY),
+
+    // Video
+    EXACT("{{vmin,vmax}" VIDEO SAT ",{vadd,vsub,vabsdiff}{" VIDEO "," SIGNED_VIDEO ".sat}}", "@ >u, <u, <u;"),
+    EXACT("{vadd,vsub,vabsdiff,vmax}{" VIDEO "{.add,.sat.{add,min,max}}," SIGNED_VIDEO ".{min,max}}",
+          "@ >u, <u.b3, <u.h1, <u;"),
+    EXACT("{vadd,vsub,vmin}" VIDEO, "@ >u.b1, <u.h0, <u.b2, <u;"),
+    EXACT("{vshl,vshr}.{s,u}32.{s,u}32.u32" SAT ".{clamp,wrap}", "@ >u, <u, <n;"),
+    EXACT("vmad{" VIDEO "{,.po}," SIGNED_VIDEO "{,.po}{.sat," SAT ".{shr7,shr15}}}", "@ >u, <u.h1, <u, <u;"),
+    EXACT("vmad" VIDEO SAT, "@ >u, -<u.b0, <u.h0, <u;"),
+    EXACT("vmad{" VIDEO ",.s32.s32.s32.sat}", "@ >u, <u, <u, -<u;"),
+    EXACT("vset.{s32.s32,u32.s32}" ORDER, "@ >u, <u.b1, <u.b0;"),
+    EXACT("{vadd,vsub,vavrg,vabsdiff,vmin,vmax}{2,4}" VIDEO "{,.sat,.add}", "@ >u, <u, <u, <u;"),
+    EXACT("{vsub2" VIDEO ".sat,vset2.s32.u32.lt}", "@ >u.h0, <u.h21, <u.h03, <u;"),
+    EXACT("{vadd4" VIDEO ".add,vset4.u32.s32.ge}", "@ >u.b320, <u.b0527, <u.b6611, <u;"),
+    EXACT("vset{2,4}.{s32.s32,u32.u32}" ORDER "{,.add}", "@ >u, <u, <u, <u;"),
 
     // Comparisons
     EXACT("setp{" ORDER INTEGER ",.{lo,ls,hi,hs}.u{16,32,64},.{eq,ne}" BITS "}", "@ >p, <t, <t;"),

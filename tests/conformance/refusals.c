@@ -41,6 +41,15 @@ TEST(unknown_and_contrary_modifiers_are_refused)
     assert_false(decodes("atom.global.min.f32 r, [w], r"));
 }
 
+TEST(video_forms_that_hardware_computes_otherwise_are_refused)
+{
+    assert_true(decodes("vadd.s32.s32.s32.sat r, r, r"));
+    assert_false(decodes("vadd.u32.u32.u32.sat r, r, r"));
+    assert_false(decodes("vsub.u32.u32.u32.min r, r.b3, r.h1, r"));
+    assert_false(decodes("vsub.s32.s32.s32 r.h1, r, r, r"));
+    assert_false(decodes("vmad.u32.u32.u32.shr7 r, r.h1, r, r"));
+}
+
 TEST(other_operands_are_refused)
 {
     assert_false(decodes("max.f16x2 r, r, r, r"));
@@ -54,6 +63,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(modifiers_may_come_in_any_order),
         cmocka_unit_test(unknown_and_contrary_modifiers_are_refused),
+        cmocka_unit_test(video_forms_that_hardware_computes_otherwise_are_refused),
         cmocka_unit_test(other_operands_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,7 +9,7 @@ __global__ void video_forms(unsigned a, unsigned b, unsigned c, int *out)
     FORM("vavrg2.s32.s32.s32 %0, %1, %2, %3");
     FORM("vset4.s32.s32.lt %0, %1, %2, %3");
     FORM("vadd.s32.s32.u32 %0, %1.b3, %2.h0");
-    FORM("vmax.u32.u32.u32.sat %0.b1, %1.h1, %2.b0, %3");
+    FORM("vmax.u32.u32.u32 %0.b1, %1.h1, %2.b0, %3");
     FORM("vsub.s32.u32.u32.min %0, %1.b0, %2.b1, %3");
     FORM("vshr.s32.s32.u32.wrap %0, %1, %2.b0");
     FORM("vmad.s32.s32.u32 %0, %1.b3, -%2.b0, %3");
@@ -25,7 +25,7 @@ LF_TARGET(video)
                                         0xb840f003,
                                         0x00000001,
                                         0x8004 - 16,
-                                        0x0000ff00,
+                                        0x00007f00,
                                         (unsigned)(2 - 0x80),
                                         0xff07f600,
                                         16 * 4 + 0x1000,

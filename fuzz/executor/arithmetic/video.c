@@ -32,6 +32,8 @@ static const struct {
     [PTX_OP_VMAD] = {MULTIPLY, 1},
 };
 
+enum { WORD_SIZE = 2 };
+
 // Which parts of the pair (b, a) a source takes, or which of its own the result replaces.
 struct parts {
     uint16_t indices : 12; // an octal digit for each element; for the result, a set
@@ -161,6 +163,27 @@ static uint8_t relations_of(const struct ptx_instruction *instruction)
     return 0;
 }
 
+static bool is_unsigned_word(struct parts parts)
+{
+    return parts.size == WORD_SIZE && !parts.is_signed;
+}
+
+// ptxas builds the scalar forms from other instructions, and for these an H200's results are not the
+// manual's.
+static bool departs_from_manual(union video video, bool is_scaled)
+{
+    if (video.primary == MULTIPLY)
+        return (video.saturates || is_scaled) &&
+               (is_unsigned_word(video.sources[0]) || is_unsigned_word(video.sources[1]));
+    if (video.result.size != WORD_SIZE)
+        return video.saturates || video.result.size != 0;
+    if (video.result.is_signed ||
+        (video.primary != ADD && video.primary != SUBTRACT && video.primary != DISTANCE))
+        return false;
+    return video.saturates ? video.sources[0].size == WORD_SIZE || video.sources[1].size == WORD_SIZE
+                           : video.secondary == MINIMUM || video.secondary == MAXIMUM;
+}
+
 bool video_decode(const struct ptx_instruction *instruction, struct operation *operation)
 {
     const enum primary primary = OPCODES[instruction->opcode].primary;
@@ -198,5 +221,5 @@ bool video_decode(const struct ptx_instruction *instruction, struct operation *o
                                                                             : 0,
                                     .relations = relations_of(instruction),
                                     .modifiers = video.bits};
-    return true;
+    return video.elements > 1 || !departs_from_manual(video, operation->bits);
 }
