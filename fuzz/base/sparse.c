@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-void *sparse_make(struct sparse *array, uint32_t index, size_t item_bytes)
+void *sparse_add_chunk(struct sparse *array, uint32_t index, size_t item_bytes)
 {
     const size_t number = index / SPARSE_CHUNK_ITEMS;
     if (number >= array->chunk_count) {
@@ -14,8 +14,7 @@ void *sparse_make(struct sparse *array, uint32_t index, size_t item_bytes)
         free((void *)array->chunks);
         *array = (struct sparse){chunks, 2 * number + 1};
     }
-    if (!array->chunks[number])
-        array->chunks[number] = memory_allocate(SPARSE_CHUNK_ITEMS, item_bytes);
+    array->chunks[number] = memory_allocate(SPARSE_CHUNK_ITEMS, item_bytes);
     return array->chunks[number] + index % SPARSE_CHUNK_ITEMS * item_bytes;
 }
 

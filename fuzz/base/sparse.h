@@ -20,7 +20,16 @@ static inline void *sparse_find(const struct sparse *array, uint32_t index, size
     return chunk ? chunk + index % SPARSE_CHUNK_ITEMS * item_bytes : NULL;
 }
 
-__attribute__((returns_nonnull)) void *sparse_make(struct sparse *array, uint32_t index, size_t item_bytes);
+// For sparse_make, where sparse_find gives NULL.
+__attribute__((returns_nonnull)) void *sparse_add_chunk(struct sparse *array, uint32_t index,
+                                                        size_t item_bytes);
+
+static inline void *sparse_make(struct sparse *array, uint32_t index, size_t item_bytes)
+{
+    void *item = sparse_find(array, index, item_bytes);
+    return item ? item : sparse_add_chunk(array, index, item_bytes);
+}
+
 // Calls `release` for each item that sparse_find would give, unless it is NULL, and leaves the array empty.
 void sparse_release(struct sparse *array, size_t item_bytes, void (*release)(void *context, void *item),
                     void *context);
