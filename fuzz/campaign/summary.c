@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "campaign/queue.h"
+#include "ptx/module.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -153,7 +154,12 @@ const struct source_line *summary_lines(struct summary *summary, size_t *count)
     json_t *files = summary->lines_path ? json_load_file(summary->lines_path, 0, NULL) : NULL, *pairs;
     const char *name;
     size_t total = 0;
-    json_object_foreach(files, name, pairs) total += json_array_size(pairs);
+    json_object_foreach(files, name, pairs)
+    {
+        if (ptx_is_toolkit_header(name))
+            json_array_clear(pairs);
+        total += json_array_size(pairs);
+    }
     struct source_line *lines = arena_allocate(&summary->arena, total, sizeof *lines), *line = lines;
     json_object_foreach(files, name, pairs)
     {

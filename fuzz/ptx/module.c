@@ -182,7 +182,7 @@ uint64_t ptx_static_shared_bytes(const struct ptx_function *kernel)
 
 // nvcc reaches its headers through its own folder, though it names some by their real paths. Distributions
 // put them among the system's.
-static bool is_toolkit_header(const char *file)
+bool ptx_is_toolkit_header(const char *file)
 {
     static const char *const folders[] = {
         "/bin/../",         "-linux/include/",    "/include/cccl/",   "/include/cub/",
@@ -197,7 +197,7 @@ static bool is_toolkit_header(const char *file)
 // The intrinsics are in headers such as sm_32_intrinsics.hpp and device_atomic_functions.hpp.
 bool ptx_is_library_code(const struct ptx_instruction *instruction)
 {
-    for (const struct ptx_location *at = instruction->location; at && is_toolkit_header(at->file);
+    for (const struct ptx_location *at = instruction->location; at && ptx_is_toolkit_header(at->file);
          at = at->inlined_at)
         if (!text_starts_with(basename(at->file), "sm_") && !text_starts_with(basename(at->file), "device_"))
             return true;
@@ -207,7 +207,7 @@ bool ptx_is_library_code(const struct ptx_instruction *instruction)
 const struct ptx_location *ptx_own_location(const struct ptx_instruction *instruction)
 {
     const struct ptx_location *own = instruction->location;
-    while (own && is_toolkit_header(own->file))
+    while (own && ptx_is_toolkit_header(own->file))
         own = own->inlined_at;
     return own;
 }

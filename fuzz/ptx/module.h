@@ -152,6 +152,7 @@ struct ptx_module *ptx_parse_readable(const char *text, size_t length, struct er
 void ptx_module_destroy(struct ptx_module *module);
 
 bool ptx_has(const struct ptx_instruction *instruction, const char *modifier);
+bool ptx_is_toolkit_header(const char *file);
 // The innermost of its lines that lies outside the toolkit's headers; NULL if there is none.
 const struct ptx_location *ptx_own_location(const struct ptx_instruction *instruction);
 // Whether it comes from one of the toolkit's libraries, such as CUB, and is no mere intrinsic.

@@ -53,15 +53,13 @@ static void write_listing(FILE *page, const struct summary *summary, const char 
     fputs("</pre>\n", page);
 }
 
-// The toolkit's own headers start folded.
 static void write_file(FILE *page, const struct summary *summary, const struct source_line *lines,
                        size_t count)
 {
     size_t missed = 0;
     for (size_t i = 0; i < count; i++)
         missed += !lines[i].reached;
-    const bool is_toolkit = strstr(lines->file, "/targets/") && strstr(lines->file, "-linux/include/");
-    fprintf(page, "<details%s><summary>", is_toolkit ? "" : " open");
+    fputs("<details open><summary>", page);
     print_markup(page, "%s: %zu of %zu line%s never reached", lines->file, missed, count, text_plural(count));
     fputs("</summary>\n", page);
     char *text = source_read(lines->file);
