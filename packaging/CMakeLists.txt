@@ -19,7 +19,8 @@ install(FILES "${private_folder}/runtime.o" ../fuzz/cli/build/glue.h DESTINATION
 install(PROGRAMS "${private_folder}/program-target" DESTINATION lib/lanefuzz)
 install(FILES ../fuzz/include/lanefuzz.h DESTINATION include)
 install(EXPORT lanefuzz NAMESPACE lanefuzz:: FILE Program.cmake DESTINATION lib/cmake/lanefuzz)
-install(FILES lanefuzzConfig.cmake ../cmake/AddTarget.cmake "${CMAKE_CURRENT_BINARY_DIR}/lanefuzzConfigVersion.cmake"
+install(FILES lanefuzzConfig.cmake ../cmake/AddTarget.cmake ../cmake/RecordLink.cmake
+              "${CMAKE_CURRENT_BINARY_DIR}/lanefuzzConfigVersion.cmake"
         DESTINATION lib/cmake/lanefuzz)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/lanefuzz.1" DESTINATION share/man/man1)
 install(FILES completion.bash RENAME lanefuzz DESTINATION share/bash-completion/completions)

@@ -1,8 +1,11 @@
 add_executable(lanefuzz
+    build/binaries.c
     build/build.c
     build/flags.c
+    build/libraries.c
     build/link.c
     build/objects.c
+    build/plan.c
     build/provenance.c
     build/toolchain.c
     build/words.c

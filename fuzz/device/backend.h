@@ -99,8 +99,9 @@ struct backend_calls {
     CUresult (*end_closed_capture)(struct device *device, CUstream stream, CUgraphExec *executable);
     CUresult (*launch_closed_graph)(struct device *device, CUgraphExec executable, CUstream stream);
     void (*destroy_closed_graph)(struct device *device, CUgraphExec executable);
-    // Of a loaded kernel that has no PTX; 0 behind its last parameter.
-    size_t (*closed_parameter_bytes)(struct device *device, const struct kernel *kernel, size_t index);
+    // Of a loaded kernel that has no PTX. False behind its last parameter.
+    bool (*find_closed_parameter)(struct device *device, const struct kernel *kernel, size_t index,
+                                  size_t *offset, size_t *bytes);
 
     // Carries out a library's call, whose operands have been checked. NULL where the library itself runs.
     bool (*stand_in)(struct device *device, const struct library_call *call);

@@ -122,8 +122,10 @@ static CUresult free_async(struct device *device, const char *call, void *pointe
         return status;
     if (device->calls->is_capturing(device, stream))
         return device->calls->free_unguarded(device, pointer, stream);
-    if (is_unguarded(device, pointer))
-        return free_now(device, call, pointer, false);
+    if (is_unguarded(device, pointer)) // a pool's host memory can be freed only on a stream
+        return device->calls->unguarded_kind(device, pointer) == MEMORY_PINNED
+                   ? device->calls->free_unguarded(device, pointer, stream ? stream : CU_STREAM_LEGACY)
+                   : free_now(device, call, pointer, false);
     const struct allocation *allocation = allocation_to_free(device, call, pointer);
     if (!allocation)
         return CUDA_ERROR_INVALID_VALUE;

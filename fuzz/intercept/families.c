@@ -46,11 +46,18 @@ bool family_has_library(const char *name, bool is_whole_name)
 enum own_handles family_own_handles(const char *function)
 {
     static const char *const patterns[] = {
-        [HANDLES_OF_GRAPHS] = "cu?(da)@(Graph[A-Z]*|Device*GraphMem*|*Captur*|UserObject*)",
+        [HANDLES_OF_GRAPHS] = "cu?(da)@(Graph[A-Z]*|Device*GraphMem*|*Captur*|UserObject*|dnn*CudaGraph)",
         [HANDLES_OF_POOLS] = "cu?(da)*Pool*",
     };
     enum own_handles handles = 0;
     while (handles < HANDLES_NONE && fnmatch(patterns[handles], function, FNM_EXTMATCH) != 0)
         handles++;
     return handles;
+}
+
+bool family_feeds_graphs(const char *function)
+{
+    return fnmatch("cu?(da)@(?(Library)GetKernel|?(Module|Kernel)GetFunction|GetFuncBySymbol|"
+                   "ImportExternalSemaphore)",
+                   function, FNM_EXTMATCH) == 0;
 }

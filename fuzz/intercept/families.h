@@ -19,3 +19,5 @@ enum own_handles { HANDLES_OF_GRAPHS, HANDLES_OF_POOLS, HANDLES_NONE };
 
 // Which of them the function takes or gives.
 enum own_handles family_own_handles(const char *function);
+// Whether it gives something that only NVIDIA's graphs can hold in a node, such as a kernel of the driver's.
+bool family_feeds_graphs(const char *function);

@@ -14,5 +14,24 @@ __attribute__((visibility("default"))) void *lf_before_foreign_call(const char *
 // True on a GPU, where all such calls pass through.
 __attribute__((visibility("default"))) bool lf_passes_through(const char *name);
 
+// Stops the run, and returns a function that only fails. It is for a call that cannot take lanefuzz's
+// handles, in a library whose static runtime did not show that it would be made.
+__attribute__((visibility("default"))) void *lf_refuse_library_call(const char *name);
+
+struct lf_destination {
+    const char *name;
+    void *function; // NULL leaves the calls as they are
+};
+
+// Runs before the constructors of the shared library that holds `address`. It redirects the library's calls
+// if its file's name begins with one of `names`. Both lists end with zeros.
+__attribute__((visibility("default"))) void lf_intercept_library(const void *address,
+                                                                 const char *const *names,
+                                                                 const struct lf_destination *destinations);
+
+// Has each run warn of a library whose kernels lanefuzz does not see, before main. Both texts are borrowed
+// for good.
+__attribute__((visibility("default"))) void lf_add_unchecked_library(const char *library, const char *reason);
+
 // The target is linked with libraries of the user's, which may use the device unseen.
 extern __attribute__((visibility("default"))) const bool lf_has_foreign_libraries;

@@ -5,6 +5,12 @@
 #include "intercept/libraries/foreign_calls.h"
 #include "intercept/runtime/registration.h"
 
+struct library_warning {
+    const char *library, *reason;
+};
+
+static ARRAY(struct library_warning) library_warnings;
+
 bool intercept_prepare(enum backend backend, struct error *error)
 {
     struct device *device = device_create(backend);
@@ -25,6 +31,14 @@ void intercept_begin_run(const struct device_settings *settings, const struct in
     intercept_set_hooks(hooks);
     device_begin_run(intercept_device(), &complete);
     plans_begin_run(intercept_device());
+    for (size_t i = 0; i < library_warnings.count; i++)
+        report_unchecked(&intercept_device()->report, library_warnings.items[i].library,
+                         "its kernels are not checked: %s", library_warnings.items[i].reason);
+}
+
+void lf_add_unchecked_library(const char *library, const char *reason)
+{
+    ARRAY_PUSH(library_warnings, (struct library_warning){library, reason});
 }
 
 void lf_add_ptx(const char *text)
@@ -44,6 +58,17 @@ void *lf_before_foreign_call(const char *name)
         foreign_calls_note(name);
     intercept_after_call();
     return is_admitted ? NULL : (void *)refused_call;
+}
+
+void *lf_refuse_library_call(const char *name)
+{
+    struct device *device = intercept_device();
+    LOCKED(device, report_stop(&device->report, STOP_UNSUPPORTED,
+                               "lanefuzz cannot run %s in a shared library that has the static CUDA runtime; "
+                               "link the library with -cudart shared",
+                               name));
+    intercept_after_call();
+    return (void *)refused_call;
 }
 
 bool lf_passes_through(const char *name)

@@ -10,6 +10,9 @@ lanefuzz_shell_test(architecture SCRIPT architecture.sh)
 lanefuzz_test_target(foreign SOURCES foreign.cu FLAGS --default-stream per-thread)
 lanefuzz_shell_test(foreign SCRIPT foreign.sh EACH_BACKEND)
 
+lanefuzz_test_target(gpu_only SOURCES gpu_only.cu)
+lanefuzz_shell_test(gpu_only SCRIPT gpu_only.sh EACH_BACKEND)
+
 add_executable(test_device device.c)
 target_include_directories(test_device PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(test_device PRIVATE cmocka lanefuzz_device)

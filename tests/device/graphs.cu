@@ -479,3 +479,27 @@ LF_TARGET(cached_graph)
     rig.launch();
     rig.expect(1, 1);
 }
+
+// A graph that could be launched from the device is an ordinary one for the host.
+// warning: failed-call cudaGraphKernelNodeSetParams
+LF_TARGET(packed_arguments)
+{
+    Rig rig;
+    struct {
+        const int *in;
+        int addend, *out;
+    } packed = {rig.in, 7, rig.out};
+    size_t bytes = sizeof packed;
+    // The keys are the driver's CU_LAUNCH_PARAM_BUFFER_POINTER and CU_LAUNCH_PARAM_BUFFER_SIZE.
+    void *extra[] = {(void *)1, &packed, (void *)2, &bytes, nullptr};
+    const cudaKernelNodeParams addition = {(void *)add, 1, COUNT, 0, nullptr, extra};
+    cudaGraphNode_t node;
+    CHECK(cudaGraphCreate(&rig.graph, 0));
+    CHECK(cudaGraphAddKernelNode(&node, rig.graph, nullptr, 0, &addition));
+    CHECK(cudaGraphInstantiate(&rig.ready, rig.graph, cudaGraphInstantiateFlagDeviceLaunch));
+    bytes--;
+    CHECK_IS(cudaGraphKernelNodeSetParams(node, &addition), cudaErrorInvalidValue);
+    packed.addend = 0;
+    rig.launch();
+    rig.expect(1, 7);
+}

@@ -212,7 +212,7 @@ bool build_target(struct arena *arena, const struct build_request *request, stru
 {
     struct build build = {
         .request = request,
-        .linker = {.arena = arena},
+        .linker = {.arena = arena, .checks_shared_libraries = request->checks_shared_libraries},
         .variant_count = request->variants ? VARIANT_COUNT : 1,
     };
     if (!read_request(&build, error) || !find_tools(&build, error) || !make_folders(&build, error))

@@ -6,7 +6,7 @@
 struct build_request {
     const char *output;
     struct words files, nvcc_flags;
-    bool variants;
+    bool variants, checks_shared_libraries;
     // Each may be NULL.
     const char *objects_folder, *depfile, *nvcc;
 };

@@ -5,6 +5,14 @@
 void *lf_before_foreign_call(const char *name);
 _Bool lf_passes_through(const char *name);
 void lf_add_ptx(const char *text);
+void *lf_refuse_library_call(const char *name);
+void lf_add_unchecked_library(const char *library, const char *reason);
+struct lf_destination {
+    const char *name;
+    void (*function)(void);
+};
+void lf_intercept_library(const void *address, const char *const *names,
+                          const struct lf_destination *destinations);
 void *dlopen(const char *path, int mode);
 void *dlsym(void *library, const char *name);
 
@@ -34,4 +42,24 @@ void *dlsym(void *library, const char *name);
     __attribute__((used)) static void *announce_##name(void)                    \
     {                                                                           \
         return lf_passes_through(#name) ? (void *)__real_##name : (void *)name; \
+    }
+
+#define REFUSED(name)                                        \
+    __attribute__((used)) static void *announce_##name(void) \
+    {                                                        \
+        return lf_refuse_library_call(#name);                \
+    }
+
+#define UNCHECKED_LIBRARY(name, reason)                       \
+    __attribute__((constructor)) static void add_##name(void) \
+    {                                                         \
+        lf_add_unchecked_library(name, reason);               \
+    }
+
+// The hook of gprof. Each library calls it just before its constructors, which is where kernels are
+// registered.
+#define INTERCEPT_LIBRARIES(names, destinations)                                \
+    void __gmon_start__(void)                                                   \
+    {                                                                           \
+        lf_intercept_library(__builtin_return_address(0), names, destinations); \
     }

@@ -1,10 +1,10 @@
-// Links a target, so that each CUDA call of the user's passes through lanefuzz. The runtime defines
-// __wrap_NAME for the calls that it models. Any other is foreign, and goes through generated glue.
+// Links a target, so that each CUDA call of the user's passes through lanefuzz.
 #include "cli/build/link.h"
 
 #include "base/files.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "cli/build/plan.h"
 #include "intercept/families.h"
 
 #include <errno.h>
@@ -12,45 +12,6 @@
 #include <stdlib.h>
 
 enum { MAX_PTX_BYTES = 256 << 20 };
-
-// These never use the device by themselves.
-static const char *const host_libraries[] = {
-    "m", "c", "dl", "rt", "pthread", "stdc++", "gomp", "cudadevrt", "cudart_static", "fftw3"};
-
-struct symbols {
-    struct words defined, undefined;
-};
-
-struct plan {
-    struct words wrapped;   // NAME of each __wrap_NAME
-    struct words foreign;   // that the user's objects call
-    struct words libraries; // flags
-};
-
-static bool read_symbols(struct arena *arena, const char *const *files, struct symbols *symbols,
-                         struct error *error)
-{
-    struct words command = {0};
-    WORDS_ADD(arena, &command, "nm", "--extern-only", "--quiet", "--format=posix");
-    words_add_all(arena, &command, files);
-    char *rest = words_run(arena, &command, error);
-    if (!rest)
-        return error_prefix(error, "cannot list symbols, which takes nm from binutils");
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        const char *name = strsep(&line, " ");
-        if (line)
-            WORDS_ADD(arena, *line == 'U' ? &symbols->undefined : &symbols->defined, name);
-    }
-    return true;
-}
-
-static bool is_known_library(const char *name)
-{
-    bool known = false;
-    for (size_t i = 0; i < COUNT_OF(host_libraries); i++)
-        known |= text_equal(name, host_libraries[i]);
-    return known || family_has_library(name, true);
-}
 
 static bool is_static_cuda_library(const char *name)
 {
@@ -60,55 +21,9 @@ static bool is_static_cuda_library(const char *name)
 static bool has_foreign_libraries(const struct words *libraries)
 {
     for (size_t i = 0; i < libraries->count; i++)
-        if (!is_known_library(libraries->items[i]))
+        if (!library_is_known(libraries->items[i]))
             return true;
     return false;
-}
-
-static void plan_call(struct arena *arena, struct plan *plan, const char *symbol)
-{
-    const struct family *family = family_of(symbol);
-    if (!text_equal(family->library, "cudart") && !words_hold(&plan->libraries, family->library))
-        WORDS_ADD(arena, &plan->libraries, "-l", family->library);
-    if (family->uses_device && !words_hold(&plan->wrapped, symbol) && !words_hold(&plan->foreign, symbol))
-        WORDS_ADD(arena, &plan->foreign, symbol);
-}
-
-// NVIDIA's code cannot take lanefuzz's handles. So if one call with such handles is foreign, on a GPU all
-// are.
-static void plan_sharers(struct arena *arena, struct plan *plan, enum own_handles handles,
-                         const struct words *called)
-{
-    bool has_foreign = false;
-    for (size_t i = 0; i < plan->foreign.count; i++)
-        has_foreign |= family_own_handles(plan->foreign.items[i]) == handles;
-    for (size_t i = 0; has_foreign && i < called->count; i++)
-        if (family_own_handles(called->items[i]) == handles && words_hold(&plan->wrapped, called->items[i]) &&
-            !words_hold(&plan->foreign, called->items[i]))
-            WORDS_ADD(arena, &plan->foreign, called->items[i]);
-}
-
-static bool make_plan(const struct linker *linker, const struct words *objects, struct plan *plan,
-                      struct error *error)
-{
-    struct arena *arena = linker->arena;
-    struct symbols ours = {0}, users = {0};
-    if (!read_symbols(arena, (const char *[]){linker->runtime, NULL}, &ours, error) ||
-        (objects->count && !read_symbols(arena, objects->items, &users, error)))
-        return false;
-    if (!words_hold(&users.undefined, "lf_impl_register") && !has_foreign_libraries(&linker->flags.libraries))
-        return error_set(error,
-                         "there is no LF_TARGET in these files; add one, or let `lanefuzz init FILE.cu` "
-                         "write a target for a file's kernels");
-    for (size_t i = 0; i < ours.defined.count; i++)
-        if (text_starts_with(ours.defined.items[i], "__wrap_"))
-            WORDS_ADD(arena, &plan->wrapped, ours.defined.items[i] + strlen("__wrap_"));
-    for (size_t i = 0; i < users.undefined.count; i++)
-        if (family_of(users.undefined.items[i]) && !words_hold(&users.defined, users.undefined.items[i]))
-            plan_call(arena, plan, users.undefined.items[i]);
-    for (enum own_handles handles = 0; handles < HANDLES_NONE; handles++)
-        plan_sharers(arena, plan, handles, &users.undefined);
-    return true;
 }
 
 // As numbers, any text stays text.
@@ -123,9 +38,47 @@ static void print_array(FILE *stream, const char *declaration, const char *text)
 // The macro of glue.h.
 static const char *glue_of(const struct plan *plan, const char *name)
 {
+    if (words_hold(&plan->refused, name))
+        return "REFUSED";
     if (words_hold(&plan->wrapped, name))
         return "FOREIGN_ON_GPU";
     return text_equal(family_of(name)->library, "cuda") ? "FOREIGN_IN_DRIVER" : "FOREIGN";
+}
+
+static void print_checked_libraries(FILE *stream, struct arena *arena, const struct plan *plan)
+{
+    // The loader may know a library by another version than its file has.
+    for (size_t i = 0; i < plan->checked.count; i++) {
+        const char *file = basename(plan->checked.items[i]), *version = strstr(file, ".so.");
+        print_array(stream, arena_format(arena, "static const char checked_%zu", i),
+                    version ? arena_text(arena, file, version + strlen(".so") - file) : file);
+    }
+    fputs("static const char *const checked_libraries[] = {", stream);
+    for (size_t i = 0; i < plan->checked.count; i++)
+        fprintf(stream, "checked_%zu,", i);
+    fputs("0};\n", stream);
+
+    const struct words *calls = &plan->library_calls;
+    for (size_t i = 0; i < calls->count; i++)
+        fprintf(stream, "void %s(void), lf_foreign_%s(void);\n", calls->items[i], calls->items[i]);
+    fputs("static const struct lf_destination destinations[] = {\n", stream);
+    for (size_t i = 0; i < calls->count; i++)
+        fprintf(stream, "{\"%s\", %s%s},\n", calls->items[i],
+                words_hold(&plan->foreign, calls->items[i]) ? "lf_foreign_" : "", calls->items[i]);
+    for (size_t i = 0; i < plan->lookalikes.count; i++)
+        fprintf(stream, "{\"%s\"},\n", plan->lookalikes.items[i]);
+    fputs("{0}};\nINTERCEPT_LIBRARIES(checked_libraries, destinations)\n", stream);
+}
+
+static void print_unchecked_libraries(FILE *stream, const struct linker *linker, const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->unchecked.count; i++) {
+        print_array(stream, arena_format(linker->arena, "static const char unchecked_%zu", i),
+                    basename(plan->unchecked.items[i]));
+        fprintf(stream, "UNCHECKED_LIBRARY(unchecked_%zu, \"%s\")\n", i,
+                linker->checks_shared_libraries ? "it is stripped, and has the static CUDA runtime"
+                                                : "build the target with --check-libraries");
+    }
 }
 
 static bool print_glue(FILE *stream, const struct linker *linker, const struct plan *plan,
@@ -146,6 +99,9 @@ static bool print_glue(FILE *stream, const struct linker *linker, const struct p
                 "announce_%s; %s; .popsection\");\n",
                 name, name, host_detour.call, name, host_detour.jump);
     }
+    if (plan->checked.count)
+        print_checked_libraries(stream, linker->arena, plan);
+    print_unchecked_libraries(stream, linker, plan);
     for (size_t i = 0; i < linker->ptx_files.count; i++) {
         char *text = file_read(linker->ptx_files.items[i], MAX_PTX_BYTES, NULL, error);
         if (!text)
@@ -185,7 +141,8 @@ static const char *make_glue(const struct linker *linker, const struct plan *pla
     return ok && words_run(arena, &command, error) ? object : NULL;
 }
 
-// Sends an object's foreign calls to the glue. The linker's --wrap would catch the runtime's own calls too.
+// Sends the foreign calls of an object or an archive to the glue. The linker's --wrap would catch the
+// runtime's own calls too.
 static const char *redirect_calls(const struct linker *linker, const struct plan *plan, const char *object,
                                   size_t number, struct error *error)
 {
@@ -200,13 +157,48 @@ static const char *redirect_calls(const struct linker *linker, const struct plan
     return words_run(arena, &command, error) ? copy : NULL;
 }
 
+// An archive that -l names gives way to its copy, which comes earlier.
+static bool add_users_code(const struct linker *linker, const struct plan *plan, const struct words *objects,
+                           struct words *command, struct error *error)
+{
+    struct words files = {0};
+    words_add_all(linker->arena, &files, objects->items);
+    words_add_all(linker->arena, &files, plan->users.archives.items);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *file = redirect_calls(linker, plan, files.items[i], i, error);
+        if (!file)
+            return false;
+        WORDS_ADD(linker->arena, command, file);
+    }
+    return true;
+}
+
+static void add_users_flags(const struct linker *linker, const struct plan *plan, struct words *command)
+{
+    struct arena *arena = linker->arena;
+    for (size_t i = 0; i < linker->flags.link.count; i++) {
+        const char *word = linker->flags.link.items[i];
+        if (words_hold(&plan->users.archives, word))
+            continue;
+        // nvcc does not know a shared library by a name that ends with a version.
+        const bool has_version = words_hold(&linker->flags.libraries, word) && strstr(basename(word), ".so.");
+        WORDS_ADD(arena, command, has_version ? arena_format(arena, "-Xlinker=\"%s\"", word) : word);
+    }
+    for (size_t i = 0; i < plan->users.shared.count; i++) {
+        const char *path = words_adopt(arena, realpath(plan->users.shared.items[i], NULL));
+        if (path)
+            WORDS_ADD(arena, command,
+                      arena_format(arena, "-Xlinker=\"-rpath=%.*s\"", (int)(basename(path) - path), path));
+    }
+}
+
 static void add_runtime_flags(const struct linker *linker, const struct plan *plan, struct words *command)
 {
     struct arena *arena = linker->arena;
     WORDS_ADD(arena, command, "-cudart=static", "-Xlinker=--as-needed");
     // What no target calls may refer to the rest of the user's project, which is then not needed.
     WORDS_ADD(arena, command, "-Xlinker=--gc-sections,--undefined=lf_build_provenance");
-    if (!linker->flags.relocatable)
+    if (!linker->flags.relocatable && !plan->has_relocatable_code)
         WORDS_ADD(arena, command, "--no-device-link");
     for (size_t i = 0; i < plan->wrapped.count; i++)
         WORDS_ADD(arena, command, arena_format(arena, "-Xlinker=--wrap=%s", plan->wrapped.items[i]));
@@ -222,7 +214,7 @@ static void add_runtime(const struct linker *linker, struct words *command)
     struct arena *arena = linker->arena;
     const struct words *libraries = &linker->flags.libraries;
     for (size_t i = 0; i < libraries->count; i++)
-        if (!flags_is_prebuilt(libraries->items[i]) && !is_known_library(libraries->items[i]) &&
+        if (!flags_is_prebuilt(libraries->items[i]) && !library_is_known(libraries->items[i]) &&
             !is_static_cuda_library(libraries->items[i]))
             WORDS_ADD(arena, command, arena_format(arena, "-Xlinker=-l%s", libraries->items[i]));
     WORDS_ADD(arena, command, arena_format(arena, "-Xlinker=\"%s\"", linker->runtime), linker->afl_runtime);
@@ -232,9 +224,13 @@ bool link_target(const struct linker *linker, const struct words *objects, const
                  const char *output, struct error *error)
 {
     struct arena *arena = linker->arena;
-    struct plan plan = {0};
-    if (!make_plan(linker, objects, &plan, error))
+    struct plan plan;
+    if (!plan_make(linker, objects, &plan, error))
         return false;
+    if (!plan.has_target && !has_foreign_libraries(&linker->flags.libraries))
+        return error_set(error,
+                         "there is no LF_TARGET in these files; add one, or let `lanefuzz init FILE.cu` "
+                         "write a target for a file's kernels");
     const char *glue = make_glue(linker, &plan, variant, error);
     if (!glue)
         return false;
@@ -242,14 +238,10 @@ bool link_target(const struct linker *linker, const struct words *objects, const
     const char *draft = arena_format(arena, "%s.linking", output);
     struct words command = link_nvcc_command(linker);
     WORDS_ADD(arena, &command, "-o", draft, glue);
-    for (size_t i = 0; i < objects->count; i++) {
-        const char *object = redirect_calls(linker, &plan, objects->items[i], i, error);
-        if (!object)
-            return false;
-        WORDS_ADD(arena, &command, object);
-    }
+    if (!add_users_code(linker, &plan, objects, &command, error))
+        return false;
     add_runtime_flags(linker, &plan, &command);
-    words_add_all(arena, &command, linker->flags.link.items);
+    add_users_flags(linker, &plan, &command);
     add_runtime(linker, &command);
     words_add_all(arena, &command, plan.libraries.items);
 

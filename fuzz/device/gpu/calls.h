@@ -10,7 +10,7 @@ GPU_CALL(begin_closed_capture);
 GPU_CALL(end_closed_capture);
 GPU_CALL(launch_closed_graph);
 GPU_CALL(destroy_closed_graph);
-GPU_CALL(closed_parameter_bytes);
+GPU_CALL(find_closed_parameter);
 
 // kernels.c
 GPU_CALL(add_module);

@@ -36,18 +36,15 @@ void gpu_destroy_closed_graph(struct device *device, CUgraphExec executable)
     DRIVER(device, cuGraphExecDestroy, executable);
 }
 
-size_t gpu_closed_parameter_bytes(struct device *device, const struct kernel *kernel, size_t index)
+bool gpu_find_closed_parameter(struct device *device, const struct kernel *kernel, size_t index,
+                               size_t *offset, size_t *bytes)
 {
-    size_t bytes = 0;
 #if CUDA_VERSION >= 12040
-    size_t offset;
-    if (device->gpu->driver.cuFuncGetParamInfo(kernel->handle, index, &offset, &bytes) != CUDA_SUCCESS)
-        return 0;
+    return device->gpu->driver.cuFuncGetParamInfo(kernel->handle, index, offset, bytes) == CUDA_SUCCESS;
 #else
-    (void)index;
-    report_stop(&device->report, STOP_UNSUPPORTED,
-                "%s has no PTX, and a graph can hold such a kernel only from CUDA 12.4 on",
-                kernel->short_name);
+    (void)index, (void)offset, (void)bytes;
+    return report_stop(&device->report, STOP_UNSUPPORTED,
+                       "%s has no PTX, and a graph can hold such a kernel only from CUDA 12.4 on",
+                       kernel->short_name);
 #endif
-    return bytes;
 }

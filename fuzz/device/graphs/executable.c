@@ -5,11 +5,6 @@
 static CUresult instantiate(struct device *device, CUgraphExec *handle, const struct graph *graph,
                             uint64_t flags)
 {
-    if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
-        report_stop(&device->report, STOP_UNSUPPORTED,
-                    "lanefuzz cannot run a graph that is launched from the device");
-        return CUDA_ERROR_NOT_SUPPORTED;
-    }
     struct graph *executable = handle && graph ? graph_copy(device, graph, HANDLE_EXECUTABLE) : NULL;
     if (!executable)
         return CUDA_ERROR_INVALID_VALUE;

@@ -39,4 +39,7 @@ struct node_work {
         const struct library_call *library_call;
         struct closed_graph *closed;
     };
+    // A kernel's arguments in one buffer, in place of those of `launch`. The graph's copy has them unpacked.
+    const char *packed_arguments;
+    size_t packed_bytes;
 };

@@ -72,27 +72,41 @@ void node_disconnect(struct node *from, struct node *to)
     remove_from(&to->dependencies, from);
 }
 
-// 0 behind the last parameter.
-static size_t parameter_bytes(struct device *device, const struct kernel *kernel, size_t index)
+struct parameter {
+    size_t number;        // from 1
+    size_t offset, bytes; // among packed arguments
+};
+
+// Goes on to the next parameter. False behind the last.
+static bool next_parameter(struct device *device, const struct kernel *kernel, struct parameter *parameter)
 {
+    const size_t index = parameter->number++;
     if (!kernel->function)
-        return device->calls->closed_parameter_bytes(device, kernel, index);
-    return index < kernel->function->parameter_count ? kernel->function->parameters[index]->bytes : 0;
+        return device->calls->find_closed_parameter(device, kernel, index, &parameter->offset,
+                                                    &parameter->bytes);
+    if (index == kernel->function->parameter_count)
+        return false;
+    const struct ptx_variable *variable = kernel->function->parameters[index];
+    parameter->offset = align_up(parameter->offset + parameter->bytes, MAX(variable->alignment, 1));
+    parameter->bytes = variable->bytes;
+    return true;
 }
 
 // In one block: the pointers, and then what they point to.
-static void **copy_arguments(struct device *device, const struct launch *launch)
+static void **copy_arguments(struct device *device, const struct node_work *work)
 {
     enum { ALIGNMENT = _Alignof(max_align_t) };
+    const struct launch *launch = &work->launch;
     size_t count = 0, total = 0;
-    for (size_t bytes; (bytes = parameter_bytes(device, launch->kernel, count)); count++)
-        total += align_up(bytes, ALIGNMENT);
+    for (struct parameter each = {0}; next_parameter(device, launch->kernel, &each); count++)
+        total += align_up(each.bytes, ALIGNMENT);
     size_t offset = align_up((count + 1) * sizeof(void *), ALIGNMENT);
     void **arguments = memory_allocate(1, offset + total);
-    for (size_t i = 0; i < count; i++) {
-        const size_t bytes = parameter_bytes(device, launch->kernel, i);
-        arguments[i] = memcpy((char *)arguments + offset, launch->arguments[i], bytes);
-        offset += align_up(bytes, ALIGNMENT);
+    for (struct parameter each = {0}; next_parameter(device, launch->kernel, &each);) {
+        const void *value = work->packed_arguments ? work->packed_arguments + each.offset
+                                                   : launch->arguments[each.number - 1];
+        arguments[each.number - 1] = memcpy((char *)arguments + offset, value, each.bytes);
+        offset += align_up(each.bytes, ALIGNMENT);
     }
     return arguments;
 }
@@ -101,7 +115,8 @@ static void **copy_arguments(struct device *device, const struct launch *launch)
 static bool copy_work(struct device *device, struct node *node, struct node_work work)
 {
     if (work.kind == NODE_KERNEL) {
-        work.launch.arguments = copy_arguments(device, &work.launch);
+        work.launch.arguments = copy_arguments(device, &work);
+        work.packed_arguments = NULL;
         work.launch.caller = NULL;
     } else if (work.kind == NODE_CHILD) {
         struct graph *child = graph_copy(device, (struct graph *)work.child, node->graph->kind);
@@ -136,21 +151,41 @@ static void release_work(struct device *device, const struct node_work *work)
     }
 }
 
-static CUresult check_kernel(struct device *device, const struct launch *launch)
+static bool launches_graphs(const struct ptx_function *function)
 {
-    struct kernel *kernel = launch->kernel;
+    const struct ptx_module *module = function->module;
+    const struct ptx_function *launcher = ptx_find_function(module, "cudaGraphLaunch");
+    bool *reached = launcher ? ptx_reachable(function) : NULL, launches = false;
+    for (size_t i = 0; reached && i < module->function_count; i++)
+        launches |= reached[i] && module->functions[i] == launcher;
+    free(reached);
+    return launches;
+}
+
+static CUresult check_kernel(struct device *device, const struct node_work *work)
+{
+    struct kernel *kernel = work->launch.kernel;
     if (!kernel->function && !kernel->is_loaded &&
         !(kernel->is_loaded = device->calls->load_kernel(device, kernel)))
         return CUDA_ERROR_INVALID_IMAGE;
-    return launch->arguments || !parameter_bytes(device, launch->kernel, 0) ? CUDA_SUCCESS
-                                                                            : CUDA_ERROR_INVALID_VALUE;
+    // It needs the driver's graphs, which `lanefuzz build` gives to a target that has such a kernel.
+    if (kernel->function && launches_graphs(kernel->function)) {
+        report_stop(&device->report, STOP_UNSUPPORTED,
+                    "%s launches a graph from the device, which only a target on the gpu back end can do",
+                    kernel->short_name);
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
+    for (struct parameter each = {0}; !work->launch.arguments && next_parameter(device, kernel, &each);)
+        if (!work->packed_arguments || each.offset + each.bytes > work->packed_bytes)
+            return CUDA_ERROR_INVALID_VALUE;
+    return CUDA_SUCCESS;
 }
 
 // The limits of a launch and the bounds of a copy are checked each time that the graph is launched.
 static CUresult check_work(struct device *device, const struct node_work *work)
 {
     if (work->kind == NODE_KERNEL)
-        return check_kernel(device, &work->launch);
+        return check_kernel(device, work);
     if (work->kind == NODE_CHILD) {
         const struct graph *child = graph_of(device, work->child, HANDLE_GRAPH);
         if (!child)

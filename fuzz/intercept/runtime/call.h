@@ -1,6 +1,7 @@
 // Defines the runtime's calls as translations into the device's.
 #pragma once
 
+#include "device/graphs/capture.h"
 #include "device/state.h"
 #include "intercept/process.h"
 #include "intercept/wrap.h"
@@ -28,6 +29,13 @@ typedef int cuda_status;
         const char *const call = name;                                            \
         return call_end(call, body);                                              \
     }
+
+// Gives the status of a call of NVIDIA's, for arguments that lanefuzz does not model. The executor refuses
+// it.
+#define PASSED_THROUGH(real_call)                                                 \
+    LOCKED(device, device_admit_closed_code(device, call)                         \
+                       ? (device_lend_captures(device), (cuda_status)(real_call)) \
+                       : cudaErrorNotSupported)
 
 // A call that no result depends on. It takes any parameters, as some differ between toolkits.
 #define HINT(name)                  \

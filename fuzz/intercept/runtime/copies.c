@@ -1,9 +1,14 @@
 // The runtime's copies and memsets.
+#include "device/streams.h"
 #include "device/transfer.h"
 #include "intercept/runtime/registration.h"
 #include "intercept/runtime/transfers.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations" // cudaMemcpyToArray, which programs still call
+
+DECLARE_REAL(cudaMemcpy3DAsync);
+DECLARE_REAL(cudaMemcpyFromArrayAsync);
+DECLARE_REAL(cudaMemcpyToArrayAsync);
 
 // Defines NAME and NAMEAsync, which takes a stream as well. `body` sees `work`, a transfer that has the
 // call's name, stream and timing, and describes the rest.
@@ -58,7 +63,21 @@ TRANSFER_CALLS(cudaMemcpy2DFromArray,
                void *to, size_t pitch, cudaArray_const_t from, size_t x_bytes, size_t y, size_t width,
                size_t rows, enum cudaMemcpyKind direction)
 
-TRANSFER_CALLS(cudaMemcpy3D, describe_volume_copy(device, &work, what), const struct cudaMemcpy3DParms *what)
+static cuda_status finish_passed(struct device *device, const struct transfer *work, cuda_status status)
+{
+    return status != cudaSuccess || work->asynchronous
+               ? status
+               : (cuda_status)device_wait_for_stream(device, work->stream);
+}
+
+// Only NVIDIA's runtime knows the rows and texels of a packed or compressed array. This leaves `work` empty.
+#define PASSED_COPY(name, ...) \
+    finish_passed(device, &work, PASSED_THROUGH(REAL(name##Async)(__VA_ARGS__, work.stream)))
+
+TRANSFER_CALLS(cudaMemcpy3D,
+               what &&has_packed_array(device, what) ? PASSED_COPY(cudaMemcpy3D, what)
+                                                     : describe_volume_copy(device, &work, what),
+               const struct cudaMemcpy3DParms *what)
 
 // The bytes run on from one row of the array into the next: the rest of a row, whole rows, and a last part.
 // It makes these copies itself, and leaves `empty` as it is.
@@ -85,14 +104,18 @@ static cuda_status copy_through_rows(struct device *device, const struct transfe
 }
 
 TRANSFER_CALLS(cudaMemcpyToArray,
-               copy_through_rows(device, &work, side_in_array(to, x_bytes, y), side_in_rows(from, 0), bytes,
-                                 direction),
+               array_sizes(device, to).is_packed
+                   ? PASSED_COPY(cudaMemcpyToArray, to, x_bytes, y, from, bytes, direction)
+                   : copy_through_rows(device, &work, side_in_array(to, x_bytes, y), side_in_rows(from, 0),
+                                       bytes, direction),
                cudaArray_t to, size_t x_bytes, size_t y, const void *from, size_t bytes,
                enum cudaMemcpyKind direction)
 
 TRANSFER_CALLS(cudaMemcpyFromArray,
-               copy_through_rows(device, &work, side_in_rows(to, 0), side_in_array(from, x_bytes, y), bytes,
-                                 direction),
+               array_sizes(device, from).is_packed
+                   ? PASSED_COPY(cudaMemcpyFromArray, to, from, x_bytes, y, bytes, direction)
+                   : copy_through_rows(device, &work, side_in_rows(to, 0), side_in_array(from, x_bytes, y),
+                                       bytes, direction),
                void *to, cudaArray_const_t from, size_t x_bytes, size_t y, size_t bytes,
                enum cudaMemcpyKind direction)
 

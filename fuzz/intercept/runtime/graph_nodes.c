@@ -49,28 +49,36 @@ static cuda_status describe_as(struct node_work *work, struct node_work descript
 
 RUNTIME_CALL(cudaGraphAddEmptyNode, (PLACE), ADD(DESCRIBED(.kind = NODE_EMPTY)))
 
-static cuda_status describe_kernel(struct device *device, struct node_work *work,
-                                   const struct cudaKernelNodeParams *what)
+// `extra` is a list of keys, each followed by its value.
+static bool take_extra(struct node_work *work, void *const *extra)
+{
+    for (; extra && (uintptr_t)extra[0] != CU_LAUNCH_PARAM_END_AS_INT; extra += 2) {
+        if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT && !work->launch.arguments)
+            work->packed_arguments = extra[1];
+        else if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT && extra[1])
+            work->packed_bytes = *(const size_t *)extra[1];
+        else
+            return false;
+    }
+    return true;
+}
+
+static cuda_status describe_kernel(struct node_work *work, const struct cudaKernelNodeParams *what)
 {
     if (!what)
         return cudaErrorInvalidValue;
-    if (what->extra && !what->kernelParams) {
-        LOCKED(device,
-               report_stop(
-                   &device->report, STOP_UNSUPPORTED,
-                   "lanefuzz takes the arguments of a kernel node from kernelParams, and not from extra"));
-        return cudaErrorNotSupported;
-    }
     const dim3 grid = what->gridDim, block = what->blockDim;
     *work = (struct node_work){
         NODE_KERNEL,
         .launch = {.kernel = registration_find_kernel(what->func),
                    .geometry = {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, what->sharedMemBytes},
                    .arguments = what->kernelParams}};
-    return work->launch.kernel ? cudaSuccess : cudaErrorInvalidDeviceFunction;
+    if (!work->launch.kernel)
+        return cudaErrorInvalidDeviceFunction;
+    return take_extra(work, what->extra) ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-NODE_CALLS(Kernel, , SetParams, describe_kernel(device, &work, what), const struct cudaKernelNodeParams *what)
+NODE_CALLS(Kernel, , SetParams, describe_kernel(&work, what), const struct cudaKernelNodeParams *what)
 
 static cuda_status get_kernel(struct device *device, cudaGraphNode_t node, struct cudaKernelNodeParams *got)
 {
@@ -225,11 +233,10 @@ static cuda_status describe_any(struct device *device, const char *call, struct 
     case cudaGraphNodeTypeEmpty:
         return describe_as(work, (struct node_work){.kind = NODE_EMPTY});
     case cudaGraphNodeTypeKernel:
-        return describe_kernel(device, work,
-                               &(struct cudaKernelNodeParams){what->kernel.func, what->kernel.gridDim,
-                                                              what->kernel.blockDim,
-                                                              what->kernel.sharedMemBytes,
-                                                              what->kernel.kernelParams, what->kernel.extra});
+        return describe_kernel(
+            work, &(struct cudaKernelNodeParams){what->kernel.func, what->kernel.gridDim,
+                                                 what->kernel.blockDim, what->kernel.sharedMemBytes,
+                                                 what->kernel.kernelParams, what->kernel.extra});
     case cudaGraphNodeTypeMemcpy:
         work->kind = NODE_TRANSFER;
         return describe_volume_copy(device, &work->transfer, &what->memcpy.copyParams);

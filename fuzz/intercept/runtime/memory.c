@@ -2,6 +2,10 @@
 #include "device/memory.h"
 #include "intercept/runtime/call.h"
 
+DECLARE_REAL(cudaMallocFromPoolAsync);
+DECLARE_REAL(cudaMemPoolCreate);
+DECLARE_REAL(cudaMemPoolDestroy);
+
 enum { PITCH_ALIGNMENT = 512 };
 
 RUNTIME_CALL(cudaMalloc, (void **pointer, size_t bytes),
@@ -19,40 +23,50 @@ RUNTIME_CALL(cudaHostAlloc, (void **pointer, size_t bytes),
 STREAM_CALL(cudaMallocAsync, _ptsz, (void **pointer, size_t bytes, cudaStream_t stream),
             device_allocate_async(device, call, pointer, bytes, STREAM(stream)))
 
-// All pools are one here, since each allocation has a slot of its own.
-static cuda_status give_pool(struct device *device, cudaMemPool_t *pool, bool is_on_device)
+// The device's pools are all one here, since each allocation has a slot of its own. Those of the host and of
+// other devices are left to NVIDIA's runtime.
+static cuda_status give_pool(struct device *device, cudaMemPool_t *pool)
 {
-    if (!is_on_device) {
-        LOCKED(device, report_stop(&device->report, STOP_UNSUPPORTED,
-                                   "lanefuzz has no memory pools outside the target's one device"));
-        return cudaErrorNotSupported;
-    }
     if (pool)
         *pool = (cudaMemPool_t)device;
     return pool ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-RUNTIME_CALL(cudaDeviceGetDefaultMemPool, (cudaMemPool_t * pool, int number),
-             give_pool(device, pool, number == 0))
+static bool is_nvidias(const struct device *device, cudaMemPool_t pool)
+{
+    return pool && (const void *)pool != device;
+}
 
-RUNTIME_CALL(cudaDeviceGetMemPool, (cudaMemPool_t * pool, int number), give_pool(device, pool, number == 0))
+#define POOL_GETTER(name)                                  \
+    DECLARE_REAL(name);                                    \
+    RUNTIME_CALL(name, (cudaMemPool_t * pool, int number), \
+                 number == 0 ? give_pool(device, pool) : PASSED_THROUGH(REAL(name)(pool, number)))
+
+POOL_GETTER(cudaDeviceGetDefaultMemPool)
+
+POOL_GETTER(cudaDeviceGetMemPool)
 
 RUNTIME_CALL(cudaMemPoolCreate, (cudaMemPool_t * pool, const struct cudaMemPoolProps *properties),
-             properties ? give_pool(device, pool, properties->location.type == cudaMemLocationTypeDevice)
-                        : cudaErrorInvalidValue)
+             !properties ? cudaErrorInvalidValue
+             : properties->location.type == cudaMemLocationTypeDevice
+                 ? give_pool(device, pool)
+                 : PASSED_THROUGH(REAL(cudaMemPoolCreate)(pool, properties)))
 
 STREAM_CALL(cudaMallocFromPoolAsync, _ptsz,
             (void **pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream),
-            pool ? device_allocate_async(device, call, pointer, bytes, STREAM(stream))
-                 : CUDA_ERROR_INVALID_VALUE)
+            is_nvidias(device, pool)
+                ? PASSED_THROUGH(REAL(cudaMallocFromPoolAsync)(pointer, bytes, pool, STREAM(stream)))
+            : pool ? (cuda_status)device_allocate_async(device, call, pointer, bytes, STREAM(stream))
+                   : cudaErrorInvalidValue)
+
+RUNTIME_CALL(cudaMemPoolDestroy, (cudaMemPool_t pool),
+             is_nvidias(device, pool) ? PASSED_THROUGH(REAL(cudaMemPoolDestroy)(pool)) : cudaSuccess)
 
 HINT(cudaDeviceSetMemPool)
 
 HINT(cudaMemPoolSetAttribute)
 
 HINT(cudaMemPoolTrimTo)
-
-HINT(cudaMemPoolDestroy)
 
 static cuda_status allocate_pitched(struct device *device, const char *call, void **pointer, size_t *pitch,
                                     struct cudaExtent extent)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 DECLARE_REAL(cudaArrayGetInfo);
+DECLARE_REAL(cudaCreateTextureObject);
 DECLARE_REAL(cudaMalloc3DArray);
 DECLARE_REAL(cudaMallocMipmappedArray);
 
@@ -55,9 +56,6 @@ static bool is_packed(const struct cudaChannelFormatDesc *description)
 {
     return description && description->f > cudaChannelFormatKindNone;
 }
-
-#define PASSED_THROUGH(real_call) \
-    (device_admit_closed_code(device, call) ? LOCKED(device, real_call) : cudaErrorNotSupported)
 
 static cuda_status create_array(struct device *device, const char *call, cudaArray_t *array,
                                 const struct cudaChannelFormatDesc *description, struct cudaExtent extent,
@@ -237,10 +235,20 @@ static cuda_status create_object(struct device *device, unsigned long long *obje
     return device_create_texture(device, object, &memory, sampling ? &texture : NULL, view ? &viewed : NULL);
 }
 
+static bool has_packed_memory(const struct cudaResourceDesc *resource)
+{
+    return resource &&
+           ((resource->resType == cudaResourceTypeLinear && is_packed(&resource->res.linear.desc)) ||
+            (resource->resType == cudaResourceTypePitch2D && is_packed(&resource->res.pitch2D.desc)));
+}
+
 RUNTIME_CALL(cudaCreateTextureObject,
              (cudaTextureObject_t * object, const struct cudaResourceDesc *resource,
               const struct cudaTextureDesc *sampling, const struct cudaResourceViewDesc *view),
-             sampling ? create_object(device, object, resource, sampling, view) : cudaErrorInvalidValue)
+             has_packed_memory(resource)
+                 ? PASSED_THROUGH(REAL(cudaCreateTextureObject)(object, resource, sampling, view))
+             : sampling ? create_object(device, object, resource, sampling, view)
+                        : cudaErrorInvalidValue)
 
 RUNTIME_CALL(cudaCreateSurfaceObject, (cudaSurfaceObject_t * object, const struct cudaResourceDesc *resource),
              create_object(device, object, resource, NULL, NULL))

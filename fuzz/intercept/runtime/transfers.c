@@ -16,7 +16,12 @@ struct array_sizes array_sizes(struct device *device, const void *array)
     if (!array || device_describe_array(device, &shape, (CUarray)array) != CUDA_SUCCESS)
         return (struct array_sizes){0};
     const size_t texel = texel_bytes(shape.Format, shape.NumChannels);
-    return (struct array_sizes){texel, texel * shape.Width};
+    return (struct array_sizes){texel, texel * shape.Width, .is_packed = !texel};
+}
+
+bool has_packed_array(struct device *device, const struct cudaMemcpy3DParms *what)
+{
+    return array_sizes(device, what->srcArray).is_packed || array_sizes(device, what->dstArray).is_packed;
 }
 
 static cuda_status set_extent(struct transfer *work, struct cudaExtent extent)
@@ -62,6 +67,12 @@ cuda_status describe_volume_copy(struct device *device, struct transfer *work,
 {
     if (!what || !what->srcArray == !what->srcPtr.ptr || !what->dstArray == !what->dstPtr.ptr)
         return call_refuse(device, work->call, cudaErrorInvalidValue);
+    if (has_packed_array(device, what)) {
+        LOCKED(device, report_stop(&device->report, STOP_UNSUPPORTED,
+                                   "lanefuzz cannot run %s on a packed or compressed array; capture the copy",
+                                   work->call));
+        return cudaErrorNotSupported;
+    }
     const size_t texel =
         MAX(array_sizes(device, what->srcArray ? what->srcArray : what->dstArray).texel_bytes, 1);
     struct transfer_side to = side_in_array(what->dstArray, what->dstPos.x * texel, what->dstPos.y),

@@ -22,11 +22,13 @@ static inline struct cudaExtent rows_of(size_t width, size_t rows)
     return (struct cudaExtent){width, rows, 1};
 }
 
-// Both are 0 if it is no array.
+// The sizes are 0 if it is no array, or a packed or compressed one.
 struct array_sizes {
     size_t texel_bytes, row_bytes;
+    bool is_packed;
 };
 struct array_sizes array_sizes(struct device *device, const void *array);
+bool has_packed_array(struct device *device, const struct cudaMemcpy3DParms *what);
 
 cuda_status describe_fill(struct transfer *work, struct transfer_side to, unsigned value,
                           struct cudaExtent extent);
