@@ -38,24 +38,25 @@ refuses '--backend cpu' env CUDA_VISIBLE_DEVICES= "$LANEFUZZ" replay "$TARGETS/w
 printf '[values]\nsize 1\n' >malformed.case
 refuses 'malformed.case, line 2' "$LANEFUZZ" replay "$TARGETS/window" --backend cpu malformed.case
 
-cat >surface.ptx <<'END'
+cat >gradient.ptx <<'END'
 .version 7.0
 .target sm_75
 .address_size 64
 .visible .entry sample() {
-    .reg .b32 %texel;
-    .reg .b64 %surface;
-    mov.b64 %surface, 0;
-    suld.b.1d.b32.trap {%texel}, [%surface, {0}];
+    .reg .f32 %f<5>;
+    .reg .b64 %texture;
+    mov.b64 %texture, 0;
+    mov.f32 %f4, 0f00000000;
+    tex.grad.1d.v4.f32.f32 {%f0, %f1, %f2, %f3}, [%texture, {%f4}], {%f4}, {%f4};
     ret;
 }
 END
-cat >surface.c <<'END'
+cat >gradient.c <<'END'
 #include <lanefuzz.h>
-LF_TARGET(surface) { lf_launch("sample", (dim3){lf_size("n", 1, 2), 1, 1}, (dim3){1, 1, 1}, 0, NULL); }
+LF_TARGET(gradient) { lf_launch("sample", (dim3){lf_size("n", 1, 2), 1, 1}, (dim3){1, 1, 1}, 0, NULL); }
 END
-run 0 "$LANEFUZZ" build -o surface surface.c surface.ptx
-refuses 'suld.*gpu' "$LANEFUZZ" replay surface --backend cpu --set n=1
+run 0 "$LANEFUZZ" build -o gradient gradient.c gradient.ptx
+refuses 'tex.grad.*gpu' "$LANEFUZZ" replay gradient --backend cpu --set n=1
 
 # Stand-ins for other versions of AFL++, and for a target with the fork server of 4.20.
 mkdir afl
@@ -64,7 +65,7 @@ fuzz_with_afl() {
     chmod +x afl/afl-fuzz
     refuses "$1" env PATH="$PWD/afl:$PATH" "$LANEFUZZ" fuzz ./newer -o out --backend cpu
 }
-cp surface newer
+cp gradient newer
 echo 'wrong forkserver message from AFL++ tool' >>newer
 fuzz_with_afl 'is not AFL\+\+.*install' 'afl-fuzz 2.57b by <lcamtuf@google.com>'
 fuzz_with_afl 'AFL\+\+ 2.59, which is too old; install' 'afl-fuzz++2.59d based on afl'
@@ -77,7 +78,7 @@ set_gpu() {
     chmod +x gpu/nvidia-smi
 }
 set_gpu 2.0
-refuses 'no longer compiles.*2\.0.*older toolkit' env PATH="$PWD/gpu:$PATH" "$LANEFUZZ" build -o t surface.c
+refuses 'no longer compiles.*2\.0.*older toolkit' env PATH="$PWD/gpu:$PATH" "$LANEFUZZ" build -o t gradient.c
 set_gpu 99.0
 printf '#include <lanefuzz.h>\n__global__ void k() {}\nLF_TARGET(t) { k<<<lf_size("n", 1, 2), 1>>>(); }\n' >empty.cu
 run 0 env PATH="$PWD/gpu:$PATH" "$LANEFUZZ" build -o t empty.cu

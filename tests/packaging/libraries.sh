@@ -16,7 +16,7 @@ replay 0 0 0
 lacks <(fields) '^warnings\.'
 for stage in 0 1 2 3; do
     replay 1 $stage 1
-    verdict out-of-bounds 'past the end of .*cudaMalloc.*stage\.cu line=5'
+    verdict out-of-bounds 'past the end of .*cudaMalloc.*stage\.cu line=6'
     [[ $BACKEND == cpu ]] || continue
     replay 2 $stage 2
     field error '.*cannot run cudaMemcpyPeer.*'

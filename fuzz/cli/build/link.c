@@ -184,9 +184,10 @@ static void add_users_flags(const struct linker *linker, const struct plan *plan
         const bool has_version = words_hold(&linker->flags.libraries, word) && strstr(basename(word), ".so.");
         WORDS_ADD(arena, command, has_version ? arena_format(arena, "-Xlinker=\"%s\"", word) : word);
     }
+    // A folder of stubs must never stand in for the driver's libraries.
     for (size_t i = 0; i < plan->users.shared.count; i++) {
         const char *path = words_adopt(arena, realpath(plan->users.shared.items[i], NULL));
-        if (path)
+        if (path && !strstr(path, "/stubs/"))
             WORDS_ADD(arena, command,
                       arena_format(arena, "-Xlinker=\"-rpath=%.*s\"", (int)(basename(path) - path), path));
     }

@@ -1,3 +1,4 @@
+// lint: nvcc only, with the folders and definitions that CMake gives
 #include <stages.cuh>
 
 static __global__ void increment(int *numbers)

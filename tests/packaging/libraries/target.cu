@@ -1,3 +1,4 @@
+// lint: nvcc only, with the folders and definitions that CMake gives
 #include <lanefuzz.h>
 #include <stages.cuh>
 
