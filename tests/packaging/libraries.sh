@@ -33,6 +33,13 @@ run 0 "$LANEFUZZ" report out -o report.html
 holds report.html '<summary>.*stage\.cu: '
 lacks report.html '<summary>.*atomic'
 
+# An exported case finds the libraries where they are.
+printf '[values]\nstage = 2\nmistake = 1\n' >overrun.case
+run 1 "$LANEFUZZ" triage "$target" overrun.case --backend cpu --runs 5 --time 0.5s --export exported
+run 0 exported/build.sh
+run 0 ldd exported/program
+holds stdout 'libshared.* => .*the build'
+
 # A change to a library builds the target again, and one that cannot be checked says so.
 strip 'the build/libshared.so.1.2.3'
 run 0 cmake --build 'the build'

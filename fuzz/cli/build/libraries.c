@@ -87,3 +87,20 @@ void libraries_add_needed(struct arena *arena, const char *path, struct words *s
             WORDS_ADD(arena, shared, real);
     }
 }
+
+const char *libraries_spell_flag(struct arena *arena, const struct flags *flags, const char *word)
+{
+    const bool has_version = words_hold(&flags->libraries, word) && strstr(basename(word), ".so.");
+    return has_version ? arena_format(arena, "-Xlinker=\"%s\"", word) : word;
+}
+
+// A folder of stubs must never stand in for the driver's libraries.
+void libraries_add_search_path(struct arena *arena, const struct libraries *libraries, struct words *command)
+{
+    for (size_t i = 0; i < libraries->shared.count; i++) {
+        const char *path = words_adopt(arena, realpath(libraries->shared.items[i], NULL));
+        if (path && !strstr(path, "/stubs/"))
+            WORDS_ADD(arena, command,
+                      arena_format(arena, "-Xlinker=\"-rpath=%.*s\"", (int)(basename(path) - path), path));
+    }
+}

@@ -175,22 +175,12 @@ static bool add_users_code(const struct linker *linker, const struct plan *plan,
 
 static void add_users_flags(const struct linker *linker, const struct plan *plan, struct words *command)
 {
-    struct arena *arena = linker->arena;
-    for (size_t i = 0; i < linker->flags.link.count; i++) {
-        const char *word = linker->flags.link.items[i];
-        if (words_hold(&plan->users.archives, word))
-            continue;
-        // nvcc does not know a shared library by a name that ends with a version.
-        const bool has_version = words_hold(&linker->flags.libraries, word) && strstr(basename(word), ".so.");
-        WORDS_ADD(arena, command, has_version ? arena_format(arena, "-Xlinker=\"%s\"", word) : word);
-    }
-    // A folder of stubs must never stand in for the driver's libraries.
-    for (size_t i = 0; i < plan->users.shared.count; i++) {
-        const char *path = words_adopt(arena, realpath(plan->users.shared.items[i], NULL));
-        if (path && !strstr(path, "/stubs/"))
-            WORDS_ADD(arena, command,
-                      arena_format(arena, "-Xlinker=\"-rpath=%.*s\"", (int)(basename(path) - path), path));
-    }
+    const struct flags *flags = &linker->flags;
+    for (size_t i = 0; i < flags->link.count; i++)
+        if (!words_hold(&plan->users.archives, flags->link.items[i]))
+            WORDS_ADD(linker->arena, command,
+                      libraries_spell_flag(linker->arena, flags, flags->link.items[i]));
+    libraries_add_search_path(linker->arena, &plan->users, command);
 }
 
 static void add_runtime_flags(const struct linker *linker, const struct plan *plan, struct words *command)

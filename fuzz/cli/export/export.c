@@ -9,6 +9,7 @@
 #include "case/input_text.h"
 #include "case/items.h"
 #include "cli/build/flags.h"
+#include "cli/build/libraries.h"
 #include "cli/build/provenance.h"
 #include "cli/build/toolchain.h"
 
@@ -131,8 +132,10 @@ static bool add_flags(struct exporting *export, enum variant variant)
         const char *flag = given->items[i], *path = include_path_of(export, flag);
         WORDS_ADD(arena, &export->command,
                   path ? arena_format(arena, "%.*s%s", (int)(path - flag), flag, relocated(export, path))
-                       : flag);
+                       : libraries_spell_flag(arena, &flags, flag));
     }
+    const struct libraries libraries = libraries_find(arena, &flags);
+    libraries_add_search_path(arena, &libraries, &export->command);
     if (!flags.architecture_given)
         WORDS_ADD(arena, &export->command, arena_format(arena, "-arch=sm_%s", flags.architecture));
     WORDS_ADD(arena, &export->command, variant == VARIANT_DEBUG || flags.device_debug ? "-G" : "-lineinfo",
