@@ -26,7 +26,7 @@ verdict mismatch
 run 0 "$LANEFUZZ" replay checked/crashes --backend cpu -- "${self_check[@]}"
 
 printf '[values]\nn = 50\nblock = 64\n' >large.case
-run 1 "$LANEFUZZ" minimize large.case -o small.case --backend cpu --mismatch-if FAILED -- "${self_check[@]}"
+run 0 "$LANEFUZZ" minimize large.case -o small.case --backend cpu --mismatch-if FAILED -- "${self_check[@]}"
 says 'n=21 block=64'
 
 run 1 "$LANEFUZZ" replay --set n=99 --backend cpu --json -- "$program" self_check '{n}' 32

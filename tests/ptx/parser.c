@@ -111,9 +111,10 @@ TEST(what_cannot_be_checked_is_named)
         {IN_KERNEL("ld.u32 %r0, [%a]; prefetch.L2 [%a]; newop.b32 %r0, %r1;"), true},
         {IN_KERNEL("newop.b32 %r0, [%a];"), false},
         {IN_KERNEL("tex.1d.v4.u32.s32 {%r0, %r1, %r2, %r3}, [%a, {%r0}];"), true},
-        {IN_KERNEL("wmma.load.a.sync.aligned.row.m8n8k32.u4 {%r0}, [%a];"), false},
-        {IN_KERNEL("cp.async.bulk.global.shared::cta.bulk_group [%a], [%r0], %r1;"), false},
-        {IN_KERNEL("ld.shared::cluster.u32 %r0, [%r1];"), false},
+        {IN_KERNEL("wmma.load.a.sync.aligned.row.m8n8k32.u4 {%r0}, [%a];"), true},
+        {IN_KERNEL("cp.async.bulk.global.shared::cta.bulk_group [%a], [%r0], %r1;"), true},
+        {IN_KERNEL("ld.shared::cluster.u32 %r0, [%r1];"), true},
+        {IN_KERNEL("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%a, {%r1}], [%r0];"), false},
     };
     for (size_t i = 0; i < COUNT_OF(kernels); i++) {
         struct ptx_module *module = parse(kernels[i].text);

@@ -87,7 +87,9 @@ void poison_after_call(struct device *device)
     }
     struct device_report *report = &device->report;
     struct finding *read = launch.child > 0 ? find_unwritten_read(report) : NULL;
-    if (read && !report->must_stop && child_disagrees(device)) {
+    // In a race, the read may have come before the write that was meant for it.
+    if (read && !report->must_stop && !kind_needs_full_checks(report->finding.kind) &&
+        child_disagrees(device)) {
         finding_add_note(read, "another poison in that place changes what the kernel does");
         report->finding = *read;
         *read = report->warnings[--report->warning_count];
