@@ -9,6 +9,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    # A run clears and copies dozens of small structs, for which GCC's `rep stos` takes long to start.
+    add_compile_options(-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign
+                        -mmemcpy-strategy=vector_loop:256:noalign,libcall:-1:noalign)
+endif()
 if(PROJECT_IS_TOP_LEVEL)
     add_compile_options(-Werror)
 else()

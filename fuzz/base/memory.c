@@ -16,10 +16,8 @@ void *memory_allocate(size_t count, size_t size)
     return memory_require(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
-void *memory_grow(void *items, size_t count, size_t *capacity, size_t size)
+void *memory_double(void *items, size_t count, size_t *capacity, size_t size)
 {
-    if (count < *capacity)
-        return items;
     *capacity = MAX(2 * count, 8);
     return memory_require(reallocarray(items, *capacity, size));
 }

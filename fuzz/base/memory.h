@@ -13,8 +13,15 @@
 __attribute__((returns_nonnull)) void *memory_require(void *allocated);
 // Zeroed; release it with free().
 __attribute__((returns_nonnull)) void *memory_allocate(size_t count, size_t size);
+// Doubles the room of an array that is full.
+__attribute__((returns_nonnull)) void *memory_double(void *items, size_t count, size_t *capacity,
+                                                     size_t size);
+
 // Makes room for one more item behind `count`.
-__attribute__((returns_nonnull)) void *memory_grow(void *items, size_t count, size_t *capacity, size_t size);
+static inline void *memory_grow(void *items, size_t count, size_t *capacity, size_t size)
+{
+    return count < *capacity ? items : memory_double(items, count, capacity, size);
+}
 
 // A growing array. All zero is empty; release it with free(array.items).
 #define ARRAY(type)             \

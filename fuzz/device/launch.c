@@ -208,8 +208,10 @@ static CUresult submit(struct device *device, struct launch launch)
 static CUresult capture_or_submit(struct device *device, const struct launch *launch)
 {
     // A graph may outlive a run that has its finding, so it must be whole.
-    CUresult status;
-    if (capture_take(device, launch->stream, &(struct node_work){NODE_KERNEL, .launch = *launch}, &status) ||
+    CUresult status = CUDA_SUCCESS;
+    if ((device->graphs.captures.count &&
+         capture_take(device, launch->stream, &(struct node_work){NODE_KERNEL, .launch = *launch},
+                      &status)) ||
         report_skips_work(&device->report))
         return status;
     return load(device, launch->kernel) ? submit(device, *launch) : CUDA_ERROR_INVALID_IMAGE;

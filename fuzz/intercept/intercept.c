@@ -29,11 +29,14 @@ void intercept_begin_run(const struct device_settings *settings, const struct in
     complete.has_unseen_code |= lf_has_foreign_libraries;
     complete.host_block = hooks->host_block;
     intercept_set_hooks(hooks);
-    device_begin_run(intercept_device(), &complete);
-    plans_begin_run(intercept_device());
+    struct device *device = intercept_device();
+    device_lock(device);
+    device_begin_run(device, &complete);
+    plans_begin_run(device);
     for (size_t i = 0; i < library_warnings.count; i++)
-        report_unchecked(&intercept_device()->report, library_warnings.items[i].library,
+        report_unchecked(&device->report, library_warnings.items[i].library,
                          "its kernels are not checked: %s", library_warnings.items[i].reason);
+    device_unlock(device);
 }
 
 void lf_add_unchecked_library(const char *library, const char *reason)

@@ -51,7 +51,8 @@ bool intercept_is_busy(void)
 void intercept_set_hooks(const struct intercept_hooks *hooks)
 {
     process.hooks = hooks;
-    process.run_number++;
+    // Only one thread begins runs.
+    atomic_store_explicit(&process.run_number, process.run_number + 1, memory_order_release);
 }
 
 unsigned intercept_run_number(void)

@@ -21,7 +21,7 @@ enum {
     SHARED_FEATURES = 1 << 16, // the size of AFL++'s map
     SHARED_EDGES = 1 << 20,
     SHARED_SIGNATURES = 1024,
-    BATCH_INPUTS = 64,
+    BATCH_INPUTS = 256,
     TRACE_COMPARISONS = 512,
     RING_INPUTS = 256,
     JOB_REASONS = 8,

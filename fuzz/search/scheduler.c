@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 
+#include <float.h>
 #include <math.h>
 
 static const double DEAR_SHARE = 0.45;    // of the time
@@ -20,7 +21,12 @@ static double magnitude_of(const struct value *value)
     const enum value_kind kind = value->range.kind;
     const int64_t number = value->number.integer;
     const bool counts = kind != VALUE_REAL && number > 0 && (kind != VALUE_INT || number < WIDEST_COUNT);
-    return counts ? log2f((float)number) : 0;
+    // A float's bits are its exponent and then a straight line to the next, and cost far less than log2f.
+    const union {
+        float real;
+        int32_t bits;
+    } as = {(float)number}, one = {1};
+    return counts ? (as.bits - one.bits) * (double)FLT_EPSILON : 0;
 }
 
 static uint64_t key_of(const struct input *input)

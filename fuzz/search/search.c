@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { MUTANT_BATCHES = 4, PROMISING_INPUTS = 64, CONSTANTS = 256 };
+enum { MUTANT_BATCHES = 3, SOLVER_RUNS = 16, PROMISING_INPUTS = 64, CONSTANTS = 256 };
 
 static const double BATCH_SECONDS = 2e-3; // long enough to hide the round trip
 static const double SOLVER_SECONDS = 0.03,
@@ -106,7 +106,7 @@ static void begin_solving(struct search *search)
 {
     const double seconds = SOLVER_SECONDS + SOLVER_SHARE * search->scheduler->total_seconds;
     search->solver_deadline = search->scheduler->total_seconds + seconds;
-    search->phase = search->base.seconds * BATCH_INPUTS / 4 < seconds ? PHASE_SOLVE : PHASE_MUTATE;
+    search->phase = search->base.seconds * SOLVER_RUNS < seconds ? PHASE_SOLVE : PHASE_MUTATE;
     solver_begin(&search->solver, &search->base, search->shared, &search->random);
 }
 

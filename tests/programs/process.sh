@@ -20,7 +20,7 @@ run 1 "${checked[@]}" -- bash -c 'cd /; "$0" overrun 8 8; "$0" overrun 8 9; "$0"
 holds stderr '^out-of-bounds: write of 4 bytes'
 holds stderr '^race: '
 holds stderr 'in the child process scenes'
-holds stderr '2 findings and 0 warnings in 4 launches of 3 processes'
+holds stderr '2 findings and 1 warning in 4 launches of 3 processes'
 
 check 2 scenes no_cuda
 verdict error "made no CUDA call"

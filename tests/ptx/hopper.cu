@@ -1,5 +1,6 @@
 // As checked.cu, with tiles and bulk copies. -DCLUSTERS adds kernels in whose module no thread may exit
-// early. lint: nvcc only
+// early.
+// lint: nvcc only
 #include <cstdint>
 #include <mma.h>
 

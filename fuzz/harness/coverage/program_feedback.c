@@ -61,5 +61,5 @@ void program_feedback_release(struct program_feedback *feedback)
 {
     free(feedback->feedback.edges);
     free(feedback->feedback.compares);
-    *feedback = (struct program_feedback){0};
+    memset(feedback, 0, sizeof *feedback);
 }

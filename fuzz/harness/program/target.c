@@ -60,7 +60,7 @@ static bool execute(struct device *device, const char *const *arguments, struct 
 {
     struct error error;
     struct server *server = &program.server;
-    static struct request request = {.want_coverage = true};
+    struct request request = {.want_coverage = true};
     request.input.conditions = device->settings.conditions;
     request.budget = device->settings.budget;
     request.limits = device->settings.limits;
@@ -114,7 +114,7 @@ void lf_run_program(void)
     arena_release(&program.arena_of_run);
     const char *const *arguments = arguments_draw(&program.arena_of_run, program.command.words + 1);
     struct device *device = intercept_device();
-    struct execution execution;
+    struct execution execution = {0};
     current.has_checked = true;
     if (LOCKED(device, execute(device, arguments, &execution)))
         report_own_verdict(device, &execution);

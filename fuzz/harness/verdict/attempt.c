@@ -141,7 +141,8 @@ static const struct ending *run_once(const struct plan *plan, struct attempt *at
     attempt_release();
     current.plan = *plan;
     current.verdict = verdict;
-    current.has_no_reference = current.has_checked = current.is_large = false;
+    current.has_no_reference = current.is_large = false;
+    atomic_store_explicit(&current.has_checked, false, memory_order_relaxed);
     current.has_asked_for_stream = current.is_on_side_stream = false;
     current.uploads = current.withheld = 0;
     current.asked = items_in_use(&plan->request->input.conditions);

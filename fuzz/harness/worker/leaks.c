@@ -16,7 +16,7 @@ static const double SECONDS_BETWEEN_CHECKS = 0.02;
 
 bool leaks_are_too_large(struct leak_check *check)
 {
-    const double now = clock_seconds();
+    const double now = clock_seconds_of(CLOCK_MONOTONIC_COARSE); // which is quicker to read
     if (++check->runs % RUNS_BETWEEN_CHECKS != 0 && now < check->next_time)
         return false;
     check->next_time = now + SECONDS_BETWEEN_CHECKS;

@@ -13,6 +13,7 @@ static int attribute_or_zero(struct device *device, CUdevice_attribute attribute
 
 #define OF(name) attribute_or_zero(device, CU_DEVICE_ATTRIBUTE_##name)
 
+// NOLINTNEXTLINE(readability-function-size): one line for each few fields
 static cuda_status get_properties(struct device *device, struct cudaDeviceProp *properties, int number)
 {
     if (!properties || number != 0)

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { STAGE_TEST_CASES = 64 };
+
 #define AFL_HOOK __attribute__((visibility("default")))
 
 struct mutator {
@@ -38,7 +40,7 @@ AFL_HOOK void afl_custom_deinit(struct mutator *mutator)
 AFL_HOOK unsigned afl_custom_fuzz_count(struct mutator *mutator, const uint8_t *parent, size_t size)
 {
     search_begin_stage(mutator->search, parent, size);
-    return BATCH_INPUTS;
+    return STAGE_TEST_CASES;
 }
 
 AFL_HOOK size_t afl_custom_fuzz(struct mutator *mutator, const uint8_t *parent, size_t parent_size,

@@ -5,6 +5,7 @@
 // usual: n=4096
 // accept: side-stream
 // under: side_stream=yes
+// lint: nvcc only
 #include <lanefuzz.h>
 
 #define FP8_MAX 448.0f
