@@ -12,10 +12,22 @@ names_in() {
     done
 }
 
+# comment_of NAME KEY: from the head of that case, or of the one that it is the fixed version of.
+comment_of() {
+    head_comment tests/cases/*/"${1%-fixed}.cu" "$2"
+}
+
+# case_campaign RUN NAME OPTION...: with the items that the case accepts.
+case_campaign() {
+    local items
+    items=$(comment_of "$2" accept)
+    campaign "$1" "case-$2" ${items:+"--accept=${items// /,}"} "${@:3}"
+}
+
 find_bugs() {
     local name
-    for name in $(names_in bugs); do
-        campaign "bug-$name-$1" "case-$name" --backend "$1" --time 20s --seed 1 --stop-on-finding
+    for name in $(names_in bugs hardware inputs); do
+        case_campaign "bug-$name-$1" "$name" --backend "$1" --time 30s --seed 1 --stop-on-finding
     done
 }
 
@@ -31,7 +43,7 @@ bug_cells() {
     crash=$work/$run/crashes/$(basename "$(field "$run" crashes 0 path)")
     "$LANEFUZZ" replay "$TARGETS/case-$1" "$crash" --backend "$2" >/dev/null 2>&1 || status=$?
     ((status == 1)) || remark=' **does not replay**'
-    [[ " $(head_comment "tests/cases/bugs/$1.cu" kinds) " == *" $kind "* ]] || remark+=' **unlisted kind**'
+    [[ " $(comment_of "$1" kinds) " == *" $kind "* ]] || remark+=' **unlisted kind**'
     cells+=("$kind, $(calculate %.2f "$(field "$run" crashes 0 found_after_seconds)") s$remark")
     cells+=("$(sed -n '/^\[values\]/,/^$/s/ = /=/p' "$crash" | grep -v '\.extra_.=0$' | paste -sd ' ')")
 }
@@ -46,12 +58,12 @@ section_bugs() {
     done
     finish_spawned
     table "Bugs, from an empty corpus with one job" Case Trigger "${columns[@]}"
-    for name in $(names_in bugs); do
+    for name in $(names_in bugs hardware inputs); do
         cells=()
         for backend in "${backends[@]}"; do
             bug_cells "$name" "$backend"
         done
-        row "$name" "$(head_comment "tests/cases/bugs/$name.cu" trigger)" "${cells[@]}"
+        row "$name" "$(comment_of "$name" trigger)" "${cells[@]}"
     done
 }
 
@@ -118,7 +130,7 @@ section_wraps() {
 # sanitize NAME TOOL
 sanitize() {
     local values status=0 log=$work/sanitizer-$1-$2
-    read -ra values <<<"$(head_comment "tests/cases/bugs/$1.cu" trigger)"
+    read -ra values <<<"$(comment_of "$1" trigger)"
     timeout 60 compute-sanitizer --tool "$2" --error-exitcode 99 "$TARGETS/plain-$1" "${values[@]}" \
         >"$log.log" 2>&1 || status=$?
     grep -q 'Device not supported' "$log.log" && status=1
@@ -150,14 +162,14 @@ section_sanitizer() {
 }
 
 correct_targets() {
-    names_in bugs needles | sed 's/$/-fixed/'
+    names_in bugs hardware inputs needles | sed 's/$/-fixed/'
     names_in correct
 }
 
 fuzz_clean() {
     local name
     for name in $(correct_targets); do
-        spawn "$cores" campaign "clean-$name-$1" "case-$name" --backend "$1" --time "$CLEAN_SECONDS" --seed 1
+        spawn "$cores" case_campaign "clean-$name-$1" "$name" --backend "$1" --time "$CLEAN_SECONDS" --seed 1
     done
 }
 
