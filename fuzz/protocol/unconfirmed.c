@@ -1,5 +1,6 @@
 #include "protocol/unconfirmed.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -69,6 +70,11 @@ void unconfirmed_save(struct shared_memory *shared, size_t source, const struct 
     }
     const struct finding_name name = verdict ? finding_name(&file->finding) : (struct finding_name){"died"};
     char *path = text_format("%s/%s-%zu.case", shared->pending_path, name.text, source);
+    // What a killed campaign has left must not be lost to the same failure after a resume.
+    if (file_exists(path)) {
+        free(path);
+        path = text_format("%s/%s-%zu_later.case", shared->pending_path, name.text, source);
+    }
     struct error error;
     if (case_file_write(path, file, &error))
         shared->saved_count++;

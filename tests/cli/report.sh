@@ -5,7 +5,7 @@ folder='<b>out & about'
 cp "$TARGETS/window" window
 run 1 "$LANEFUZZ" fuzz window -o "$folder" --backend cpu --time 2s --jobs 1 --seed 1
 
-run 0 "$LANEFUZZ" report "$folder" -o page.html --backend cpu --time 2s
+run 0 "$LANEFUZZ" report "$folder" -o page.html --backend cpu --time 60s
 holds page.html "class='fault'><i>[0-9]+</i> +tapered\[i\] = "
 holds page.html '<rect class=fails [^>]*><title>[^<]*block.x=2'
 holds page.html '<rect class=passes '

@@ -24,12 +24,11 @@ while read -r grandchild child; do
     eventually has_ended "$child"
 done <notes
 
-# Besides the verifier's worker, the job must have started a third.
+# One process would have failed before its 48th run.
 has_replaced_workers() {
-    [[ -e notes && $(wc -l <notes) -ge 4 ]]
+    "$LANEFUZZ" status leaks_memory --json 2>/dev/null | grep -E '"runs": ([0-9]{3,}|[5-9][0-9])' >/dev/null
 }
 
-rm notes
 "$LANEFUZZ" fuzz "$TARGETS/endings" --target leaks_memory -o leaks_memory --backend cpu >stdout 2>stderr &
 campaign=$!
 eventually has_replaced_workers

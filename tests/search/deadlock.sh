@@ -18,8 +18,14 @@ lanefuzz 0 replay --set split=0
 lanefuzz 1 replay --set split=3 --json
 verdict barrier-divergence
 
-lanefuzz 1 fuzz -o out --stop-on-finding
-says 'the executor takes over'
+# The verifier may find the bug before the job is seen to be stuck, so wait for both.
+"$LANEFUZZ" fuzz "$TARGETS/deadlock" -o out --backend gpu --target $target --time 2m >stdout 2>stderr &
+campaign=$!
+eventually grep -q 'the executor takes over' stderr
+eventually compgen -G 'out/crashes/barrier-divergence-*.case'
+kill "$campaign"
+wait "$campaign" || status=$?
+[[ ${status:-0} == 1 ]] || fail "the campaign gives exit status ${status:-0}"
 holds out/crashes/barrier-divergence-*.case '^split = 1$'
 
 lanefuzz 1 triage out/crashes/*.case --runs 5 --time 1s --json

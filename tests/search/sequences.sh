@@ -5,8 +5,10 @@ source "$ROOT/tests/lib.sh"
 # finds TARGET EARLIER_COUNT
 finds() {
     run 1 "$LANEFUZZ" fuzz "$TARGETS/wraps" --target "$1" -o "$1" --backend cpu --seed 1 --stop-on-finding --time 120s
-    [[ $(grep -c '^\[earlier\.[0-9]*\.values]' "$1"/crashes/*.case) == "$2" ]] || fail "it needs $2 earlier calls"
-    run 1 "$LANEFUZZ" replay "$TARGETS/wraps" --target "$1" "$1"/crashes/*.case --backend cpu
+    # A campaign that is ending minimizes only for some seconds.
+    run 0 "$LANEFUZZ" minimize "$TARGETS/wraps" --target "$1" "$1"/crashes/*.case -o "$1.case" --backend cpu
+    [[ $(grep -c '^\[earlier\.[0-9]*\.values]' "$1.case") == "$2" ]] || fail "it needs $2 earlier calls"
+    run 1 "$LANEFUZZ" replay "$TARGETS/wraps" --target "$1" "$1.case" --backend cpu
 }
 
 finds plan_by_half_a_key 1
