@@ -9,6 +9,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/DriverNames.cmake)
 include(cmake/Layers.cmake)
 include(cmake/AddTarget.cmake)
 

@@ -26,6 +26,15 @@ add_custom_command(OUTPUT "${private_folder}/runtime.o"
 add_custom_target(lanefuzz_runtime ALL DEPENDS "${private_folder}/runtime.o")
 set_property(GLOBAL PROPERTY LANEFUZZ_RUNTIME_TARGETS lanefuzz_runtime "${private_folder}/runtime.o")
 
+# Any process may load it, sanitized or not.
+add_library(lanefuzz_driver SHARED fuzz/intercept/driver/stand_in.c)
+target_include_directories(lanefuzz_driver PRIVATE fuzz "${driver_names_folder}")
+target_compile_options(lanefuzz_driver PRIVATE -fno-sanitize=all)
+target_link_options(lanefuzz_driver PRIVATE -fno-sanitize=all)
+set_target_properties(lanefuzz_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                                                 LIBRARY_OUTPUT_DIRECTORY "${private_folder}/driver")
+add_dependencies(lanefuzz lanefuzz_driver)
+
 # The nvcc flags that link the runtime's own dependencies, wherever this build found them.
 set(link_flags -linih -ljansson -lgomp -lm -ldl -lrt -lpthread)
 set(libraries "${inih_LIBRARY}" "${jansson_LIBRARY}" "${fftw_LIBRARY}" "${openblas_LIBRARY}")

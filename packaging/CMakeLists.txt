@@ -15,6 +15,7 @@ add_dependencies(lanefuzz_installed_files lanefuzz_runtime lanefuzz_preload lane
 set_target_properties(lanefuzz lanefuzz_mutator PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS lanefuzz EXPORT lanefuzz DESTINATION bin)
 install(TARGETS lanefuzz_mutator lanefuzz_preload lanefuzz_checker DESTINATION lib/lanefuzz)
+install(TARGETS lanefuzz_driver DESTINATION lib/lanefuzz/driver)
 install(FILES "${private_folder}/runtime.o" ../fuzz/cli/build/glue.h DESTINATION lib/lanefuzz)
 install(PROGRAMS "${private_folder}/program-target" DESTINATION lib/lanefuzz)
 install(FILES ../fuzz/include/lanefuzz.h DESTINATION include)

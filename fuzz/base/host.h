@@ -1,4 +1,5 @@
-// What depends on the host's processor. A port to another one, such as Grace, edits host.c and stepping.c.
+// What depends on the host's processor. A port to another one, such as Grace, edits host.c, detour.h and
+// stepping.c.
 #pragma once
 
 #include <stdbool.h>

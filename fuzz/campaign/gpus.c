@@ -63,7 +63,7 @@ void gpus_list(struct gpu_list *gpus)
     int (*get_device)(int *, int) = driver ? dlsym(driver, "cuDeviceGet") : NULL;
     int (*get_id)(uint8_t *, int) = driver ? dlsym(driver, "cuDeviceGetUuid") : NULL;
     gpus->count = 0;
-    if (!start || !get_device || !get_id || start(0) != 0)
+    if (!start || dlsym(driver, "lf_is_stand_in_driver") || !get_device || !get_id || start(0) != 0)
         return;
     uint8_t id[16];
     for (int device;

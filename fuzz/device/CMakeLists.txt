@@ -1,6 +1,6 @@
 lanefuzz_layer(
     device
-    SOURCES allocations.c device.c fatbin.c faults.c launch.c memory.c modules.c names.c queries.c report.c
+    SOURCES allocations.c arguments.c device.c fatbin.c faults.c launch.c memory.c modules.c names.c queries.c report.c
             library.c library_call.c slots.c streams.c tensor_layout.c tensor_maps.c textures.c transfer.c
             graphs/building.c graphs/capture.c graphs/executable.c graphs/nodes.c graphs/replay.c
             cpu/cpu.c cpu/host_races.c cpu/kernels.c cpu/memory.c cpu/model.c cpu/operations.c cpu/poison.c cpu/polling.c

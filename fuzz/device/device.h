@@ -25,8 +25,8 @@ enum backend device_backend(const struct device *device);
 // Whether any thread is inside one of the device's calls. Safe in a signal handler.
 bool device_is_busy(const struct device *device);
 
-// `image` is a fatbin or PTX text, borrowed until it is unloaded. If -rdc has linked it, `parts` lists the
-// fatbins that went into it, up to a NULL; else `parts` is NULL.
+// `image` is a fatbin, a cubin or PTX text, borrowed until it is unloaded. If it has been linked, `parts`
+// lists the images that went into it, up to a NULL; else `parts` is NULL.
 struct module *device_load_module(struct device *device, const void *image, const void *const *parts,
                                   struct error *error);
 // Waits for all work first.

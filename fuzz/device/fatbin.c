@@ -40,6 +40,11 @@ bool is_fatbin(const void *image)
     return text_starts_with(image, "\x50\xed\x55\xba");
 }
 
+bool is_cubin(const void *image)
+{
+    return text_starts_with(image, ELFMAG);
+}
+
 size_t fatbin_bytes(const void *fatbin)
 {
     const struct fatbin_header *header = fatbin;
@@ -115,7 +120,7 @@ static uint32_t registers_in(const char *cubin, const char *kernel)
 uint32_t fatbin_registers(const void *fatbin, const char *kernel)
 {
     char *cubin = read_newest_entry(fatbin, ENTRY_CUBIN, UINT32_MAX);
-    const uint32_t registers = cubin && text_starts_with(cubin, ELFMAG) ? registers_in(cubin, kernel) : 0;
+    const uint32_t registers = cubin && is_cubin(cubin) ? registers_in(cubin, kernel) : 0;
     free(cubin);
     return registers;
 }

@@ -5,8 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Tells a fatbin from PTX text.
+// What is neither is PTX text.
 bool is_fatbin(const void *image);
+bool is_cubin(const void *image);
 size_t fatbin_bytes(const void *fatbin);
 
 // The PTX for the newest architecture up to the one given, such as 90, to be freed; NULL if it has none.

@@ -118,12 +118,38 @@ static bool check_registers(const struct kernel *kernel, const struct geometry *
                      thread_count(geometry), kernel->registers, kernel->max_threads);
 }
 
-uint32_t largest_cluster_of(const struct kernel *kernel)
+static uint32_t largest_cluster_of(const struct kernel *kernel)
 {
     static const char directive[] = ".maxclusterrank";
     const char *text = kernel->function ? strstr(kernel->function->other_directives, directive) : NULL;
     const uint32_t limit = kernel->allows_large_clusters ? MAX_CLUSTER_BLOCKS : PORTABLE_CLUSTER_BLOCKS;
     return text ? MIN(limit, (uint32_t)strtoul(text + strlen(directive), NULL, 0)) : limit;
+}
+
+uint32_t potential_cluster_of(const struct kernel *kernel)
+{
+    uint32_t required[3];
+    const bool is_required = kernel->function && required_cluster_of(kernel->function, required);
+    return is_required ? required[0] * required[1] * required[2] : largest_cluster_of(kernel);
+}
+
+CUresult device_count_resident_clusters(struct device *device, int *clusters, struct launch launch)
+{
+    int blocks_each = 0, processors = 0;
+    const CUresult status =
+        device_count_resident_blocks(device, &blocks_each, launch.kernel, (int)thread_count(&launch.geometry),
+                                     launch.geometry.shared_bytes);
+    if (status != CUDA_SUCCESS)
+        return status;
+    if (!launch.cluster[0] && launch.kernel->function)
+        required_cluster_of(launch.kernel->function, launch.cluster);
+    const uint32_t blocks = launch.cluster[0] * launch.cluster[1] * launch.cluster[2];
+    if (!blocks || blocks > largest_cluster_of(launch.kernel))
+        return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    LOCKED(device,
+           device->calls->get_attribute(device, &processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
+    *clusters = processors * blocks_each / (int)blocks;
+    return CUDA_SUCCESS;
 }
 
 // Fills in the size that the kernel requires, if the launch gives none.

@@ -13,9 +13,10 @@ CUresult device_set_kernel_attribute(struct device *device, struct kernel *kerne
                                      CUfunction_attribute attribute, int value);
 CUresult device_count_resident_blocks(struct device *device, int *blocks, struct kernel *kernel, int threads,
                                       size_t shared_bytes);
+CUresult device_count_resident_clusters(struct device *device, int *clusters, struct launch launch);
 
 CUresult device_launch(struct device *device, const struct launch *launch);
 // Whether some kernel could have such a grid and block.
 bool geometry_is_valid(const struct geometry *geometry, struct error *error);
-// In blocks.
-uint32_t largest_cluster_of(const struct kernel *kernel);
+// In blocks: the size that it requires, or else the largest that it allows.
+uint32_t potential_cluster_of(const struct kernel *kernel);

@@ -29,6 +29,20 @@ CUresult device_allocate(struct device *device, const char *call, void **pointer
     return UNLESS(capture_forbid(device, true, call), allocate(device, call, pointer, bytes, kind));
 }
 
+CUresult device_allocate_pitched(struct device *device, const char *call, void **pointer, size_t *pitch,
+                                 size_t width, size_t rows, size_t slices)
+{
+    enum { PITCH_ALIGNMENT = 512 };
+    if (!pitch)
+        return CUDA_ERROR_INVALID_VALUE;
+    // A negative width must not round up to 0.
+    *pitch = MAX(align_up(width, PITCH_ALIGNMENT), width);
+    size_t bytes;
+    if (__builtin_mul_overflow(*pitch, rows, &bytes) || __builtin_mul_overflow(bytes, slices, &bytes))
+        bytes = SIZE_MAX;
+    return device_allocate(device, call, pointer, bytes, MEMORY_DEVICE);
+}
+
 static CUresult allocate_async(struct device *device, const char *call, void **pointer, size_t bytes,
                                CUstream stream)
 {
@@ -101,14 +115,23 @@ CUresult device_free(struct device *device, const char *call, void *pointer, boo
                    : CUDA_SUCCESS;
 }
 
-CUresult device_free_all(struct device *device)
+void device_set_owner(struct device *device, const void *pointer, CUcontext owner)
+{
+    device_lock(device);
+    struct allocation *allocation = (struct allocation *)allocation_at(&device->allocations, pointer);
+    if (allocation)
+        allocation->owner = owner;
+    device_unlock(device);
+}
+
+CUresult device_free_all(struct device *device, CUcontext owner)
 {
     device_lock(device);
     const CUresult waited = device->calls->wait(device);
     for (struct allocation *allocation = TAILQ_FIRST(&device->allocations.live), *next; allocation;
          allocation = next) {
         next = TAILQ_NEXT(allocation, among_live);
-        if (allocation->maker && !allocation->is_of_graph)
+        if (allocation->maker && !allocation->is_of_graph && (!owner || allocation->owner == owner))
             slot_release(device, allocation, ALLOCATION_FREED);
     }
     device_unlock(device);
@@ -213,9 +236,32 @@ enum memory_kind device_live_memory_kind(struct device *device, const void *poin
     return LOCKED(device, kind_of(device, pointer, true));
 }
 
-size_t device_spare_bytes(struct device *device)
+static struct memory_range find_range(struct device *device, const void *pointer)
 {
-    return LOCKED(device, NOMINAL_MEMORY_BYTES - MIN(device->allocations.live_bytes, NOMINAL_MEMORY_BYTES));
+    const struct allocation *allocation = allocation_at(&device->allocations, pointer);
+    char *start = allocation ? allocation_start(allocation) : NULL;
+    if (!allocation && (allocation = allocation_on_host(&device->allocations, pointer, 1)))
+        start = allocation->host;
+    if (allocation && allocation->state == ALLOCATION_LIVE &&
+        (uintptr_t)pointer - (uintptr_t)start < allocation->bytes)
+        return (struct memory_range){start, allocation->bytes};
+    const struct variable *variable = modules_variable_at(&device->modules, pointer);
+    return variable ? (struct memory_range){variable->address, variable->bytes} : (struct memory_range){0};
+}
+
+struct memory_range device_find_range(struct device *device, const void *pointer)
+{
+    return LOCKED(device, find_range(device, pointer));
+}
+
+CUresult device_tell_memory(struct device *device, size_t *free_bytes, size_t *total_bytes)
+{
+    if (free_bytes)
+        *free_bytes =
+            LOCKED(device, NOMINAL_MEMORY_BYTES - MIN(device->allocations.live_bytes, NOMINAL_MEMORY_BYTES));
+    if (total_bytes)
+        *total_bytes = NOMINAL_MEMORY_BYTES;
+    return CUDA_SUCCESS;
 }
 
 size_t device_graph_bytes(struct device *device)

@@ -6,10 +6,13 @@
 // Device, managed or pinned memory.
 CUresult device_allocate(struct device *device, const char *call, void **pointer, size_t bytes,
                          enum memory_kind kind);
+CUresult device_allocate_pitched(struct device *device, const char *call, void **pointer, size_t *pitch,
+                                 size_t width, size_t rows, size_t slices);
 // Waits for all work first. Pinned memory, and no other, is freed with `is_pinned`.
 CUresult device_free(struct device *device, const char *call, void *pointer, bool is_pinned);
-// All that calls have allocated, but for graphs.
-CUresult device_free_all(struct device *device);
+void device_set_owner(struct device *device, const void *pointer, CUcontext owner);
+// All that the context owns. With NULL, all that calls have allocated, but for graphs.
+CUresult device_free_all(struct device *device, CUcontext owner);
 // In the order of a stream.
 CUresult device_allocate_async(struct device *device, const char *call, void **pointer, size_t bytes,
                                CUstream stream);
@@ -24,7 +27,14 @@ CUresult device_map_host(struct device *device, void **on_device, void *host);
 enum memory_kind device_memory_kind(struct device *device, const void *pointer);
 // The same, but MEMORY_PAGEABLE once it has been freed.
 enum memory_kind device_live_memory_kind(struct device *device, const void *pointer);
-size_t device_spare_bytes(struct device *device);
+struct memory_range {
+    void *start;
+    size_t bytes;
+};
+// The live allocation or the variable that holds the address, or zeros.
+struct memory_range device_find_range(struct device *device, const void *pointer);
+// The same on every device, so that a launcher which sizes its work by them replays anywhere.
+CUresult device_tell_memory(struct device *device, size_t *free_bytes, size_t *total_bytes);
 // What the memory nodes of graphs have allocated, and is not freed yet.
 size_t device_graph_bytes(struct device *device);
 

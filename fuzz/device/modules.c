@@ -72,21 +72,27 @@ static struct module_unit read_fatbin(const void *fatbin, const struct modules *
     return unit;
 }
 
+static bool read_unit(struct module *module, const void *image, struct modules *modules, struct error *error)
+{
+    struct module_unit unit = {0};
+    if (is_fatbin(image))
+        unit = read_fatbin(image, modules);
+    else if (is_cubin(image))
+        unit.why_closed = text_format("it was loaded from a cubin, which has no PTX; load PTX or a fatbin");
+    else if (!(unit.ptx = ptx_parse(image, strlen(image), error)))
+        return error_prefix(error, "cannot read the target's PTX");
+    add_unit(module, unit, &modules->feedback);
+    return true;
+}
+
 static bool read_image(struct module *module, const void *const *parts, struct modules *modules,
                        struct error *error)
 {
-    struct feedback *feedback = &modules->feedback;
-    if (parts) {
-        for (; *parts; parts++)
-            add_unit(module, read_fatbin(*parts, modules), feedback);
-    } else if (is_fatbin(module->image)) {
-        add_unit(module, read_fatbin(module->image, modules), feedback);
-    } else {
-        struct ptx_module *ptx = ptx_parse(module->image, strlen(module->image), error);
-        if (!ptx)
-            return error_prefix(error, "cannot read the target's PTX");
-        add_unit(module, (struct module_unit){.ptx = ptx}, feedback);
-    }
+    const struct feedback *feedback = &modules->feedback;
+    const void *const whole[] = {module->image, NULL};
+    for (const void *const *part = parts ? parts : whole; *part; part++)
+        if (!read_unit(module, *part, modules, error))
+            return false;
     return (feedback->edge_count <= MAX_EDGES && feedback->compare_count <= MAX_COMPARES) ||
            error_set(error, "the kernels have over %d branches or %d comparisons; build fewer files together",
                      MAX_EDGES, MAX_COMPARES);
@@ -161,6 +167,22 @@ void modules_release(struct modules *modules)
     free(modules->loaded.items);
     free(modules->feedback.edges);
     free(modules->feedback.compares);
+}
+
+bool module_renew(struct module *module)
+{
+    for (size_t i = 0; i < module->units.count; i++) {
+        const struct ptx_module *ptx = module->units.items[i].ptx;
+        for (size_t k = 0; ptx && k < ptx->variable_count; k++)
+            if (ptx->variables[k]->space != PTX_SHARED)
+                return false;
+    }
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        struct kernel *kernel = module->kernels.items[i];
+        kernel->is_loaded = kernel->allows_large_clusters = false;
+        memset(kernel->cluster, 0, sizeof kernel->cluster);
+    }
+    return true;
 }
 
 const char *module_why_closed(const struct module *module)

@@ -66,6 +66,9 @@ struct module *modules_add(struct modules *modules, const void *image, const voi
                            struct error *error);
 void modules_remove(struct modules *modules, struct module *module);
 
+// On the executor, makes it as if it had just been loaded. False if it has variables, which may have changed.
+bool module_renew(struct module *module);
+
 // Nothing lists the kernels of closed code, so there any name is taken on trust. Else NULL if there is none.
 struct kernel *module_kernel(struct module *module, const char *name);
 // Why a kernel or a variable of the module may have no PTX.

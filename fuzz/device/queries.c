@@ -29,3 +29,12 @@ CUresult device_set_limit(struct device *device, CUlimit limit, size_t value)
         return CUDA_SUCCESS;
     return LOCKED(device, device->calls->set_limit(device, limit, value));
 }
+
+CUresult device_get_priority_range(int *least, int *greatest)
+{
+    if (least)
+        *least = 0;
+    if (greatest)
+        *greatest = -5;
+    return CUDA_SUCCESS;
+}

@@ -2,6 +2,8 @@
 
 #include "device/graphs/capture.h"
 
+#include <stdlib.h>
+
 #define BACKEND(name, ...) device->calls->name(device, __VA_ARGS__)
 #define CALL(name, ...) LOCKED(device, BACKEND(name, __VA_ARGS__))
 // `takes` is one of a capture's calls, and sees `status`.
@@ -64,6 +66,30 @@ CUresult device_launch_host_function(struct device *device, CUstream stream, CUh
     struct node_work work = {NODE_HOST_FUNCTION, .host = {function, data}};
     return UNLESS_CAPTURED(capture_take(device, stream, &work, &status),
                            BACKEND(launch_host_function, stream_in_use(device, stream), function, data));
+}
+
+static void run_callback(void *argument)
+{
+    const struct callback callback = *(struct callback *)argument;
+    free(argument);
+    callback.function(callback.stream, CUDA_SUCCESS, callback.data);
+}
+
+CUresult device_add_callback(struct device *device, const char *call, CUstream stream,
+                             struct callback callback)
+{
+    if (!callback.function)
+        return CUDA_ERROR_INVALID_VALUE;
+    // Unlike a host function, it cannot be captured.
+    const CUresult forbidden = LOCKED(device, capture_forbid_in_stream(device, stream, call));
+    if (forbidden != CUDA_SUCCESS)
+        return forbidden;
+    struct callback *kept = memory_allocate(1, sizeof *kept);
+    *kept = callback;
+    const CUresult status = device_launch_host_function(device, stream, run_callback, kept);
+    if (status != CUDA_SUCCESS)
+        free(kept);
+    return status;
 }
 
 CUresult device_create_event(struct device *device, CUevent *event, unsigned flags)

@@ -16,6 +16,14 @@ CUresult device_follow_event(struct device *device, CUstream stream, CUevent eve
 // The executor calls it at once, on this thread, with the device unlocked.
 CUresult device_launch_host_function(struct device *device, CUstream stream, CUhostFn function, void *data);
 
+struct callback {
+    CUstreamCallback function;
+    CUstream stream; // as the function is to be told
+    void *data;
+};
+CUresult device_add_callback(struct device *device, const char *call, CUstream stream,
+                             struct callback callback);
+
 CUresult device_create_event(struct device *device, CUevent *event, unsigned flags);
 CUresult device_destroy_event(struct device *device, CUevent event);
 CUresult device_record_event(struct device *device, CUevent event, CUstream stream, unsigned flags);

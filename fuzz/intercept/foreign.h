@@ -2,12 +2,18 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 // Adds a module given as PTX, before main. The text is borrowed for good.
 __attribute__((visibility("default"))) void lf_add_ptx(const char *text);
 
-// Runs before each CUDA call that lanefuzz does not model. On a GPU it returns NULL, and the call passes
-// through. On the executor the run stops, and it returns a function that only fails, to be called instead.
+// Tells which PTX a cubin was assembled from. Both are copied. When the same bytes are loaded on the
+// executor, it runs that PTX.
+__attribute__((visibility("default"))) void lf_pair_cubin(const void *cubin, size_t bytes, const char *ptx);
+
+// Runs before each CUDA call that is not wrapped. On a GPU it returns NULL, and the call passes through. On
+// the executor it returns a function to be called instead: the model of a driver call, or else, with the run
+// stopped, one that only fails.
 __attribute__((visibility("default"))) void *lf_before_foreign_call(const char *name);
 
 // Runs before a call that lanefuzz models, but whose handles the target also gives to one that it does not.

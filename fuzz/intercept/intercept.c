@@ -1,6 +1,7 @@
 #include "intercept/intercept.h"
 
 #include "intercept/cufft/plans.h"
+#include "intercept/driver/table.h"
 #include "intercept/foreign.h"
 #include "intercept/libraries/foreign_calls.h"
 #include "intercept/runtime/registration.h"
@@ -56,6 +57,10 @@ static int refused_call(void)
 
 void *lf_before_foreign_call(const char *name)
 {
+    // Only the executor checks the driver's calls. On a GPU they are foreign.
+    void *modelled = intercept_has_gpu() ? NULL : driver_find_function(name);
+    if (modelled)
+        return modelled;
     const bool is_admitted = device_admit_closed_code(intercept_device(), name);
     if (is_admitted)
         foreign_calls_note(name);

@@ -13,8 +13,10 @@ verdict pass
 lacks <(fields) '^warnings\.'
 
 if [[ $BACKEND == cpu ]]; then
-    replay 2 graph --set surplus=0
-    field error '.*cannot run cuMemcpyDtoDAsync.*--backend gpu.*'
+    replay 0 graph --set surplus=0
+    lacks <(fields) '^warnings\.'
+    replay 2 closed_write --set surplus=0
+    field error '.*cannot run cudaMemcpyPeer.*--backend gpu.*'
     exit
 fi
 

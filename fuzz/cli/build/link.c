@@ -189,6 +189,8 @@ static void add_runtime_flags(const struct linker *linker, const struct plan *pl
     WORDS_ADD(arena, command, "-cudart=static", "-Xlinker=--as-needed");
     // What no target calls may refer to the rest of the user's project, which is then not needed.
     WORDS_ADD(arena, command, "-Xlinker=--gc-sections,--undefined=lf_build_provenance");
+    // The stand-in for the driver finds it there.
+    WORDS_ADD(arena, command, "-Xlinker=--export-dynamic-symbol=lf_before_foreign_call");
     if (!linker->flags.relocatable && !plan->has_relocatable_code)
         WORDS_ADD(arena, command, "--no-device-link");
     for (size_t i = 0; i < plan->wrapped.count; i++)

@@ -1,5 +1,6 @@
 #include "device/graphs/nodes.h"
 
+#include "device/arguments.h"
 #include "device/faults.h"
 #include "device/slots.h"
 
@@ -72,50 +73,12 @@ void node_disconnect(struct node *from, struct node *to)
     remove_from(&to->dependencies, from);
 }
 
-struct parameter {
-    size_t number;        // from 1
-    size_t offset, bytes; // among packed arguments
-};
-
-// Goes on to the next parameter. False behind the last.
-static bool next_parameter(struct device *device, const struct kernel *kernel, struct parameter *parameter)
-{
-    const size_t index = parameter->number++;
-    if (!kernel->function)
-        return device->calls->find_closed_parameter(device, kernel, index, &parameter->offset,
-                                                    &parameter->bytes);
-    if (index == kernel->function->parameter_count)
-        return false;
-    const struct ptx_variable *variable = kernel->function->parameters[index];
-    parameter->offset = align_up(parameter->offset + parameter->bytes, MAX(variable->alignment, 1));
-    parameter->bytes = variable->bytes;
-    return true;
-}
-
-// In one block: the pointers, and then what they point to.
-static void **copy_arguments(struct device *device, const struct node_work *work)
-{
-    enum { ALIGNMENT = _Alignof(max_align_t) };
-    const struct launch *launch = &work->launch;
-    size_t count = 0, total = 0;
-    for (struct parameter each = {0}; next_parameter(device, launch->kernel, &each); count++)
-        total += align_up(each.bytes, ALIGNMENT);
-    size_t offset = align_up((count + 1) * sizeof(void *), ALIGNMENT);
-    void **arguments = memory_allocate(1, offset + total);
-    for (struct parameter each = {0}; next_parameter(device, launch->kernel, &each);) {
-        const void *value = work->packed_arguments ? work->packed_arguments + each.offset
-                                                   : launch->arguments[each.number - 1];
-        arguments[each.number - 1] = memcpy((char *)arguments + offset, value, each.bytes);
-        offset += align_up(each.bytes, ALIGNMENT);
-    }
-    return arguments;
-}
-
 // False if a child graph has a cycle. Even then the result must be released.
 static bool copy_work(struct device *device, struct node *node, struct node_work work)
 {
     if (work.kind == NODE_KERNEL) {
-        work.launch.arguments = copy_arguments(device, &work);
+        work.launch.arguments =
+            arguments_copy(device, work.launch.kernel, work.launch.arguments, work.packed_arguments);
         work.packed_arguments = NULL;
         work.launch.caller = NULL;
     } else if (work.kind == NODE_CHILD) {
@@ -175,10 +138,10 @@ static CUresult check_kernel(struct device *device, const struct node_work *work
                     kernel->short_name);
         return CUDA_ERROR_NOT_SUPPORTED;
     }
-    for (struct parameter each = {0}; !work->launch.arguments && next_parameter(device, kernel, &each);)
-        if (!work->packed_arguments || each.offset + each.bytes > work->packed_bytes)
-            return CUDA_ERROR_INVALID_VALUE;
-    return CUDA_SUCCESS;
+    return work->launch.arguments ||
+                   arguments_are_packed(device, kernel, work->packed_arguments, work->packed_bytes)
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_VALUE;
 }
 
 // The limits of a launch and the bounds of a copy are checked each time that the graph is launched.

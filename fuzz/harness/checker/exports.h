@@ -10,5 +10,5 @@ __attribute__((visibility("default"))) bool lf_prepare_for_forks(void);
 __attribute__((visibility("default"))) void lf_note_hidden_code(const char *path);
 // Tells of a file with a CUDA runtime of its own, whose cudaRuntimeGetVersion still works.
 __attribute__((visibility("default"))) void lf_note_runtime(const char *path, void *get_version);
-// Ends the process at a call that can neither be modelled nor pass through.
-__attribute__((visibility("default"))) _Noreturn void lf_refuse_call(const char *name);
+// Ends the process at a call that cannot pass through, unless it is a driver call that the executor models.
+__attribute__((visibility("default"))) void lf_require_model(const char *name);

@@ -7,6 +7,7 @@
 #include "harness/checker/page_faults.h"
 #include "harness/checker/poison.h"
 #include "harness/checker/reporter.h"
+#include "intercept/driver/table.h"
 #include "intercept/foreign.h"
 #include "intercept/intercept.h"
 #include "intercept/runtime/registration.h"
@@ -197,8 +198,10 @@ void lf_note_runtime(const char *path, void *get_version)
         ARRAY_PUSH(process.runtimes, (struct runtime){text_format("%s", path), get_version});
 }
 
-void lf_refuse_call(const char *name)
+void lf_require_model(const char *name)
 {
+    if (!intercept_has_gpu() && driver_find_function(name))
+        return;
     struct device *device = intercept_device();
     device_lock(device);
     report_stop(&device->report, STOP_UNSUPPORTED, "lanefuzz cannot run %s in a whole program", name);

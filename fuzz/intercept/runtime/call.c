@@ -8,11 +8,11 @@ static _Thread_local struct {
     unsigned run_number;
 } last_error;
 
-static void warn_of_failure(struct device *device, const char *call, cudaError_t status)
+void call_warn_of_failure(struct device *device, const char *call, const char *status_name)
 {
     struct finding warning = {.kind = KIND_FAILED_CALL};
     device_lock(device);
-    TEXT_SET(warning.headline, "%s failed with %s", call, cudaGetErrorName(status));
+    TEXT_SET(warning.headline, "%s failed with %s", call, status_name);
     TEXT_SET(warning.place.function, "%s", call);
     if (!report_is_decided(&device->report))
         report_warning(&device->report, &warning);
@@ -22,7 +22,8 @@ static void warn_of_failure(struct device *device, const char *call, cudaError_t
 cudaError_t call_end(const char *call, cuda_status status)
 {
     if (status != cudaSuccess && status != cudaErrorNotReady) {
-        warn_of_failure(intercept_device(), call, (cudaError_t)status);
+        struct device *device = intercept_device();
+        call_warn_of_failure(device, call, LOCKED(device, cudaGetErrorName((cudaError_t)status)));
         last_error.status = (cudaError_t)status;
         last_error.run_number = intercept_run_number();
     }

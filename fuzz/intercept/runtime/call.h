@@ -51,6 +51,7 @@ static inline cudaStream_t stream_or(cudaStream_t stream, cudaStream_t null_stre
 
 // A failure becomes the thread's last error, and a warning unless the run has its verdict.
 cudaError_t call_end(const char *call, cuda_status status);
+void call_warn_of_failure(struct device *device, const char *call, const char *status_name);
 // For a launch or a copy that only the runtime would refuse: makes the failure the run's finding.
 cuda_status call_refuse(struct device *device, const char *call, cudaError_t status);
 

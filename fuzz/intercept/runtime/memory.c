@@ -6,8 +6,6 @@ DECLARE_REAL(cudaMallocFromPoolAsync);
 DECLARE_REAL(cudaMemPoolCreate);
 DECLARE_REAL(cudaMemPoolDestroy);
 
-enum { PITCH_ALIGNMENT = 512 };
-
 RUNTIME_CALL(cudaMalloc, (void **pointer, size_t bytes),
              device_allocate(device, call, pointer, bytes, MEMORY_DEVICE))
 
@@ -68,22 +66,8 @@ HINT(cudaMemPoolSetAttribute)
 
 HINT(cudaMemPoolTrimTo)
 
-static cuda_status allocate_pitched(struct device *device, const char *call, void **pointer, size_t *pitch,
-                                    struct cudaExtent extent)
-{
-    if (!pitch)
-        return cudaErrorInvalidValue;
-    // A negative width must not round up to 0.
-    *pitch = MAX(align_up(extent.width, PITCH_ALIGNMENT), extent.width);
-    size_t bytes;
-    if (__builtin_mul_overflow(*pitch, extent.height, &bytes) ||
-        __builtin_mul_overflow(bytes, extent.depth, &bytes))
-        bytes = SIZE_MAX;
-    return device_allocate(device, call, pointer, bytes, MEMORY_DEVICE);
-}
-
 RUNTIME_CALL(cudaMallocPitch, (void **pointer, size_t *pitch, size_t width, size_t rows),
-             allocate_pitched(device, call, pointer, pitch, (struct cudaExtent){width, rows, 1}))
+             device_allocate_pitched(device, call, pointer, pitch, width, rows, 1))
 
 static cuda_status allocate_volume(struct device *device, const char *call, struct cudaPitchedPtr *volume,
                                    struct cudaExtent extent)
@@ -91,7 +75,8 @@ static cuda_status allocate_volume(struct device *device, const char *call, stru
     if (!volume)
         return cudaErrorInvalidValue;
     *volume = (struct cudaPitchedPtr){.xsize = extent.width, .ysize = extent.height};
-    return allocate_pitched(device, call, &volume->ptr, &volume->pitch, extent);
+    return device_allocate_pitched(device, call, &volume->ptr, &volume->pitch, extent.width, extent.height,
+                                   extent.depth);
 }
 
 RUNTIME_CALL(cudaMalloc3D, (struct cudaPitchedPtr * volume, struct cudaExtent extent),
@@ -135,18 +120,8 @@ static cuda_status describe_pointer(struct device *device, struct cudaPointerAtt
 RUNTIME_CALL(cudaPointerGetAttributes, (struct cudaPointerAttributes * attributes, void *pointer),
              describe_pointer(device, attributes, pointer))
 
-// The same on every device, so that a launcher which sizes its work by them replays anywhere.
-static cuda_status tell_memory(struct device *device, size_t *free_bytes, size_t *total_bytes)
-{
-    if (free_bytes)
-        *free_bytes = device_spare_bytes(device);
-    if (total_bytes)
-        *total_bytes = NOMINAL_MEMORY_BYTES;
-    return cudaSuccess;
-}
-
 RUNTIME_CALL(cudaMemGetInfo, (size_t * free_bytes, size_t *total_bytes),
-             tell_memory(device, free_bytes, total_bytes))
+             device_tell_memory(device, free_bytes, total_bytes))
 
 // Managed memory never moves here.
 HINT(cudaMemAdvise)

@@ -55,7 +55,8 @@ cudaError_t WRAPPED(cudaSetDevice)(int number)
 }
 
 // In a target, a real reset would take the harness's buffers with it.
-RUNTIME_CALL(cudaDeviceReset, (void), intercept_owns_device() ? device_free_all(device) : device_wait(device))
+RUNTIME_CALL(cudaDeviceReset, (void),
+             intercept_owns_device() ? device_free_all(device, NULL) : device_wait(device))
 
 HINT(cudaSetDeviceFlags)
 
@@ -80,9 +81,5 @@ RUNTIME_CALL(cudaDeviceGetLimit, (size_t * value, enum cudaLimit limit),
 
 cudaError_t WRAPPED(cudaDeviceGetStreamPriorityRange)(int *least, int *greatest)
 {
-    if (least)
-        *least = 0;
-    if (greatest)
-        *greatest = -5;
-    return cudaSuccess;
+    return (cudaError_t)device_get_priority_range(least, greatest);
 }

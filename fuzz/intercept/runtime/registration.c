@@ -26,7 +26,7 @@ struct registered_symbol {
 };
 
 struct registered_image {
-    image_handle handle; // NULL for PTX text
+    image_handle handle; // NULL unless nvcc has registered it
     const void *image;
     const void *const *parts;
     ARRAY(struct registered_symbol *) symbols;
@@ -56,11 +56,13 @@ static int order_by_address(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static void add_image(struct registered_image image)
+static struct registered_image *add_image(struct registered_image image)
 {
+    struct registered_image *added = memcpy(memory_allocate(1, sizeof image), &image, sizeof image);
     pthread_mutex_lock(&registry.lock);
-    ARRAY_PUSH(registry.images, memcpy(memory_allocate(1, sizeof image), &image, sizeof image));
+    ARRAY_PUSH(registry.images, added);
     pthread_mutex_unlock(&registry.lock);
+    return added;
 }
 
 static struct registered_image *find_image(image_handle handle)
@@ -160,6 +162,22 @@ void WRAPPED(__cudaUnregisterFatBinary)(image_handle handle)
 void registration_add_ptx(const char *text)
 {
     add_image((struct registered_image){.image = text});
+}
+
+struct registered_image *registration_add_module(struct device *device, struct module *module)
+{
+    return add_image((struct registered_image){.device = device, .module = module});
+}
+
+void registration_add_kernel(struct registered_image *image, struct kernel *kernel)
+{
+    if (!find_symbol(kernel))
+        add_symbol((struct registered_symbol){kernel, image, kernel->name, true, .kernel = kernel});
+}
+
+void registration_remove_module(struct registered_image *image)
+{
+    forget_image(image);
 }
 
 static bool load(struct device *device, struct registered_image *image, struct error *error)

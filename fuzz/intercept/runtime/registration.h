@@ -7,6 +7,12 @@
 // The text is borrowed for good.
 void registration_add_ptx(const char *text);
 
+// For code that the program has loaded itself, so that its kernels are handles too. The module stays the
+// caller's.
+struct registered_image *registration_add_module(struct device *device, struct module *module);
+void registration_add_kernel(struct registered_image *image, struct kernel *kernel);
+void registration_remove_module(struct registered_image *image);
+
 // Loads all of it now, so that its branches have the same numbers in every process.
 bool registration_load(struct device *device, struct error *error);
 

@@ -1,9 +1,6 @@
 // The runtime's streams, events and waits.
 #include "device/streams.h"
-#include "device/graphs/capture.h"
 #include "intercept/runtime/call.h"
-
-#include <stdlib.h>
 
 RUNTIME_CALL(cudaDeviceSynchronize, (void), device_wait(device))
 
@@ -47,38 +44,8 @@ STREAM_CALL(cudaStreamWaitEvent, _ptsz, (cudaStream_t stream, cudaEvent_t event,
 STREAM_CALL(cudaLaunchHostFunc, _ptsz, (cudaStream_t stream, cudaHostFn_t function, void *data),
             device_launch_host_function(device, STREAM(stream), function, data))
 
-struct callback {
-    cudaStreamCallback_t function;
-    cudaStream_t stream;
-    void *data;
-};
-
-static void run_callback(void *argument)
-{
-    const struct callback callback = *(struct callback *)argument;
-    free(argument);
-    callback.function(callback.stream, cudaSuccess, callback.data);
-}
-
-static cuda_status add_callback(struct device *device, cudaStream_t stream, struct callback callback)
-{
-    if (!callback.function)
-        return cudaErrorInvalidValue;
-    // Unlike a host function, it cannot be captured.
-    const CUresult forbidden =
-        LOCKED(device, capture_forbid_in_stream(device, stream, "cudaStreamAddCallback"));
-    if (forbidden != CUDA_SUCCESS)
-        return forbidden;
-    struct callback *kept = memory_allocate(1, sizeof *kept);
-    *kept = callback;
-    const CUresult status = device_launch_host_function(device, stream, run_callback, kept);
-    if (status != CUDA_SUCCESS)
-        free(kept);
-    return status;
-}
-
-STREAM_CALL(cudaStreamAddCallback, _ptsz, (cudaStream_t stream, cudaStreamCallback_t function, void *data),
-            add_callback(device, STREAM(stream), (struct callback){function, stream, data}))
+STREAM_CALL(cudaStreamAddCallback, _ptsz, (cudaStream_t stream, CUstreamCallback function, void *data),
+            device_add_callback(device, call, STREAM(stream), (struct callback){function, stream, data}))
 
 RUNTIME_CALL(cudaEventCreate, (cudaEvent_t * event), device_create_event(device, event, cudaEventDefault))
 

@@ -1,0 +1,65 @@
+// Defines the driver's calls as translations into the device's. Each definition is a row of one table.
+#pragma once
+
+#include "intercept/runtime/call.h"
+
+// The signatures that a function has had. Their symbols are NAME, NAME_v2 and so on.
+enum { V1 = 1 << 1, V2 = 1 << 2, V3 = 1 << 3, V4 = 1 << 4 };
+
+struct driver_call {
+    const char *name;
+    unsigned versions;
+    bool is_per_thread; // its symbol ends with _ptsz or _ptds, and the null stream means the thread's own
+    void *function;
+};
+
+// `body` is an expression that gives the status. It sees `device`, and `call`, the call's name.
+#define DRIVER_CALL(name, versions, parameters, body) \
+    DRIVER_CALL_AS(NUMBERED(name##_at_), #name, versions, false, parameters, body)
+
+// Its body passes streams through STREAM.
+#define DRIVER_STREAM_CALL(name, versions, parameters, body) \
+    IN_BOTH_STREAMS(name##_at_, #name, versions, parameters, body)
+#define IN_BOTH_STREAMS(prefix, name, versions, parameters, body)             \
+    DRIVER_CALL_AS(NUMBERED(prefix), name, versions, false, parameters, body) \
+    DRIVER_CALL_AS(NUMBERED(per_thread_##prefix), name, versions, true, parameters, body)
+
+// A call that no result depends on.
+#define DRIVER_HINT(name, versions) \
+    DRIVER_CALL_AS(NUMBERED(name##_at_), #name, versions, false, (void), CUDA_SUCCESS)
+
+// For a function that is written out. It leaves no warning, and runs no hook unless it does so itself.
+#define DRIVER_FUNCTION_IS(name, versions, function) \
+    DRIVER_ROW(NUMBERED(name##_row_at_), #name, versions, false, function)
+
+#define DRIVER_CALL_AS(function, name, versions, is_per_thread, parameters, body) \
+    static CUresult function parameters                                           \
+    {                                                                             \
+        __attribute__((unused)) struct device *const device = intercept_device(); \
+        __attribute__((unused)) struct CUstream_st *const null_stream =           \
+            (is_per_thread) ? CU_STREAM_PER_THREAD : NULL;                        \
+        const char *const call = name;                                            \
+        return driver_call_end(call, body);                                       \
+    }                                                                             \
+    DRIVER_ROW(PASTE(row_of_, function), name, versions, is_per_thread, function)
+
+// The linker gathers the rows.
+#define DRIVER_ROW(row, name, versions, is_per_thread, function)                                   \
+    __attribute__((used, section("lanefuzz_driver_calls"),                                         \
+                   aligned(_Alignof(struct driver_call)))) static const struct driver_call row = { \
+        name, versions, is_per_thread, (void *)(function)};
+
+#define NUMBERED(prefix) NUMBERED_AS(prefix, __LINE__)
+#define NUMBERED_AS(prefix, line) PASTE(prefix, line)
+
+// Stores an answer, unless there is nowhere to put it.
+#define ANSWER(place, value) ((place) ? (*(place) = (value), CUDA_SUCCESS) : CUDA_ERROR_INVALID_VALUE)
+// There is exactly one device.
+#define ON_DEVICE(number, status) ((number) == 0 ? (cuda_status)(status) : CUDA_ERROR_INVALID_DEVICE)
+
+// A failure becomes a warning unless the run has its verdict. The runtime's last error stays as it is.
+CUresult driver_call_end(const char *call, cuda_status status);
+// Makes the failure of a launch or a copy the run's finding.
+CUresult driver_call_refuse(struct device *device, const char *call, CUresult status, const char *reason);
+// Stops the run at arguments that lanefuzz does not model. `what` follows the call's name.
+CUresult driver_call_unsupported(struct device *device, const char *call, const char *what);

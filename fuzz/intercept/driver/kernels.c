@@ -1,0 +1,224 @@
+// The driver's calls that launch kernels or ask about them. A CUfunction and a CUkernel are both the device's
+// kernel.
+#include "device/arguments.h"
+#include "device/launch.h"
+#include "device/queries.h"
+#include "intercept/driver/call.h"
+#include "intercept/runtime/launch_attributes.h"
+#include "intercept/runtime/registration.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// `status` sees `kernel`.
+#define WITH_KERNEL(handle, status)                                     \
+    __extension__({                                                     \
+        struct kernel *const kernel = registration_find_kernel(handle); \
+        kernel ? (cuda_status)(status) : CUDA_ERROR_INVALID_HANDLE;     \
+    })
+
+struct packed_arguments {
+    const char *values;
+    size_t bytes;
+};
+
+static bool read_extra(void **extra, struct packed_arguments *packed)
+{
+    for (; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+        if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)
+            packed->values = extra[1];
+        else if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT && extra[1])
+            packed->bytes = *(const size_t *)extra[1];
+        else
+            return false;
+    }
+    return true;
+}
+
+static CUresult submit(struct device *device, const char *call, struct launch launch, void **extra)
+{
+    intercept_before_launch(launch.kernel);
+    struct packed_arguments packed = {0};
+    if (!launch.kernel)
+        return driver_call_refuse(device, call, CUDA_ERROR_INVALID_HANDLE,
+                                  "no loaded module has the function");
+    if (!launch.kernel->function) // the device says why it cannot run
+        return device_launch(device, &launch);
+    if (!read_extra(extra, &packed))
+        return driver_call_refuse(device, call, CUDA_ERROR_INVALID_VALUE, "`extra` has an unknown entry");
+    if (launch.arguments && packed.values)
+        return driver_call_refuse(device, call, CUDA_ERROR_INVALID_VALUE,
+                                  "both `kernelParams` and `extra` give the arguments");
+    if (launch.arguments)
+        return device_launch(device, &launch);
+    if (!arguments_are_packed(device, launch.kernel, packed.values, packed.bytes))
+        return driver_call_refuse(device, call, CUDA_ERROR_INVALID_VALUE,
+                                  "the kernel has more parameters than are given");
+    launch.arguments = arguments_copy(device, launch.kernel, NULL, packed.values);
+    const CUresult status = device_launch(device, &launch);
+    free((void *)launch.arguments);
+    return status;
+}
+
+#define LAUNCH_PARAMETERS                                                                      \
+    const void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
+        unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void **arguments
+#define LAUNCH(is_cooperative)                                                              \
+    ((struct launch){registration_find_kernel(function),                                    \
+                     {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes}, \
+                     arguments,                                                             \
+                     STREAM(stream),                                                        \
+                     .cooperative = (is_cooperative)})
+
+DRIVER_STREAM_CALL(cuLaunchKernel, V1, (LAUNCH_PARAMETERS, void **extra),
+                   submit(device, call, LAUNCH(false), extra))
+
+DRIVER_STREAM_CALL(cuLaunchCooperativeKernel, V1, (LAUNCH_PARAMETERS),
+                   submit(device, call, LAUNCH(true), NULL))
+
+// The runtime's attributes are laid out as the driver's are.
+static struct launch launch_of(const CUlaunchConfig *config, const void *function, void **arguments,
+                               CUstream null_stream)
+{
+    struct launch launch = {
+        .kernel = registration_find_kernel(function),
+        .geometry = {{config->gridDimX, config->gridDimY, config->gridDimZ},
+                     {config->blockDimX, config->blockDimY, config->blockDimZ},
+                     config->sharedMemBytes},
+        .arguments = arguments,
+        .stream = STREAM(config->hStream),
+    };
+    for (unsigned i = 0; config->attrs && i < config->numAttrs; i++) {
+        cudaLaunchAttributeValue value;
+        _Static_assert(sizeof value == sizeof config->attrs[i].value, "both are padded alike");
+        memcpy(&value, &config->attrs[i].value, sizeof value);
+        launch_take_attribute(&launch, (cudaLaunchAttributeID)config->attrs[i].id, &value);
+    }
+    return launch;
+}
+
+DRIVER_STREAM_CALL(cuLaunchKernelEx, V1,
+                   (const CUlaunchConfig *config, const void *function, void **arguments, void **extra),
+                   config ? submit(device, call, launch_of(config, function, arguments, null_stream), extra)
+                          : driver_call_refuse(device, call, CUDA_ERROR_INVALID_VALUE,
+                                               "it has no configuration"))
+
+static cuda_status get_attribute(struct device *device, int *value, CUfunction_attribute attribute,
+                                 const void *handle)
+{
+    return value ? WITH_KERNEL(handle, device_get_kernel_attribute(device, value, attribute, kernel))
+                 : CUDA_ERROR_INVALID_VALUE;
+}
+
+DRIVER_CALL(cuFuncGetAttribute, V1, (int *value, CUfunction_attribute attribute, const void *handle),
+            get_attribute(device, value, attribute, handle))
+
+DRIVER_CALL(cuKernelGetAttribute, V1,
+            (int *value, CUfunction_attribute attribute, const void *handle, CUdevice number),
+            ON_DEVICE(number, get_attribute(device, value, attribute, handle)))
+
+DRIVER_CALL(cuFuncSetAttribute, V1, (const void *handle, CUfunction_attribute attribute, int value),
+            WITH_KERNEL(handle, device_set_kernel_attribute(device, kernel, attribute, value)))
+
+DRIVER_CALL(cuKernelSetAttribute, V1,
+            (CUfunction_attribute attribute, int value, const void *handle, CUdevice number),
+            ON_DEVICE(number,
+                      WITH_KERNEL(handle, device_set_kernel_attribute(device, kernel, attribute, value))))
+
+DRIVER_CALL(cuKernelGetFunction, V1, (struct kernel * *function, const void *handle),
+            WITH_KERNEL(handle, ANSWER(function, kernel)))
+
+DRIVER_CALL(cuFuncGetName, V1, (const char **name, const void *handle),
+            WITH_KERNEL(handle, ANSWER(name, kernel->name)))
+
+DRIVER_CALL(cuKernelGetName, V1, (const char **name, const void *handle),
+            WITH_KERNEL(handle, ANSWER(name, kernel->name)))
+
+static CUresult describe_parameter(struct device *device, const char *call, const struct kernel *kernel,
+                                   size_t index, size_t *offset, size_t *bytes)
+{
+    if (!kernel->function)
+        return driver_call_unsupported(device, call, "for a kernel that has no PTX");
+    for (struct parameter each = {0}; arguments_next_parameter(device, kernel, &each);)
+        if (each.number - 1 == index) {
+            if (bytes)
+                *bytes = each.bytes;
+            return ANSWER(offset, each.offset);
+        }
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
+DRIVER_CALL(cuFuncGetParamInfo, V1, (const void *handle, size_t index, size_t *offset, size_t *bytes),
+            WITH_KERNEL(handle, describe_parameter(device, call, kernel, index, offset, bytes)))
+
+DRIVER_CALL(cuKernelGetParamInfo, V1, (const void *handle, size_t index, size_t *offset, size_t *bytes),
+            WITH_KERNEL(handle, describe_parameter(device, call, kernel, index, offset, bytes)))
+
+DRIVER_HINT(cuFuncLoad, V1)
+
+DRIVER_HINT(cuFuncSetCacheConfig, V1)
+
+DRIVER_HINT(cuFuncSetSharedMemConfig, V1)
+
+DRIVER_HINT(cuKernelSetCacheConfig, V1)
+
+static cuda_status count_resident(struct device *device, int *blocks, const void *handle, int threads,
+                                  size_t shared_bytes)
+{
+    return blocks ? WITH_KERNEL(handle,
+                                device_count_resident_blocks(device, blocks, kernel, threads, shared_bytes))
+                  : CUDA_ERROR_INVALID_VALUE;
+}
+
+DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, V1,
+            (int *blocks, const void *handle, int threads, size_t shared_bytes),
+            count_resident(device, blocks, handle, threads, shared_bytes))
+
+DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, V1,
+            (int *blocks, const void *handle, int threads, size_t shared_bytes),
+            count_resident(device, blocks, handle, threads, shared_bytes))
+
+// The largest block among those that keep most threads resident, as cuda_runtime.h finds it for the runtime.
+static cuda_status suggest_block(struct device *device, int *grid, int *block, const void *handle,
+                                 CUoccupancyB2DSize shared_bytes_of, size_t shared_bytes, int limit)
+{
+    enum { WARP_THREADS = 32 };
+    if (!grid || !block || limit < 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    int most = 0, processors = 0, best_blocks = 0;
+    cuda_status status = get_attribute(device, &most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, handle);
+    *block = 0;
+    for (int threads = limit ? MIN(limit, most) : most; status == CUDA_SUCCESS && threads > 0;
+         threads = (threads - 1) / WARP_THREADS * WARP_THREADS) {
+        int blocks = 0;
+        status = count_resident(device, &blocks, handle, threads,
+                                shared_bytes_of ? shared_bytes_of(threads) : shared_bytes);
+        if (blocks * threads > best_blocks * *block) {
+            best_blocks = blocks;
+            *block = threads;
+        }
+    }
+    device_get_attribute(device, &processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    *grid = best_blocks * processors;
+    return status;
+}
+
+DRIVER_CALL(cuOccupancyMaxPotentialBlockSize, V1,
+            (int *grid, int *block, const void *handle, CUoccupancyB2DSize shared_bytes_of,
+             size_t shared_bytes, int limit),
+            suggest_block(device, grid, block, handle, shared_bytes_of, shared_bytes, limit))
+
+DRIVER_CALL(cuOccupancyMaxPotentialBlockSizeWithFlags, V1,
+            (int *grid, int *block, const void *handle, CUoccupancyB2DSize shared_bytes_of,
+             size_t shared_bytes, int limit),
+            suggest_block(device, grid, block, handle, shared_bytes_of, shared_bytes, limit))
+
+DRIVER_CALL(cuOccupancyMaxActiveClusters, V1,
+            (int *clusters, const void *handle, const CUlaunchConfig *config),
+            clusters &&config
+                ? WITH_KERNEL(handle, device_count_resident_clusters(device, clusters,
+                                                                     launch_of(config, kernel, NULL, NULL)))
+                : CUDA_ERROR_INVALID_VALUE)
+
+DRIVER_CALL(cuOccupancyMaxPotentialClusterSize, V1, (int *blocks, const void *handle),
+            WITH_KERNEL(handle, ANSWER(blocks, (int)potential_cluster_of(kernel))))
