@@ -45,3 +45,17 @@ function(lanefuzz_ptx name source)
                        COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -ptx ${ARGN} -o ${name}.ptx
                                "${CMAKE_CURRENT_SOURCE_DIR}/${source}")
 endfunction()
+
+# lanefuzz_test_program(NAME SOURCE file [DEPENDS file...]): the CMake target program_NAME makes NAME in the current
+# build folder, by nvcc alone. A sanitized lanefuzz needs the sanitizers' runtime in the program.
+function(lanefuzz_test_program name)
+    cmake_parse_arguments(PARSE_ARGV 1 program "" "SOURCE" "DEPENDS")
+    if(LANEFUZZ_SANITIZE)
+        set(sanitize -Xcompiler=-fsanitize=address -Xcompiler=-fsanitize=undefined)
+    endif()
+    add_custom_command(OUTPUT ${name} DEPENDS ${program_SOURCE} ${program_DEPENDS} VERBATIM
+        COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -g -lineinfo "-I${PROJECT_SOURCE_DIR}/fuzz/include" -c -o ${name}.o
+                "${CMAKE_CURRENT_SOURCE_DIR}/${program_SOURCE}"
+        COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" ${sanitize} -o ${name} ${name}.o)
+    add_custom_target(program_${name} ALL DEPENDS ${name})
+endfunction()

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -36,4 +37,29 @@ char *text_format(const char *format, ...)
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return memory_require(length < 0 ? NULL : text);
+}
+
+const char *text_without_byte_order_mark(const char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return text_starts_with(text, mark) ? text + strlen(mark) : text;
+}
+
+char *text_take_line(const char **rest, const char *comment_starts)
+{
+    char *line = memory_require(strndup(*rest, strcspn(*rest, "\r\n")));
+    *rest += strlen(line);
+    *rest += text_starts_with(*rest, "\r\n") ? 2 : **rest != '\0';
+    line[strcspn(line, comment_starts)] = '\0';
+    for (char *space = line; (space = strstr(space, "\xc2\xa0"));) // no-break, as pasted from a web page
+        space[0] = space[1] = ' ';
+    return line;
+}
+
+char *text_trim(char *text)
+{
+    text += strspn(text, " \t\f\v");
+    for (size_t length = strlen(text); length > 0 && isspace((unsigned char)text[length - 1]);)
+        text[--length] = '\0';
+    return text;
 }

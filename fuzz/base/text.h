@@ -15,6 +15,13 @@ __attribute__((format(printf, 3, 4))) void text_set(char *text, size_t size, con
 // Release the result with free().
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *text_format(const char *format, ...);
 
+const char *text_without_byte_order_mark(const char *text);
+// The next line of a text as editors save it, up to any character that starts a comment. Release it with
+// free().
+__attribute__((returns_nonnull)) char *text_take_line(const char **rest, const char *comment_starts);
+// Cuts off the blanks at both ends, in place.
+char *text_trim(char *text);
+
 static inline bool text_equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;

@@ -154,6 +154,7 @@ static bool conclude(struct supervisor *supervisor, struct campaign_result *resu
     result->seconds = stats_seconds(&supervisor->stats);
     result->findings = supervisor->crashes.list.count;
     result->warnings = supervisor->reporter.warnings.count;
+    result->suppressed = supervisor->stats.suppressed;
     if (supervisor->shared->failed)
         *error = supervisor->shared->error;
     const bool ok = !supervisor->shared->failed && (result->findings || has_checked(supervisor, error));

@@ -9,6 +9,7 @@ struct campaign_result {
     size_t findings; // that stand, old ones included
     size_t stale;    // old findings whose cases can no longer run
     size_t warnings;
+    struct suppressed suppressed; // in this session
 };
 
 // Takes over the verifier, which has run nothing yet. False if it could not do the job, which includes having

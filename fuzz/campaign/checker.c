@@ -65,6 +65,7 @@ static bool run(struct checker *checker, const struct case_file *file,
     const bool fails = confirm(checker->verifier, file, settings, &checker->latest);
     if (checker->gave_up)
         return fails;
+    shared_memory_count_suppressed(checker->supervisor->shared, verdict);
     if (verdict->outcome == OUTCOME_ERROR)
         shared_memory_fail(checker->supervisor->shared, &verdict->error);
     // A value that is not drawn makes its case stale, which is told in another way.

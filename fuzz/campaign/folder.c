@@ -5,6 +5,7 @@
 #include "base/quote.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "case/suppressions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+static const char SUPPRESSIONS_FILE[] = "suppressions.txt";
 static const char *const shared_folders[] = {".",         "crashes", "first-seen", "unconfirmed",
                                              "set-aside", "fixed",   "stale"};
 
@@ -89,6 +91,21 @@ bool folder_write_label(const char *path, const struct folder_label *label, stru
     free(file);
     free(program);
     return ok;
+}
+
+bool folder_recall_suppressions(const char *path, struct error *error)
+{
+    char *copy = text_format("%s/%s", path, SUPPRESSIONS_FILE);
+    const bool ok = suppressions_in_force() || !file_exists(copy) || suppressions_enforce(copy, error);
+    free(copy);
+    return ok;
+}
+
+static bool keep_suppressions(struct folder *folder, struct error *error)
+{
+    const struct suppressions *suppressions = suppressions_in_force();
+    return !suppressions || file_write(arena_format(&folder->arena, "%s/%s", folder->path, SUPPRESSIONS_FILE),
+                                       suppressions->contents, strlen(suppressions->contents), error);
 }
 
 // What a writer that was killed has left behind.
@@ -195,7 +212,8 @@ bool folder_open(struct folder *folder, const char *path, bool shared, const str
     folder->path = arena_text(&folder->arena, path, length);
     return folder_create(path, error) && find_root(folder, error) &&
            take_lock(folder, path, shared ? LOCK_SH : LOCK_EX, &folder->lock, error) &&
-           settle_label(folder, label, error) && make_shared_folders(folder, !shared, error);
+           settle_label(folder, label, error) && make_shared_folders(folder, !shared, error) &&
+           keep_suppressions(folder, error);
 }
 
 void folder_close(struct folder *folder)

@@ -1,10 +1,11 @@
 // A campaign's folder.
 //
 //   campaign.json              its format, the target, and the build that its findings were checked on
+//   suppressions.txt           a copy of the latest --suppressions, which holds for later sessions too
 //   crashes/NAME.case          one minimized case for each signature
 //   first-seen/NAME.case       the same finding as it first turned up
 //   unconfirmed/NAME.case      seen, but not again in a fresh process
-//   set-aside/NAME.case        a death, hang or fault that did not recur, and so is no finding
+//   set-aside/NAME.case        a death, hang or fault that did not recur, or what has been suppressed since
 //   fixed/NAME.case            no longer fails since the target was rebuilt
 //   stale/NAME.case            the rebuilt target no longer takes it as it was written
 //   assumptions/NAME.case      fails under an item that the target does not accept, and so is no finding
@@ -41,6 +42,9 @@ bool folder_label_of(const char *program, const char *target, struct folder_labe
 bool folder_read_label(const char *path, struct folder_label *label, struct error *error);
 bool folder_write_label(const char *path, const struct folder_label *label, struct error *error);
 
+// Unless others are in force, puts those in force that the folder has, if any.
+bool folder_recall_suppressions(const char *path, struct error *error);
+
 // A hold on a folder, and on one of its nodes.
 struct folder {
     struct arena arena;
@@ -55,7 +59,7 @@ struct folder {
 };
 
 // Makes the folder or takes it over: alone, or `shared` with others who say so too. Call folder_close
-// whatever it returns.
+// whatever it returns. It keeps a copy of the suppressions that are in force.
 bool folder_open(struct folder *folder, const char *path, bool shared, const struct folder_label *label,
                  struct error *error);
 bool folder_take_node(struct folder *folder, const char *node, struct error *error);

@@ -57,6 +57,13 @@ static void read_optional(struct progress *progress, const json_t *json)
         error_set(&progress->problem, "%s", json_string_value(problem));
     for (size_t i = 0; json_is_string(json_array_get(reasons, i)); i++)
         progress_add_reason(progress, json_string_value(json_array_get(reasons, i)));
+    const json_t *suppressed = json_object_get(json, "suppressed");
+    const char *text;
+    json_int_t count;
+    for (size_t i = 0;
+         json_unpack(json_array_get(suppressed, i), "{ss sI}", "suppression", &text, "count", &count) == 0;
+         i++)
+        progress_count_suppressed(progress, text, (uint64_t)count);
 }
 
 bool progress_read(const char *node_path, struct progress *progress, struct error *error)
@@ -85,6 +92,16 @@ json_t *progress_reasons_to_json(const struct progress *progress)
     return reasons;
 }
 
+json_t *progress_suppressed_to_json(const struct progress *progress)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < progress->suppressed.count; i++)
+        json_array_append_new(list, json_pack("{so sI}", "suppression",
+                                              text_to_json(progress->suppressed.items[i].text), "count",
+                                              NUMBER(progress->suppressed.items[i].count)));
+    return list;
+}
+
 static json_t *progress_to_json(const struct progress *progress)
 {
     json_t *reached = json_array(), *sightings = json_array(), *timeline = json_array();
@@ -109,6 +126,7 @@ static json_t *progress_to_json(const struct progress *progress)
                   NUMBER(progress->tally.executor_runs), "unsupported", NUMBER(progress->tally.unsupported),
                   "race_checked", NUMBER(progress->tally.race_checked), "reasons",
                   progress_reasons_to_json(progress), "problem", text_to_json(progress->problem.message)));
+    json_object_set_new(json, "suppressed", progress_suppressed_to_json(progress));
     return json;
 }
 
@@ -130,6 +148,7 @@ void progress_release(struct progress *progress)
     free(progress->sightings.items);
     free(progress->timeline.items);
     free(progress->reasons.items);
+    free(progress->suppressed.items);
     *progress = (struct progress){0};
 }
 
@@ -161,6 +180,18 @@ void progress_add_reason(struct progress *progress, const char *reason)
     error_set(&entry, "%s", reason);
     if (progress->reasons.count < MOST_REASONS)
         ARRAY_PUSH(progress->reasons, entry);
+}
+
+void progress_count_suppressed(struct progress *progress, const char *text, uint64_t count)
+{
+    size_t at = 0;
+    while (at < progress->suppressed.count && !text_equal(progress->suppressed.items[at].text, text))
+        at++;
+    if (at == progress->suppressed.count) {
+        ARRAY_PUSH(progress->suppressed, (struct suppression_count){0});
+        TEXT_SET(progress->suppressed.items[at].text, "%s", text);
+    }
+    progress->suppressed.items[at].count += count;
 }
 
 struct sighting *progress_sighting(const struct progress *progress, const char *name)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "case/finding.h"
+#include "case/suppressions.h"
 
 #include <jansson.h>
 
@@ -25,6 +26,11 @@ struct sighting {
     double found_after_seconds;
 };
 
+struct suppression_count {
+    char text[SUPPRESSION_BYTES];
+    uint64_t count;
+};
+
 struct coverage_point {
     double seconds;
     uint64_t edges, queued;
@@ -41,6 +47,7 @@ struct progress {
     ARRAY(uint32_t) reached;
     ARRAY(struct sighting) sightings;
     ARRAY(struct coverage_point) timeline;
+    ARRAY(struct suppression_count) suppressed;
     ARRAY(struct error) reasons; // why inputs were unsupported
     struct error problem;        // why the latest session could not do the job; empty if it could
 };
@@ -57,6 +64,9 @@ double tally_race_share(const struct tally *tally);
 void progress_add_reason(struct progress *progress, const char *reason);
 // A new array.
 json_t *progress_reasons_to_json(const struct progress *progress);
+void progress_count_suppressed(struct progress *progress, const char *text, uint64_t count);
+// A new array.
+json_t *progress_suppressed_to_json(const struct progress *progress);
 // NULL if there is none.
 struct sighting *progress_sighting(const struct progress *progress, const char *name);
 // Adds the present to the timeline, which keeps a bounded number of points.

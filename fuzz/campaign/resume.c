@@ -109,7 +109,12 @@ static void resume_folder(struct resumption *resumption, enum standing standing)
         name[strlen(name) - strlen(".case")] = '\0';
         struct old_finding old = {.name = name, .standing = standing};
         const bool has_finding = supervisor_load(supervisor, path, &old.file) && old.file.finding.kind;
-        if (has_finding && supervisor->folder.label.build == supervisor->label.build)
+        const struct suppression *suppression =
+            has_finding ? suppressions_match(suppressions_in_force(), &old.file.finding) : NULL;
+        if (suppression && move(supervisor, &old, "set-aside"))
+            reporter_note(&supervisor->reporter, "%s is suppressed by %s, and has been set aside", name,
+                          suppression->text);
+        else if (has_finding && supervisor->folder.label.build == supervisor->label.build)
             keep(resumption, &old, NULL);
         else if (has_finding)
             review(resumption, &old);

@@ -18,6 +18,18 @@ double stats_seconds(const struct stats *stats)
     return start ? MAX(now - start, 0) : 0;
 }
 
+static void update_suppressed(struct stats *stats)
+{
+    const struct suppressions *suppressions = suppressions_in_force();
+    for (size_t i = 0; suppressions && i < suppressions->list.count; i++) {
+        const uint64_t more = stats->shared->suppressed[i] - stats->suppressed.counts[i];
+        if (!more)
+            continue;
+        suppressed_count(&stats->suppressed, i, more);
+        progress_count_suppressed(&stats->progress, suppressions->list.items[i].text, more);
+    }
+}
+
 void stats_update(struct stats *stats, size_t queue_count)
 {
     const struct shared_memory *shared = stats->shared;
@@ -37,6 +49,7 @@ void stats_update(struct stats *stats, size_t queue_count)
     for (uint32_t edge = 0; edge < MIN(shared->edge_end, SHARED_EDGES); edge++)
         if (shared->reached[edge])
             ARRAY_PUSH(progress->reached, edge);
+    update_suppressed(stats);
     progress_mark(progress);
 }
 

@@ -11,7 +11,8 @@ struct stats {
     uint64_t verifier_slow;   // inputs of its own that were too large or slow
     struct tally earlier;
     double earlier_seconds;
-    double end_time; // of the search; 0 until then
+    double end_time;              // of the search; 0 until then
+    struct suppressed suppressed; // in this session
 };
 
 // Call it once `progress` has been read.

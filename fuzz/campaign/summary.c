@@ -43,6 +43,8 @@ static void add_node(struct summary *summary, const struct progress *node)
     summary->runs_per_second += node->seconds > 0 ? (double)node->tally.runs / node->seconds : 0;
     for (size_t i = 0; i < node->reasons.count; i++)
         progress_add_reason(sum, node->reasons.items[i].message);
+    for (size_t i = 0; i < node->suppressed.count; i++)
+        progress_count_suppressed(sum, node->suppressed.items[i].text, node->suppressed.items[i].count);
     if (node->problem.message[0])
         sum->problem = node->problem;
     for (size_t i = 0; i < node->sightings.count; i++) {

@@ -39,32 +39,21 @@ static void complain(struct parser *parser, int line, const struct error *error)
     }
 }
 
-static char *trim(char *text)
-{
-    text += strspn(text, " \t\f\v");
-    for (size_t length = strlen(text); length > 0 && isspace((unsigned char)text[length - 1]);)
-        text[--length] = '\0';
-    return text;
-}
-
 // The next line without its comment and indentation, which inih would take for a continuation.
 static char *take_line(struct parser *parser)
 {
-    if (parser->line++ == 0 && text_starts_with(parser->rest, "\xef\xbb\xbf"))
-        parser->rest += 3;
-    char *line = arena_text(&parser->arena, parser->rest, strcspn(parser->rest, ";#\r\n"));
-    parser->rest += strcspn(parser->rest, "\r\n");
-    parser->rest += text_starts_with(parser->rest, "\r\n") ? 2 : *parser->rest != '\0';
-    for (char *space = line; (space = strstr(space, "\xc2\xa0"));) // no-break, as pasted from a web page
-        space[0] = space[1] = ' ';
-    return trim(line);
+    parser->line++;
+    char *taken = text_take_line(&parser->rest, ";#");
+    char *line = arena_text(&parser->arena, taken, strlen(taken));
+    free(taken);
+    return text_trim(line);
 }
 
 // inih reports no section that is empty, and drops what follows a heading.
 static void note_heading(struct parser *parser, const char *line)
 {
     const size_t length = strcspn(line + 1, "]");
-    parser->section = trim(arena_text(&parser->arena, line + 1, length));
+    parser->section = text_trim(arena_text(&parser->arena, line + 1, length));
     ARRAY_PUSH(parser->entries, (struct entry){.section = parser->section, .line = parser->line});
     if (!text_equal(line + 1 + length, "]"))
         complain(parser, parser->line, &(struct error){"a heading stands alone on its line, as in [values]"});
@@ -115,7 +104,7 @@ static int note_entry(void *context, const char *section, const char *key, const
 {
     (void)section, (void)empty;
     struct parser *parser = context;
-    const char *text = trim(parser->text + 1);
+    const char *text = text_trim(parser->text + 1);
     const char *plain = unescape(&parser->arena, text, strlen(text));
     if (!text_ends_with(key, "+")) {
         ARRAY_PUSH(
@@ -125,7 +114,7 @@ static int note_entry(void *context, const char *section, const char *key, const
     }
     struct entry *last = parser->entries.count ? &parser->entries.items[parser->entries.count - 1] : NULL;
     if (!last || !last->key ||
-        !names_match(last->key, trim(arena_text(&parser->arena, key, strlen(key) - 1))) ||
+        !names_match(last->key, text_trim(arena_text(&parser->arena, key, strlen(key) - 1))) ||
         strlen(last->text) > sizeof(struct field_text))
         return false;
     last->text = arena_format(&parser->arena, "%s%s", last->text, plain);
@@ -260,7 +249,7 @@ static bool apply_entries(struct parser *parser, struct case_file *file)
 
 static bool parse_case(const char *path, const char *text, struct case_file *file, struct error *error)
 {
-    struct parser parser = {.rest = text};
+    struct parser parser = {.rest = text_without_byte_order_mark(text)};
     const int bad_syntax = ini_parse_stream(read_line, &parser, note_entry, &parser);
     if (bad_syntax)
         complain(&parser, bad_syntax,

@@ -42,6 +42,40 @@ void verdict_warn(struct verdict *verdict, const struct finding *warning)
         verdict->warnings[VERDICT_MAX_WARNINGS - 1] = *warning;
 }
 
+static const struct suppression *count_if_suppressed(struct verdict *verdict,
+                                                     const struct suppressions *suppressions,
+                                                     const struct finding *finding)
+{
+    const struct suppression *suppression = suppressions_match(suppressions, finding);
+    if (suppression)
+        suppressed_count(&verdict->suppressed, (size_t)(suppression - suppressions->list.items), 1);
+    return suppression;
+}
+
+void verdict_suppress(struct verdict *verdict, const struct suppressions *suppressions, enum backend backend)
+{
+    if (!suppressions)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < verdict->warning_count; i++)
+        if (!count_if_suppressed(verdict, suppressions, &verdict->warnings[i]))
+            memmove(&verdict->warnings[kept++], &verdict->warnings[i], sizeof *verdict->warnings);
+    verdict->warning_count = kept;
+
+    const struct finding *finding = &verdict->finding;
+    const struct suppression *suppression =
+        verdict->outcome == OUTCOME_FINDING ? count_if_suppressed(verdict, suppressions, finding) : NULL;
+    if (!suppression)
+        return;
+    const bool executor_could = backend != BACKEND_CPU && finding->kind <= KIND_USE_AFTER_FREE;
+    error_set(&verdict->error, "the %s%s%s is suppressed by %s, but %s, so the rest was not checked",
+              finding_kind_name(finding->kind), *finding->place.function ? " in " : "",
+              finding->place.function, suppression->text,
+              executor_could ? "only --backend cpu can go on behind it" : "no check can go on behind it");
+    verdict->outcome = OUTCOME_UNSUPPORTED;
+    verdict->finding.kind = KIND_NONE;
+}
+
 void verdict_cover(struct verdict *verdict, uint32_t edge)
 {
     verdict->coverage[edge / 64 % VERDICT_COVERAGE_WORDS] |= (uint64_t)1 << edge % 64;

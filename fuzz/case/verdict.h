@@ -4,6 +4,7 @@
 #include "case/calculations.h"
 #include "case/finding.h"
 #include "case/input.h"
+#include "case/suppressions.h"
 
 // A process runs on one back end for all of its life.
 enum backend {
@@ -68,6 +69,7 @@ struct verdict {
     bool may_deadlock;      // threads waited where no budget would end them on a GPU, whatever the finding is
     bool needs_full_budget; // a spent worker could not rerun the input, so a fresh one has to
     bool holds_memory;      // the launcher has kept an allocation for later runs
+    struct suppressed suppressed;
     struct calculations calculations;          // of a traced run
     uint64_t coverage[VERDICT_COVERAGE_WORDS]; // a bit for each edge of the kernels that was taken
 };
@@ -92,6 +94,9 @@ bool backend_parse(const char *name, enum backend *backend);
 
 // Adds the warning, unless the verdict has it already or is full.
 void verdict_warn(struct verdict *verdict, const struct finding *warning);
+// Applies suppressions to what no check could go on behind. The warnings that they match are dropped. A
+// finding that they match has ended the run, so the input counts as not checked. `suppressions` may be NULL.
+void verdict_suppress(struct verdict *verdict, const struct suppressions *suppressions, enum backend backend);
 void verdict_cover(struct verdict *verdict, uint32_t edge);
 // Whether the input passed or failed. Any other outcome says nothing about it.
 bool verdict_is_checked(const struct verdict *verdict);

@@ -28,6 +28,7 @@ add_executable(lanefuzz
     replay_command.c
     run_command.c
     run_result.c
+    suppressed_text.c
     triage_command.c
     corpus/add.c
     corpus/prune.c

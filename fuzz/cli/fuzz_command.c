@@ -10,6 +10,7 @@
 #include "cli/campaign_text.h"
 #include "cli/finding_text.h"
 #include "cli/program_target.h"
+#include "cli/suppressed_text.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -242,8 +243,10 @@ static int run_campaign(struct fuzz *fuzz)
     status_line_clear(&fuzz->line);
     if (ok)
         show_assumptions(fuzz);
-    if (ok || result.seconds > 0)
+    if (ok || result.seconds > 0) {
+        print_suppressed(stdout, &result.suppressed);
         printf("checked %s\n", checked_text(&result.tally).text);
+    }
     if (!ok)
         return command_fail(&error);
     show_result(fuzz, &result);
@@ -320,6 +323,8 @@ int command_fuzz(int argc, char **argv)
     struct error error;
     const char **target = &fuzz.run.verifier.path;
     if (fuzz.run.program && !(*target = program_target_keep(*target, fuzz.settings.path, &error)))
+        return command_fail(&error);
+    if (!folder_recall_suppressions(fuzz.settings.path, &error))
         return command_fail(&error);
     return fuzz.slurm_tasks ? submit_campaign(&fuzz) : run_campaign(&fuzz);
 }

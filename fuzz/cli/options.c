@@ -19,6 +19,7 @@ enum {
     KEY_TARGET,
     KEY_BUDGET,
     KEY_MEMORY,
+    KEY_SUPPRESSIONS,
     KEY_WARNINGS_AS_ERRORS,
     KEY_EXIT_DISCARDS,
     KEY_MISMATCH_IF,
@@ -31,6 +32,8 @@ static const struct argp_option check_option_list[] = {
     {"budget", KEY_BUDGET, "TURNS", 0, "Loop turns of one thread before it counts as hanging", 0},
     {"memory", KEY_MEMORY, "SIZE", 0, "The most memory for runs, as in 512M or 8G (default: what there is)",
      0},
+    {"suppressions", KEY_SUPPRESSIONS, "FILE", 0,
+     "Go on behind the known findings that it lists, as KIND:PATTERN", 0},
     {"warnings-as-errors", KEY_WARNINGS_AS_ERRORS, NULL, 0, "Exit with 1 after a warning too", 0},
     {0},
 };
@@ -104,10 +107,25 @@ static void parse_accept(const struct argp_state *state, const char *list, unsig
         argp_error(state, "--accept: %s", error.message);
 }
 
+static void enforce_suppressions(const struct argp_state *state, const char *path)
+{
+    struct error error;
+    if (path && suppressions_in_force())
+        argp_error(state, "--suppressions is given twice; put all the lines in one file");
+    if (!suppressions_enforce(path, &error))
+        exit(command_fail(&error));
+}
+
 static error_t parse_run_option(int key, char *argument, struct argp_state *state)
 {
     struct run_options *options = state->input;
     switch (key) {
+    case ARGP_KEY_INIT: // those of a lanefuzz further out do not hold
+        enforce_suppressions(state, NULL);
+        return 0;
+    case KEY_SUPPRESSIONS:
+        enforce_suppressions(state, argument);
+        return 0;
     case KEY_BACKEND:
         parse_backend(state, argument, options);
         return 0;

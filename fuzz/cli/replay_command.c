@@ -5,6 +5,7 @@
 #include "case/input_text.h"
 #include "cli/finding_text.h"
 #include "cli/replay/formats.h"
+#include "cli/suppressed_text.h"
 
 #include <stdlib.h>
 
@@ -24,6 +25,7 @@ struct replay {
     FILE *junit_cases;
     ARRAY(struct finding) warned;
     size_t counts[GRADE_COUNT];
+    struct suppressed suppressed;
 };
 
 // --set Size=3 means the case's own "size", unless the case also has a "Size".
@@ -74,6 +76,7 @@ static void take_result(void *context, const struct result *result)
 {
     struct replay *replay = context;
     replay->counts[result->grade]++;
+    suppressed_add(&replay->suppressed, &result->verdict.suppressed);
     struct run_options options = replay->run; // so that the printed command picks the same target
     if (replay->overrides.count > 0 && result->file.target[0] && !options.verifier.target)
         options.verifier.target = result->target;
@@ -196,6 +199,8 @@ static int run_cases(struct replay *replay)
     bool ok = suite_run(&replay->suite, &error);
     fclose(replay->junit_cases);
     const double seconds = clock_seconds() - start;
+    if (ok && !replay->json)
+        print_suppressed(stdout, &replay->suppressed);
     if (ok && !replay->json && replay->suite.paths.count > 1)
         print_summary(replay, seconds);
     if (ok && replay->junit_path)

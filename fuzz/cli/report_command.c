@@ -215,7 +215,8 @@ int command_report(int argc, char **argv)
     struct report report = {.run.verifier.quiet = true, .seconds = DEFAULT_SECONDS};
     argp_parse(&parser, argc, argv, 0, NULL, &report);
     struct error error;
-    const bool ok = summary_read(report.folder, &report.summary, &error) && make_report(&report, &error);
+    const bool ok = summary_read(report.folder, &report.summary, &error) &&
+                    folder_recall_suppressions(report.folder, &error) && make_report(&report, &error);
     summary_release(&report.summary);
     if (!ok)
         return command_fail(&error);

@@ -5,6 +5,7 @@
 #include "cli/campaign_text.h"
 #include "cli/finding_text.h"
 #include "cli/replay/formats.h"
+#include "cli/suppressed_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -35,7 +36,9 @@ static void warn_of_early_end(struct run_result *result, const char *name)
 static void take_report(void *context, const struct process_report *report)
 {
     struct run_result *result = context;
-    const struct verdict *verdict = &report->verdict;
+    struct verdict last = report->verdict, *verdict = &last;
+    verdict_suppress(verdict, suppressions_in_force(), report->greeting.platform.backend);
+    suppressed_add(&result->suppressed, &verdict->suppressed);
     for (size_t i = 0; i < report->warnings.count; i++)
         add_warning(result, &report->warnings.items[i]);
     if (report->greeting.ready) {
@@ -95,6 +98,7 @@ void run_result_print(const struct run_result *result)
         print_report(stderr, file, NULL, NULL);
     }
     free(file);
+    print_suppressed(stderr, &result->suppressed);
     if (*result->error.message)
         command_fail(&result->error);
     else
@@ -131,6 +135,7 @@ void run_result_print_json(const struct run_result *result)
                           fields_to_json(platform_fields, &result->platform), "further_findings",
                           count ? list_to_json(result->findings.items + 1, count - 1) : json_array(),
                           "warnings", list_to_json(result->warnings.items, result->warnings.count)));
+    add_suppressed_to_json(object, &result->suppressed);
     if (has_error) {
         json_object_set_new(object, "error", text_to_json(result->error.message));
         command_fail(&result->error);

@@ -11,6 +11,7 @@ struct run_result {
     uint64_t launch_count;
     struct platform platform;
     ARRAY(struct finding) findings, warnings;
+    struct suppressed suppressed;
     struct error error; // why some of it was not checked; empty if all was
 };
 

@@ -111,6 +111,7 @@ static void print_json(const struct summary *summary)
     json_object_set_new(json, "assumptions", assumptions_to_json(summary));
     json_object_set_new(json, "race_checked_share", json_real(tally_race_share(&progress->tally)));
     json_object_set_new(json, "unsupported_reasons", progress_reasons_to_json(progress));
+    json_object_set_new(json, "suppressed", progress_suppressed_to_json(progress));
     json_object_set_new(json, "problem",
                         progress->problem.message[0] ? text_to_json(progress->problem.message) : json_null());
     json_dumpf(json, stdout, JSON_REAL_PRECISION(9));
@@ -145,6 +146,10 @@ static void print_text(const struct summary *summary)
     printf("queue     %s inputs\n", figure_count(tally->queued).text);
     printf("coverage  %zu of %" PRIu64 " device edges\n", progress->reached.count, progress->edge_count);
     printf("findings  %zu\n", summary->open_findings);
+    for (size_t i = 0; i < progress->suppressed.count; i++)
+        print_harmless(stdout, "          %s suppressed by %s\n",
+                       figure_count(progress->suppressed.items[i].count).text,
+                       progress->suppressed.items[i].text);
     for (size_t i = 0; i < summary->findings.count; i++)
         print_finding(&summary->findings.items[i]);
     if (summary->assumptions.count)

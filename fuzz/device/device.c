@@ -48,6 +48,7 @@ void device_destroy(struct device *device)
     allocations_release(&device->allocations);
     modules_release(&device->modules);
     lock_destroy(&device->lock);
+    free(device->report.suppressed_signatures.items);
     free(device);
 }
 
@@ -123,6 +124,7 @@ void device_begin_run(struct device *device, const struct device_settings *setti
     memset(feedback->compares, 0, feedback->compare_count * sizeof *feedback->compares);
     device->settings = *settings;
     report_clear(&device->report);
+    device->report.suppressions = settings->suppressions;
     device->calls->begin_run(device);
     device_unlock(device);
 }

@@ -267,20 +267,32 @@ void place_at_stack(const struct device *device, const struct call_stack *stack,
     place->line = found.line;
 }
 
+static void refuse(struct device *device, struct finding finding)
+{
+    // Its other place is the caller, whose name a suppression may give as well as the call's.
+    struct finding with_caller = finding;
+    if (!finding.place.line || device->report.suppressions) {
+        struct call_stack stack;
+        call_stack_of_work(device, &stack, NULL);
+        if (!finding.place.line)
+            place_at_stack(device, &stack, &finding.place);
+        with_caller = finding;
+        place_at_stack(device, &stack, &with_caller.other);
+    }
+    if (report_suppress(&device->report, &with_caller))
+        device->report.excused_thread = pthread_self();
+    else
+        report_finding(&device->report, &finding);
+}
+
 void device_refuse(struct device *device, const struct finding *finding)
 {
     device_lock(device);
     // A kernel that is still running may hold the cause.
     if (!report_is_decided(&device->report))
         device->calls->collect(device);
-    if (!report_is_decided(&device->report)) {
-        report_finding(&device->report, finding);
-        if (!finding->place.line) {
-            struct call_stack stack;
-            call_stack_of_work(device, &stack, NULL);
-            place_at_stack(device, &stack, &device->report.finding.place);
-        }
-    }
+    if (!report_is_decided(&device->report))
+        refuse(device, *finding);
     device_unlock(device);
 }
 

@@ -13,7 +13,7 @@ void report_fault(struct device *device, enum fault_kind kind, const struct find
 void device_notice_fault(struct device *device);
 
 // Makes a call that cannot be carried out the run's finding, at the line that is making it unless the finding
-// has a line. These two lock the device.
+// has a line. If it is suppressed, the call merely fails. These two lock the device.
 void device_refuse(struct device *device, const struct finding *finding);
 // The headline is the call's name, and then the text.
 __attribute__((format(printf, 4, 5))) void device_refuse_call(struct device *device, enum finding_kind kind,

@@ -14,6 +14,12 @@ void report_clear(struct device_report *report)
     report->warning_count = 0;
     report->launch_count = report->skipped_count = 0;
     report->last_kernel = NULL;
+    if (report->suppressed.end) {
+        suppressed_clear(&report->suppressed);
+        report->suppressed_signatures.count = 0;
+        report->suppressed_read.kind = KIND_NONE;
+        report->excused_thread = 0;
+    }
 }
 
 bool report_is_decided(const struct device_report *report)
@@ -31,6 +37,28 @@ bool report_skips_work(struct device_report *report)
     return true;
 }
 
+bool report_suppress(struct device_report *report, const struct finding *finding)
+{
+    const struct suppression *suppression = suppressions_match(report->suppressions, finding);
+    if (!suppression)
+        return false;
+    const size_t index = (size_t)(suppression - report->suppressions->list.items);
+    const uint64_t signature = finding_signature(finding) + index;
+    for (size_t i = 0; i < report->suppressed_signatures.count; i++)
+        if (report->suppressed_signatures.items[i] == signature)
+            return true;
+    ARRAY_PUSH(report->suppressed_signatures, signature);
+    suppressed_count(&report->suppressed, index, 1);
+    if (finding->kind == KIND_UNINITIALIZED && report->suppressed_read.kind == KIND_NONE)
+        report->suppressed_read = *finding;
+    return true;
+}
+
+bool report_explains_failure(const struct device_report *report)
+{
+    return report_is_decided(report) || pthread_equal(report->excused_thread, pthread_self());
+}
+
 void report_finding(struct device_report *report, const struct finding *finding)
 {
     if (!report_is_decided(report))
@@ -39,6 +67,8 @@ void report_finding(struct device_report *report, const struct finding *finding)
 
 void report_warning(struct device_report *report, const struct finding *warning)
 {
+    if (report_suppress(report, warning))
+        return;
     const uint64_t signature = finding_signature(warning);
     for (size_t i = 0; i < report->warning_count; i++)
         if (finding_signature(&report->warnings[i]) == signature)

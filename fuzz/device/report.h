@@ -3,6 +3,8 @@
 
 #include "case/verdict.h"
 
+#include <pthread.h>
+
 enum { DEVICE_LAUNCHES_KEPT = 8 };
 
 // How often, and for how long, the host has waited for a GPU.
@@ -28,6 +30,12 @@ struct device_report {
     struct geometry launches[DEVICE_LAUNCHES_KEPT]; // the first ones
     const char *last_kernel;                        // as the user wrote its name; NULL before a launch
     struct device_waits waits;                      // over all runs
+
+    const struct suppressions *suppressions; // the run's; may be NULL
+    struct suppressed suppressed;
+    ARRAY(uint64_t) suppressed_signatures;
+    struct finding suppressed_read;   // the first of unwritten memory; KIND_NONE if none
+    _Atomic pthread_t excused_thread; // whose call is failing for a reason that is suppressed; else 0
 };
 
 void report_clear(struct device_report *report);
@@ -36,9 +44,20 @@ bool report_is_decided(const struct device_report *report);
 // The same, asked before a launch or a copy, which is then left out.
 bool report_skips_work(struct device_report *report);
 
+// For a caller that can go on behind the finding: whether it is suppressed. Each signature is counted once.
+bool report_suppress(struct device_report *report, const struct finding *finding);
+// Whether the failure of this thread's call needs no word of its own, as its cause is reported or suppressed.
+bool report_explains_failure(const struct device_report *report);
+// As each call of the user's returns.
+static inline void report_end_call(struct device_report *report)
+{
+    if (report->excused_thread && pthread_equal(report->excused_thread, pthread_self()))
+        report->excused_thread = 0;
+}
+
 // Only the first of a run is kept.
 void report_finding(struct device_report *report, const struct finding *finding);
-// Kept once a signature.
+// Kept once a signature, unless it is suppressed.
 void report_warning(struct device_report *report, const struct finding *warning);
 // A warning that `function` was not fully checked.
 __attribute__((format(printf, 3, 4))) void report_unchecked(struct device_report *report,

@@ -10,7 +10,8 @@ lanefuzz_layer(executor
             instructions/bounds.c instructions/branch.c instructions/builtins.c instructions/bulk.c
             instructions/call.c instructions/cluster.c instructions/collective.c instructions/compute.c
             instructions/copy.c instructions/mbarrier.c instructions/memory.c instructions/print.c
-            instructions/stack.c instructions/surface.c instructions/tensor.c instructions/texture.c
+            instructions/stack.c instructions/stray.c instructions/surface.c instructions/tensor.c
+            instructions/texture.c
             matrix/chains.c matrix/common.c matrix/descriptor.c matrix/fragments.c matrix/in_flight.c
             matrix/ldmatrix.c matrix/mma.c matrix/product.c matrix/tcgen05.c matrix/tensor_memory.c matrix/wgmma.c
             matrix/wmma.c

@@ -96,6 +96,7 @@ void executor_begin_run(struct executor *executor, const struct executor_setting
 {
     executor->settings = *settings;
     executor->fault.kind = FAULT_NONE;
+    executor->stray.awaits_writing = false;
     executor->warnings.count = 0;
     executor->random = (struct random){settings->schedule};
     executor->nanoseconds = 0;

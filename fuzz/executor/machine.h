@@ -176,6 +176,13 @@ struct child {
     bool is_tail;
 };
 
+// Stands in for memory in a suppressed access.
+struct stray {
+    struct object object;
+    uint8_t bytes[32];
+    bool awaits_writing;
+};
+
 struct executor {
     struct executor_settings settings;
     struct checkers *checkers;
@@ -200,6 +207,7 @@ struct executor {
     ARRAY(struct warp *) spare_warps;
     uint8_t *parameter_memory;
     size_t parameter_capacity;
+    struct stray stray;
 };
 
 static inline bool has_faulted(const struct executor *executor)

@@ -48,6 +48,16 @@ struct fault *raise_fault(struct warp *warp, const struct step *step, uint32_t l
     return fault;
 }
 
+bool suppress_fault(struct executor *executor)
+{
+    const struct executor_settings *settings = &executor->settings;
+    if (!has_faulted(executor) || !settings->is_suppressed ||
+        !settings->is_suppressed(settings->context, &executor->fault))
+        return false;
+    executor->fault.kind = FAULT_NONE;
+    return true;
+}
+
 static bool same_line(const struct ptx_location *a, const struct ptx_location *b)
 {
     return a->line == b->line && (a->file == b->file || text_equal(a->file, b->file));

@@ -11,7 +11,10 @@ const struct step *blamed_step(const struct warp *warp, const struct step *step,
 
 // Makes this the run's fault, for the caller to fill in further. The run must have none yet.
 struct fault *raise_fault(struct warp *warp, const struct step *step, uint32_t lane, enum fault_kind kind);
-// Likewise for a warning; NULL if its source line already has one of the kind.
+// For a caller that can go on behind the fault that it has just filled in. If the user has suppressed that,
+// it is forgotten, and the answer is true.
+bool suppress_fault(struct executor *executor);
+// As raise_fault, for a warning; NULL if its source line already has one of the kind.
 struct fault *raise_warning(struct warp *warp, const struct step *step, uint32_t lane, enum fault_kind kind,
                             enum ptx_space space);
 // Says where in the object an access was.

@@ -1,6 +1,7 @@
 // What a caller asks of the executor: the settings of a run, and the work within it.
 #pragma once
 
+#include "ptx/fault.h"
 #include "ptx/feedback.h"
 #include "ptx/module.h"
 
@@ -13,6 +14,10 @@ struct executor_settings {
     struct noise *noise;      // perturbs rounding, unless it is NULL; borrowed for the run
     // Unless it is NULL, the run is traced into it, and only a few blocks at the ends of each grid run.
     struct calculations *calculations;
+    // Asked at each fault that the executor could go on behind, which it does if the answer is yes. May be
+    // NULL.
+    bool (*is_suppressed)(void *context, const struct fault *fault);
+    void *context;
 };
 
 // A stream or an event, numbered by the caller. Work on any timeline follows what the host has waited for.

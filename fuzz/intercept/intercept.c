@@ -14,6 +14,7 @@ static ARRAY(struct library_warning) library_warnings;
 
 bool intercept_prepare(enum backend backend, struct error *error)
 {
+    suppressions_inherit();
     struct device *device = device_create(backend);
     intercept_set_device(device);
     return registration_load(device, error);
@@ -28,6 +29,7 @@ void intercept_begin_run(const struct device_settings *settings, const struct in
 {
     struct device_settings complete = *settings;
     complete.has_unseen_code |= lf_has_foreign_libraries;
+    complete.suppressions = suppressions_in_force();
     complete.host_block = hooks->host_block;
     intercept_set_hooks(hooks);
     struct device *device = intercept_device();

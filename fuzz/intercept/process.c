@@ -75,6 +75,8 @@ void intercept_after_call(void)
 {
     if (process.hooks)
         process.hooks->after_call();
-    if (process.device)
+    if (process.device) {
+        report_end_call(&process.device->report);
         device_lend_captures(process.device);
+    }
 }

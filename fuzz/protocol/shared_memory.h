@@ -17,7 +17,7 @@
 #define SHARED_VARIABLE "LANEFUZZ_JOB"
 
 enum {
-    SHARED_VERSION = 4,
+    SHARED_VERSION = 5,
     SHARED_FEATURES = 1 << 16, // the size of AFL++'s map
     SHARED_EDGES = 1 << 20,
     SHARED_SIGNATURES = 1024,
@@ -144,6 +144,8 @@ struct shared_memory {
     atomic_uint edge_count, edge_end;  // how many there are, and one more than the highest number
     atomic_uint_least64_t host_hang;   // the signature of a hang that has cost a worker; 0 before
     struct signature_slot signatures[SHARED_SIGNATURES];
+    atomic_uint_least64_t
+        suppressed[MOST_SUPPRESSIONS]; // as in struct suppressed, by the jobs and the verifier
     atomic_uchar seen[SHARED_FEATURES];
     atomic_uchar reached[SHARED_EDGES];
     struct job_memory jobs[];
@@ -158,6 +160,12 @@ void shared_memory_leave(struct shared_memory *shared);
 // The first error ends the campaign.
 void shared_memory_fail(struct shared_memory *shared, const struct error *error);
 uint64_t shared_memory_total(const struct shared_memory *shared, enum counter counter);
+static inline void shared_memory_count_suppressed(struct shared_memory *shared, const struct verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->suppressed.end; i++)
+        if (verdict->suppressed.counts[i])
+            shared->suppressed[i] += verdict->suppressed.counts[i];
+}
 // Finds or makes the signature's slot; NULL if all are taken.
 struct signature_slot *shared_memory_signature(struct shared_memory *shared, uint64_t signature);
 

@@ -208,6 +208,8 @@ bool wire_send_verdict(FILE *stream, const struct verdict *verdict)
     json_object_set_new(
         message, "warnings",
         list_to_json(finding_fields, verdict->warnings, verdict->warning_count, sizeof(struct finding)));
+    if (verdict->suppressed.end)
+        json_object_set_new(message, "suppressed", suppressed_to_json(&verdict->suppressed));
     json_object_set_new(message, "coverage", coverage_to_json(verdict));
     return send_message(stream, message);
 }
@@ -219,6 +221,7 @@ bool wire_receive_verdict(FILE *stream, struct verdict *verdict, struct error *e
     if (!message)
         return false;
     coverage_from_json(verdict, json_object_get(message, "coverage"));
+    suppressed_from_json(&verdict->suppressed, json_object_get(message, "suppressed"));
     const bool understood =
         fields_from_json(verdict_fields, verdict, message) && get_input(message, &verdict->drawn) &&
         fields_from_json(finding_fields, &verdict->finding, json_object_get(message, "finding")) &&

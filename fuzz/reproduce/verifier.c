@@ -362,6 +362,7 @@ static void consult_without_full_checks(struct verifier *verifier, struct stage 
 // Takes over the other's warnings and, with `prefer`, its finding.
 static void merge(struct opinion *ours, const struct opinion *other, bool prefer)
 {
+    suppressed_unite(&ours->verdict.suppressed, &other->verdict.suppressed);
     if (!verdict_is_checked(&other->verdict)) {
         warn_unchecked(&ours->verdict, other->stage, other->verdict.error.message);
         return;
@@ -401,6 +402,9 @@ static void consult_executor_and_gpu(struct verifier *verifier, enum variant var
                     (scratch->verdict.outcome == OUTCOME_SLOW && worker_is_unwanted(worker)))) {
         *ours = *scratch;
         ours->verdict.had_full_checks = verdict_is_checked(&ours->verdict);
+        if (ours->verdict.outcome == OUTCOME_PASS)
+            warn_unchecked(&ours->verdict, (struct stage){.variant = variant, .backend = BACKEND_GPU},
+                           "the divergent barrier that is suppressed could deadlock on a GPU");
         return;
     }
 
@@ -413,7 +417,8 @@ static void consult_executor_and_gpu(struct verifier *verifier, enum variant var
         worker_answer(worker, &request, passed ? most_seconds : least_seconds, &scratch->verdict);
     if (verdict_is_checked(&ours->verdict))
         merge(ours, scratch, passed || scratch->verdict.finding.kind <= ours->verdict.finding.kind);
-    else if (ours->verdict.outcome == OUTCOME_SLOW && scratch->verdict.outcome == OUTCOME_FINDING)
+    else if ((ours->verdict.outcome == OUTCOME_SLOW || ours->verdict.suppressed.end) &&
+             scratch->verdict.outcome == OUTCOME_FINDING)
         *ours = *scratch;
     ours->verdict.had_full_checks =
         verdict_is_checked(&ours->verdict) && verdict_is_checked(&scratch->verdict);
@@ -436,7 +441,8 @@ static void verify_variant(struct verifier *verifier, enum variant variant, cons
         if (verdict_is_checked(&ours->verdict))
             warn_unchecked(&ours->verdict, executor, worker->refusal.message);
     }
-    if (first.backend == BACKEND_GPU && ours->verdict.outcome == OUTCOME_PASS) {
+    if (first.backend == BACKEND_GPU && ours->verdict.outcome == OUTCOME_PASS &&
+        !(ours->verdict.may_deadlock && ours->verdict.suppressed.end)) {
         consult(verifier, (struct stage){.variant = variant, .backend = BACKEND_UNMODIFIED},
                 &ours->verdict.drawn, true, scratch);
         merge(ours, scratch, true);

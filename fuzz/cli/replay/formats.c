@@ -6,6 +6,7 @@
 #include "case/fields.h"
 #include "case/input_text.h"
 #include "cli/finding_text.h"
+#include "cli/suppressed_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -79,6 +80,7 @@ json_t *result_to_json(const struct result *result)
     json_t *object = json_pack("{ss so sb}", "kind", kind_of(result), "case",
                                result->path ? text_to_json(result->path) : json_null(), "ok",
                                result->grade <= GRADE_KNOWN);
+    add_suppressed_to_json(object, &result->verdict.suppressed);
     if (file->expect != KIND_NONE)
         json_object_set_new(object, "expect", json_string(finding_kind_name(file->expect)));
     if (result->grade >= GRADE_STALE) {

@@ -3,10 +3,12 @@
 #include "device/cpu/calls.h"
 #include "device/cpu/host_races.h"
 #include "device/cpu/operations.h"
+#include "device/cpu/suppressing.h"
 #include "device/cpu/timelines.h"
 #include "device/cpu/work.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void create(struct device *device)
 {
@@ -58,8 +60,12 @@ static void begin_run(struct device *device)
                                           .feedback = device->modules.feedback,
                                           .noise = run->noise,
                                           .calculations = run->calculations,
+                                          .is_suppressed = run->suppressions ? cpu_fault_is_suppressed : NULL,
+                                          .context = device,
                                       });
     cpu->warned.count = cpu->operations.count = 0;
+    if (run->suppressions)
+        memset(cpu->suppressed, 0, sizeof cpu->suppressed);
     timelines_begin_run(device);
 }
 

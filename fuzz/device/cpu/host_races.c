@@ -348,7 +348,7 @@ static void check(struct device *device, const struct touched_page *page, enum a
     if (access == ACCESS_READ && page->read_may_poll) {
         report_warning(&device->report, &finding);
         timelines_finish(device);
-    } else {
+    } else if (!report_suppress(&device->report, &finding)) {
         report_finding(&device->report, &finding);
     }
 }

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "device/cpu/calls.h"
 #include "device/cpu/host_races.h"
+#include "device/cpu/suppressing.h"
 #include "device/cpu/work.h"
 #include "device/names.h"
 #include "device/slots.h"
@@ -53,6 +54,7 @@ void cpu_remove_module(struct device *device, struct module *module)
     for (size_t i = 0; i < module->parts.count; i++)
         slot_release(device, module->parts.items[i], ALLOCATION_FREED);
     device->cpu->warned.count = 0;
+    memset(device->cpu->suppressed, 0, sizeof device->cpu->suppressed);
 }
 
 CUresult cpu_find_variable(struct device *device, struct module *module, struct variable *variable)
@@ -75,13 +77,10 @@ CUresult cpu_find_variable(struct device *device, struct module *module, struct 
     return CUDA_ERROR_NOT_FOUND;
 }
 
-// Some GPUs reach registered memory at its host address, and the executor does not. That is no fault of the
-// kernel's.
 static void excuse_host_address(struct device *device)
 {
     const struct fault *fault = executor_fault(device->cpu->executor);
-    if (fault && fault->kind == FAULT_OUT_OF_BOUNDS && !address_is_in_slot(fault->address) &&
-        allocation_on_host(&device->allocations, pointer_to(fault->address), 1))
+    if (fault && cpu_fault_is_at_host_address(device, fault))
         report_stop(&device->report, STOP_UNSUPPORTED,
                     "on the cpu back end, a kernel reaches registered memory only by the pointer from "
                     "cudaHostGetDevicePointer");

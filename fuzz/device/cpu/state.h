@@ -64,7 +64,8 @@ struct cpu {
         enum fault_kind kind;
         const struct ptx_instruction *instruction;
     })
-    warned; // the executor's warnings that are in the report
+    warned;                   // the executor's warnings that are in the report
+    uint64_t suppressed[256]; // hashes of the latest faults that the run has gone on behind
     ARRAY(struct mipmap) mipmaps;
     unsigned architecture; // 90 for compute capability 9.0
     bool is_architecture_chosen;

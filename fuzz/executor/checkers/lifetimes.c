@@ -20,6 +20,7 @@ static void check_start(const struct access *access, const struct block *owner)
         TEXT_SET(fault->detail,
                  "in the block of rank %u, which may not have started; a cluster barrier must come first",
                  owner->rank);
+        suppress_fault(warp->executor);
     }
 }
 
@@ -83,6 +84,7 @@ static void report_visit(struct warp *warp, const struct visit *visit)
             fault->detail,
             "in the block of rank %u, which may have exited; a cluster barrier is missing before its exit",
             warp->block->rank);
+    suppress_fault(warp->executor);
 }
 
 void lifetimes_check_exit(struct warp *warp, uint32_t lanes)

@@ -162,6 +162,8 @@ static struct fault *raise_race(const struct view *view, uint32_t lane, struct s
     if (!fault)
         return NULL;
     describe(fault, access, lane)->other = actor_of(checkers, other);
+    if (suppress_fault(access->warp->executor))
+        return NULL;
     if (access->async && access->async->kind)
         TEXT_SET(fault->detail, "by %s, ", ASYNC_WORDS[access->async->kind].name);
     return fault;

@@ -28,6 +28,7 @@ static void check_against_transfer(const struct access *access, uint32_t writing
                 return;
             describe(fault, access, lane)->other = transfer_actor(transfer);
             TEXT_SET(fault->detail, "unordered with %s on another stream", transfer->call);
+            suppress_fault(access->warp->executor);
         }
 }
 
@@ -38,6 +39,28 @@ void transfers_check_access(const struct access *access, uint32_t writing)
         check_against_transfer(access, writing, &checkers->concurrent_transfers.items[i]);
 }
 
+static void describe_race(const struct checkers *checkers, const struct transfer *transfer,
+                          const struct actor *rival, struct fault *fault)
+{
+    *fault = (struct fault){.kind = FAULT_RACE, .actor = transfer_actor(transfer), .other = *rival};
+    report_place(fault, global_object(checkers->executor, transfer->address), transfer->address,
+                 transfer->bytes);
+    TEXT_SET(fault->detail, "unordered with %s on another stream", rival->kernel ? "a kernel" : rival->call);
+}
+
+// The search goes on behind a suppressed race, which would otherwise hide the next. The host's own accesses
+// have no call, and only the caller knows their lines.
+static bool counts_as_rival(const struct checkers *checkers, const struct transfer *transfer,
+                            const struct actor *rival)
+{
+    const struct executor_settings *settings = &checkers->executor->settings;
+    if (!settings->is_suppressed || !transfer->call)
+        return true;
+    struct fault fault;
+    describe_race(checkers, transfer, rival, &fault);
+    return !settings->is_suppressed(settings->context, &fault);
+}
+
 static bool find_rival_in_cell(const struct checkers *checkers, const struct transfer *transfer,
                                const struct cell *cell, uint32_t low, struct actor *rival)
 {
@@ -46,7 +69,8 @@ static bool find_rival_in_cell(const struct checkers *checkers, const struct tra
         if (stamps[i].thread >= low &&
             !timelines_follow(checkers, launch_of(checkers, stamps[i].thread)->work)) {
             *rival = actor_of(checkers, stamps[i]);
-            return true;
+            if (counts_as_rival(checkers, transfer, rival))
+                return true;
         }
     return false;
 }
@@ -59,7 +83,8 @@ static bool find_rival_transfer(const struct checkers *checkers, const struct tr
         if ((transfer->access == ACCESS_WRITE || other->access == ACCESS_WRITE) &&
             other->only_warns == only_warns && overlaps(other, transfer->address, transfer->bytes)) {
             *rival = transfer_actor(other);
-            return true;
+            if (counts_as_rival(checkers, transfer, rival))
+                return true;
         }
     }
     return false;
@@ -103,7 +128,5 @@ void transfers_check(struct checkers *checkers, const struct transfer *transfer)
                                   !(find_rival_transfer(checkers, transfer, true, &rival) &&
                                     (fault = warning_of_call(executor, transfer->call)))))
         return;
-    *fault = (struct fault){.kind = FAULT_RACE, .actor = transfer_actor(transfer), .other = rival};
-    report_place(fault, global_object(executor, transfer->address), transfer->address, transfer->bytes);
-    TEXT_SET(fault->detail, "unordered with %s on another stream", rival.kernel ? "a kernel" : rival.call);
+    describe_race(checkers, transfer, &rival, fault);
 }

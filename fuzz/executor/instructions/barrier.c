@@ -107,10 +107,12 @@ void arrive_at_barrier(struct warp *warp)
     block->barriers_in_use |= 1U << number;
 
     for (const struct group *group = first; group < first + warp->group_count; group++) {
-        if (group_operand(warp, group, NUMBER) % BARRIERS_A_BLOCK != number ||
-            !may_meet(group->step, barrier->step)) {
+        const bool has_other_number = group_operand(warp, group, NUMBER) % BARRIERS_A_BLOCK != number;
+        if (has_other_number || !may_meet(group->step, barrier->step)) {
             report_divergence(warp, group, barrier);
-            return;
+            // Hardware goes by the number alone.
+            if (has_other_number || !suppress_fault(warp->executor))
+                return;
         }
         barrier->votes += lane_count(operand(warp, group->step, VOTE)->mask & group->lanes);
         barrier->voters += lane_count(group->lanes);

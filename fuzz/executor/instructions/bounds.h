@@ -19,6 +19,8 @@ struct share {
 // to NULL if it names nothing.
 struct share access_find_part(struct access *access, uint64_t address);
 void access_report(struct access *access, uint32_t lane);
+// The rest of access_next for a lane whose access is bad. It reports that, unless it is suppressed.
+bool access_strays(struct access *access, uint32_t lane);
 
 // Reads or writes `width` bytes for each lane. `alignment` is at least that. False after a fault.
 bool access_rows(struct warp *warp, const struct step *step, enum access_kind kind, uint32_t lanes,
@@ -129,10 +131,8 @@ INLINE bool access_next(struct access *access)
     if (access->object && access->object->memory && access->variable->bytes >= access->width &&
         access_is_allowed(access))
         measured = access_measure(access);
-    if (!has_lane((uint32_t)measured, leader)) {
-        access_report(access, leader);
-        return false;
-    }
+    if (!has_lane((uint32_t)measured, leader))
+        return access_strays(access, leader);
     FOR_LANES (lane, access->variable != access->object ? access->pending : 0)
         access->offsets[lane] += share.offset + lane * share.stride;
     access->is_contiguous = measured == ALL_LANES && access->variable == access->object;

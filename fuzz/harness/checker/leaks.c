@@ -35,7 +35,8 @@ void leaks_report(struct device *device)
         TEXT_SET(leak->warning.headline, "%zu allocation%s from %s, of %zu bytes in all, %s never freed",
                  leak->count, text_plural(leak->count), leak->warning.buffer, leak->bytes,
                  leak->count == 1 ? "was" : "were");
-        reporter_warn(&leak->warning);
+        if (!report_suppress(&device->report, &leak->warning))
+            reporter_warn(&leak->warning);
     }
     free(leaks.items);
 }

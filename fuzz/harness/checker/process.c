@@ -161,6 +161,7 @@ static void start(void)
 
 __attribute__((constructor)) static void await_first_call(void)
 {
+    suppressions_inherit();
     intercept_start_on_demand(start);
 }
 

@@ -118,6 +118,7 @@ void reporter_conclude(struct device_report *report)
                                                         : OUTCOME_PASS;
     verdict.finding = report->finding;
     verdict.error = report->error;
+    verdict.suppressed = report->suppressed;
     verdict.launch_count = report->launch_count;
     verdict.may_deadlock = report->may_deadlock;
     verdict.needs_full_budget = report->out_of_budget;

@@ -40,6 +40,7 @@ static void take_report(void *context, const struct process_report *taken)
     const struct verdict *verdict = &taken->verdict;
     program.process_count += taken->greeting.ready;
     report->launch_count += verdict->launch_count;
+    suppressed_add(&report->suppressed, &verdict->suppressed);
     report->may_deadlock |= verdict->may_deadlock;
     for (size_t i = 0; i < taken->warnings.count; i++)
         report_warning(report, &taken->warnings.items[i]);

@@ -130,6 +130,8 @@ static void start_verdict(const struct plan *plan, struct verdict *verdict)
     verdict->error.message[0] = '\0';
     verdict->warning_count = 0;
     verdict->lacked_memory = false;
+    if (verdict->suppressed.end)
+        suppressed_clear(&verdict->suppressed);
     verdict->calculations.count = 0;
     verdict->drawn.conditions = plan->request->input.conditions;
     verdict->drawn.count = 0;
@@ -205,6 +207,11 @@ void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdic
     conclude(ending, report, attempt, verdict);
     for (size_t i = 0; i < report->warning_count; i++)
         verdict_warn(verdict, &report->warnings[i]);
+    attempt->suppressed_read.kind = KIND_NONE;
+    if (report->suppressed.end) {
+        suppressed_add(&verdict->suppressed, &report->suppressed);
+        attempt->suppressed_read = report->suppressed_read;
+    }
     verdict->launch_count = report->launch_count;
     verdict->was_idle = verdict->outcome == OUTCOME_PASS && !report->launch_count && !current.buffers.count &&
                         !report->warning_count;
@@ -253,6 +260,8 @@ struct verdict *attempt_conclude_last(const struct ending *ending)
     }
     if (verdict->outcome != OUTCOME_FINDING)
         verdict->finding.kind = KIND_NONE;
+    if (report)
+        suppressed_unite(&verdict->suppressed, &report->suppressed);
     verdict->launch_count = report ? report->launch_count : 0;
     verdict->may_deadlock = report && report->may_deadlock;
     verdict->worker_spent = true;

@@ -24,6 +24,8 @@ struct attempt {
     // If it was compared. Inputs come first, and the bytes last until the next run.
     size_t count;
     struct comparison comparisons[MAX_BUFFERS];
+
+    struct finding suppressed_read; // as in struct device_report
 };
 
 // The plan of a request's first run.

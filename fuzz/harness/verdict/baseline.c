@@ -25,6 +25,7 @@ const struct verdict *baseline_rerun(struct baseline *baseline, const struct pla
     if (!baseline->latest.may_rerun)
         return NULL;
     attempt_run(plan, &baseline->latest, latest);
+    suppressed_unite(&verdict->suppressed, &latest->suppressed);
     verdict->worker_spent |= latest->worker_spent;
     verdict->may_deadlock |= latest->may_deadlock && verdict->outcome == OUTCOME_FINDING &&
                              plan->perturbation.kind == PERTURB_NOTHING;

@@ -74,15 +74,22 @@ static bool change_follows_poison(struct baseline *baseline, const struct plan *
     return true;
 }
 
+// A suppressed read is blamed if there is no other.
+static const struct finding *likeliest_read(const struct verdict *verdict, const struct attempt *attempt)
+{
+    const struct finding *read = find_unwritten_read(verdict);
+    return read || !verdict || attempt->suppressed_read.kind == KIND_NONE ? read : &attempt->suppressed_read;
+}
+
 // Only the executor's full checks know the line of the read.
 static const struct finding *locate_unwritten_read(struct baseline *baseline)
 {
     if (baseline->first.plan.full_checks || !baseline_is_on_executor(baseline))
-        return find_unwritten_read(baseline->verdict);
+        return likeliest_read(baseline->verdict, &baseline->first);
     struct plan full_checks = baseline->first.plan;
     full_checks.full_checks = true;
     full_checks.full_budget &= baseline->verdict->finding.kind != KIND_HANG;
-    return find_unwritten_read(baseline_rerun(baseline, &full_checks));
+    return likeliest_read(baseline_rerun(baseline, &full_checks), &baseline->latest);
 }
 
 static void drop_warnings_of_unwritten_reads(struct verdict *verdict)

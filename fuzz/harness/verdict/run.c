@@ -31,6 +31,7 @@ enum { MEASURING_SHARE = 50 };
 // One in a process, like the device.
 static struct {
     verdict_receiver *deliver_last;
+    const struct suppressions *suppressions;
     ARRAY(struct precedent) precedents;
     struct baseline baseline;
     double next_measurement; // on the clock
@@ -43,7 +44,9 @@ static bool absorb_fault(const void *address, const struct call_stack *stack)
 
 static void report_last_ending(const struct ending *ending)
 {
-    runner.deliver_last(attempt_conclude_last(ending));
+    struct verdict *verdict = attempt_conclude_last(ending);
+    verdict_suppress(verdict, runner.suppressions, runner.baseline.backend);
+    runner.deliver_last(verdict);
 }
 
 bool run_start(struct platform *platform, verdict_receiver *deliver_last_verdict, struct error *error)
@@ -54,6 +57,7 @@ bool run_start(struct platform *platform, verdict_receiver *deliver_last_verdict
     TEXT_SET(platform->flags, "%s", lf_build_flags);
     TEXT_SET(platform->variant, "%s", lf_build_variant);
     runner.deliver_last = deliver_last_verdict;
+    runner.suppressions = suppressions_in_force();
     exits_start();
     return sandbox_start(&(struct sandbox_hooks){absorb_fault, report_last_ending}, error);
 }
@@ -92,7 +96,9 @@ static bool is_known(uint64_t first_signature, known_signature *known, struct ve
     struct precedent *precedent = find_precedent(first_signature);
     if (!precedent)
         return !runner.baseline.first.was_compared && known(first_signature);
-    if (!known(precedent->signature) || is_due_for_review(precedent))
+    const bool is_settled =
+        suppressions_match(runner.suppressions, &precedent->finding) || known(precedent->signature);
+    if (!is_settled || is_due_for_review(precedent))
         return false;
     if (precedent->signature != first_signature || runner.baseline.first.was_compared)
         verdict->finding = precedent->finding;
@@ -313,6 +319,8 @@ void run_input(const struct target *target, const struct request *request, known
     const bool has_drawn_all = runner.baseline.first.has_returned;
     if (verdict->outcome != OUTCOME_FINDING)
         verdict->finding.kind = KIND_NONE;
+    if (runner.suppressions)
+        verdict_suppress(verdict, runner.suppressions, runner.baseline.backend);
     if (!request->fit && has_drawn_all)
         warn_of_unused_values(&request->input, verdict);
     limits_end_input();

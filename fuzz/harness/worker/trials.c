@@ -76,6 +76,7 @@ static void note_verdict(void)
     atomic_uint_least64_t *counters = worker.job->counters;
     if (worker.is_stand_in && (verdict->outcome == OUTCOME_ERROR || verdict->outcome == OUTCOME_UNSUPPORTED))
         return;
+    shared_memory_count_suppressed(worker.shared, verdict);
     if (verdict->outcome == OUTCOME_ERROR) {
         shared_memory_fail(worker.shared, &verdict->error);
     } else if (verdict->outcome == OUTCOME_UNSUPPORTED) {

@@ -68,7 +68,7 @@ int library_destroy_handle(struct library *library, void *handle)
 int library_status(const struct library *library, const char *call, int status)
 {
     struct device *device = intercept_device();
-    if (status == LIBRARY_SUCCESS || report_is_decided(&device->report))
+    if (status == LIBRARY_SUCCESS || report_explains_failure(&device->report))
         return status;
     struct finding finding = {.kind = KIND_LAUNCH_ERROR};
     TEXT_SET(finding.place.function, "%s", call);

@@ -14,7 +14,7 @@ void call_warn_of_failure(struct device *device, const char *call, const char *s
     device_lock(device);
     TEXT_SET(warning.headline, "%s failed with %s", call, status_name);
     TEXT_SET(warning.place.function, "%s", call);
-    if (!report_is_decided(&device->report))
+    if (!report_explains_failure(&device->report))
         report_warning(&device->report, &warning);
     device_unlock(device);
 }
