@@ -18,7 +18,7 @@ install(TARGETS lanefuzz_mutator lanefuzz_preload lanefuzz_checker DESTINATION l
 install(TARGETS lanefuzz_driver DESTINATION lib/lanefuzz/driver)
 install(FILES "${private_folder}/runtime.o" ../fuzz/cli/build/glue.h DESTINATION lib/lanefuzz)
 install(PROGRAMS "${private_folder}/program-target" DESTINATION lib/lanefuzz)
-install(FILES ../fuzz/include/lanefuzz.h DESTINATION include)
+install(FILES ../fuzz/include/lanefuzz.h ../fuzz/include/lanefuzz_pool.h DESTINATION include)
 install(EXPORT lanefuzz NAMESPACE lanefuzz:: FILE Program.cmake DESTINATION lib/cmake/lanefuzz)
 install(FILES lanefuzzConfig.cmake ../cmake/AddTarget.cmake ../cmake/RecordLink.cmake
               "${CMAKE_CURRENT_BINARY_DIR}/lanefuzzConfigVersion.cmake"

@@ -51,7 +51,7 @@ set(standalone_files
     cli/export/standalone.c cli/export/standalone.h cli/export/standalone_buffers.c
     harness/api/structured.c harness/api/structured.h
     oracle/data.c oracle/data.h oracle/items.h oracle/scalars.c oracle/scalars.h oracle/structures.c
-    oracle/structures.h include/lanefuzz.h)
+    oracle/structures.h include/lanefuzz.h include/lanefuzz_pool.h)
 set(standalone_folder "${PROJECT_BINARY_DIR}/lib/lanefuzz/standalone")
 foreach(file IN LISTS standalone_files)
     cmake_path(GET file PARENT_PATH folder)

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 
+#include <search.h>
 #include <stdlib.h>
 
 // From so many on, the large slots are saved for large allocations.
@@ -66,8 +67,8 @@ static uint32_t take_small_slot(struct allocations *allocations, const struct al
 
 struct allocation *allocations_reserve(struct allocations *allocations, const struct allocation *wanted)
 {
-    const bool deserves_large =
-        allocations->live_count < MANY_ALLOCATIONS || wanted->bytes >= LARGE_ALLOCATION || wanted->type;
+    const bool deserves_large = allocations->live_count + allocations->piece_count < MANY_ALLOCATIONS ||
+                                wanted->bytes >= LARGE_ALLOCATION || wanted->type;
     uint32_t slot = deserves_large ? find_large_slot(allocations, wanted) : CONTROL_SLOT;
     if (slot == CONTROL_SLOT && (slot = take_small_slot(allocations, wanted)) == CONTROL_SLOT)
         return NULL;
@@ -88,9 +89,35 @@ void allocations_vacate(struct allocations *allocations, const struct allocation
         ARRAY_PUSH(allocations->classes[class_of_slot(allocation->slot)].vacated, allocation->slot);
 }
 
+// Pieces that overlap are equal. Empty ones at one place do not overlap.
+static int compare_pieces(const void *left, const void *right)
+{
+    const struct allocation *a = left, *b = right;
+    const bool is_before = a->offset + a->bytes <= b->offset + b->lead_bytes,
+               is_behind = b->offset + b->bytes <= a->offset + a->lead_bytes;
+    return is_before && is_behind ? (a->slot > b->slot) - (a->slot < b->slot) : is_behind - is_before;
+}
+
+const struct allocation *allocation_overlapped_by(const struct allocation *piece)
+{
+    struct allocation **found = tfind(piece, &piece->whole->pieces, compare_pieces);
+    return found ? *found : NULL;
+}
+
+// A node of the tree starts with its key.
+const struct allocation *allocation_some_piece(const struct allocation *whole)
+{
+    return whole->pieces ? *(struct allocation **)whole->pieces : NULL;
+}
+
 void allocations_commit(struct allocations *allocations, struct allocation *allocation)
 {
     allocation->state = ALLOCATION_LIVE;
+    if (allocation->whole) {
+        memory_require(tsearch(allocation, &allocation->whole->pieces, compare_pieces));
+        allocations->piece_count++;
+        return;
+    }
     allocations->live_count++;
     allocations->live_bytes += allocation->bytes;
     allocations->graph_bytes += allocation->is_of_graph ? allocation->bytes : 0;
@@ -119,6 +146,11 @@ void allocations_remove(struct allocations *allocations, const struct allocation
     removed->state = state;
     if (state == ALLOCATION_UNUSED)
         allocations_vacate(allocations, removed);
+    if (allocation->whole) {
+        tdelete(allocation, &allocation->whole->pieces, compare_pieces);
+        allocations->piece_count--;
+        return;
+    }
     allocations->live_count--;
     allocations->live_bytes -= allocation->bytes;
     allocations->graph_bytes -= allocation->is_of_graph ? allocation->bytes : 0;

@@ -53,6 +53,11 @@ struct allocation {
     bool is_of_graph;
     size_t holders; // the nodes that allocate it anew at each launch, and so keep its slot while it is freed
     struct call_stack *made_at, *freed_at; // NULL unless the run keeps stacks
+    // A piece has no memory of its own, and is in none of the lists. It starts at `offset` in `whole`.
+    struct allocation *whole;
+    size_t offset;
+    bool is_uncarved;
+    void *pieces; // the live ones of this one, as a tree of tsearch
     TAILQ_ENTRY(allocation) among_live, among_visible;
 };
 
@@ -68,7 +73,7 @@ struct allocations {
     size_t registered_count;
     struct allocation *buffers[SLOT_COUNT], *quarantine[QUARANTINE_SLOTS];
     size_t buffer_count, buffer_bytes, freed_count;
-    size_t live_count, held_count, live_bytes, graph_bytes, host_visible_count;
+    size_t live_count, held_count, piece_count, live_bytes, graph_bytes, host_visible_count;
 };
 
 void allocations_create(struct allocations *allocations);
@@ -92,6 +97,11 @@ const struct allocation *allocation_at(const struct allocations *allocations, co
 // A live allocation whose host side overlaps the range, or NULL.
 const struct allocation *allocation_on_host(const struct allocations *allocations, const void *start,
                                             size_t bytes);
+
+// A live piece of the same whole, or NULL.
+const struct allocation *allocation_overlapped_by(const struct allocation *piece);
+// Any live one, or NULL.
+const struct allocation *allocation_some_piece(const struct allocation *whole);
 
 static inline void *pointer_to(uint64_t address)
 {

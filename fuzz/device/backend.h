@@ -41,6 +41,8 @@ struct backend_calls {
 
     // Backs the allocation's slot with poisoned memory, or pins registered memory.
     CUresult (*allocate)(struct device *device, const struct allocation *allocation);
+    // Lets a piece's slot reach its part of the whole. NULL if the back end cannot.
+    void (*carve)(struct device *device, const struct allocation *piece);
     void (*release)(struct device *device, const struct allocation *allocation);
     // An allocation or a free takes its place in a stream.
     CUresult (*order_allocation)(struct device *device, const struct allocation *allocation, CUstream stream);

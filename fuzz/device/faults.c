@@ -48,7 +48,7 @@ struct allocation_phrase allocation_phrase(const struct allocation *allocation)
 {
     struct allocation_phrase phrase;
     if (allocation->maker)
-        TEXT_SET(phrase.text, "memory from %s", allocation->maker);
+        TEXT_SET(phrase.text, "%s from %s", allocation->whole ? "a piece" : "memory", allocation->maker);
     else
         TEXT_SET(phrase.text, "\"%s\"", allocation->name);
     return phrase;
@@ -61,8 +61,8 @@ static void describe_allocation(const struct allocation *allocation, uint64_t ad
     object->is_freed = allocation->state == ALLOCATION_FREED;
     TEXT_SET(object->name, "%s", allocation->maker ? allocation->maker : allocation->name);
     if (!allocation->type) {
-        TEXT_SET(object->phrase, "%s (%zu byte%s)", allocation_phrase(allocation).text, allocation->bytes,
-                 text_plural(allocation->bytes));
+        TEXT_SET(object->phrase, "%s (%" PRIu64 " byte%s)", allocation_phrase(allocation).text, object->bytes,
+                 text_plural(object->bytes));
         return;
     }
     object->element_bytes = allocation->element_bytes;
@@ -140,9 +140,9 @@ static void note_line(const struct device *device, const char *deed, const struc
 void note_allocation(const struct device *device, const struct allocation *allocation,
                      struct finding *finding)
 {
-    note_line(device, "allocated", allocation->made_at, finding);
+    note_line(device, allocation->whole ? "carved" : "allocated", allocation->made_at, finding);
     if (allocation->state == ALLOCATION_FREED)
-        note_line(device, "freed", allocation->freed_at, finding);
+        note_line(device, allocation->is_uncarved ? "uncarved" : "freed", allocation->freed_at, finding);
 }
 
 static void describe_access(const struct device *device, const struct fault *fault, struct finding *finding)

@@ -87,6 +87,8 @@ static const struct allocation *allocation_to_free(struct device *device, const 
         problem = "a pointer that CUDA did not allocate";
     else if (allocation->state == ALLOCATION_FREED)
         problem = "memory that has been freed already";
+    else if (allocation->whole)
+        problem = "a piece from lf_carve, and not of the pointer that lf_uncarve gives back";
     else if (!allocation->maker)
         problem = allocation->type ? "a buffer that the harness owns and releases" : "a variable";
     else if (pointer != allocation_start(allocation))

@@ -52,6 +52,16 @@ CUresult slot_allocate(struct device *device, const struct allocation *wanted,
     return status;
 }
 
+CUresult slot_carve(struct device *device, const struct allocation *wanted, const struct allocation **piece)
+{
+    const CUresult status = slot_reserve(device, wanted, piece);
+    if (status == CUDA_SUCCESS) {
+        device->calls->carve(device, *piece);
+        allocations_commit(&device->allocations, (struct allocation *)*piece);
+    }
+    return status;
+}
+
 void slot_hold(struct device *device, const void *address)
 {
     struct allocation *allocation = (struct allocation *)allocation_at(&device->allocations, address);
@@ -70,6 +80,8 @@ void slot_let_go(struct device *device, const void *address)
 
 void slot_release(struct device *device, const struct allocation *allocation, enum allocation_state state)
 {
+    while (allocation->pieces)
+        slot_release(device, allocation_some_piece(allocation), state);
     device->calls->release(device, allocation);
     keep_stack(device, allocation, &((struct allocation *)allocation)->freed_at);
     allocations_remove(&device->allocations, allocation, state);

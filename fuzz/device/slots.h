@@ -6,7 +6,9 @@
 // Past a limit, it stops the run.
 CUresult slot_allocate(struct device *device, const struct allocation *wanted,
                        const struct allocation **allocation);
-// No work may be using it. `state` is as for allocations_remove.
+// The same for a piece, which overlaps no other.
+CUresult slot_carve(struct device *device, const struct allocation *wanted, const struct allocation **piece);
+// No work may be using it. Its pieces go with it. `state` is as for allocations_remove.
 void slot_release(struct device *device, const struct allocation *allocation, enum allocation_state state);
 
 // For a graph's memory. It has its address as long as a node holds it, and counts as freed until it is

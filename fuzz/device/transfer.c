@@ -41,9 +41,10 @@ static bool check_range(struct device *device, struct actor actor, const void *s
 {
     const uintptr_t address = (uintptr_t)start;
     const struct allocation *allocation = allocation_at(&device->allocations, start);
+    const size_t lead = allocation && allocation->whole ? allocation->lead_bytes : 0;
     if (allocation)
         return (allocation->state == ALLOCATION_LIVE &&
-                fits(address - slot_start(allocation->slot), bytes, allocation->bytes)) ||
+                fits(address - slot_start(allocation->slot) - lead, bytes, allocation->bytes - lead)) ||
                refuse_overrun(device, actor, (struct fault){.address = address, .width = bytes});
 
     const struct variable *variable = modules_variable_at(&device->modules, start);

@@ -123,8 +123,19 @@ void executor_set_slot(struct executor *executor, uint32_t slot, void *memory, u
     }
     object->memory = memory;
     object->bytes = bytes;
+    object->whole = NULL;
     if (is_checking(executor))
         checkers_fresh_object(executor->checkers, object);
+}
+
+void executor_set_piece(struct executor *executor, uint32_t slot, uint64_t address, uint64_t lead_bytes,
+                        uint64_t bytes)
+{
+    struct object *around = global_object(executor, address);
+    executor_set_slot(executor, slot, around->memory + (address - around->start), bytes);
+    struct object *piece = slot_object(executor, slot);
+    piece->whole = around->whole ? around->whole : around;
+    piece->lead_bytes = lead_bytes;
 }
 
 void *executor_resolve(const struct executor *executor, uint64_t address, uint64_t bytes)

@@ -31,6 +31,10 @@ void executor_begin_run(struct executor *executor, const struct executor_setting
 
 // Gives a slot `bytes` of unwritten memory, which stays the caller's. NULL and 0 take it away.
 void executor_set_slot(struct executor *executor, uint32_t slot, void *memory, uint64_t bytes);
+// Makes the slot a second address of the bytes from `address` on, which lie in another slot that outlives it.
+// Only the full checks see an access to the first `lead_bytes` of them as out of bounds.
+void executor_set_piece(struct executor *executor, uint32_t slot, uint64_t address, uint64_t lead_bytes,
+                        uint64_t bytes);
 // The host's view of a range in a slot, a variable or the device heap; NULL unless one object holds it all.
 void *executor_resolve(const struct executor *executor, uint64_t address, uint64_t bytes);
 

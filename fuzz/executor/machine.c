@@ -38,6 +38,14 @@ void *global_memory(const struct executor *executor, uint64_t address, uint64_t 
     return object->memory + (address - object->start);
 }
 
+uint64_t address_in_whole(const struct executor *executor, uint64_t address)
+{
+    const struct object *piece = global_object(executor, address);
+    if (!piece || !piece->whole)
+        return address;
+    return piece->whole->start + (uint64_t)(piece->memory - piece->whole->memory) + (address - piece->start);
+}
+
 uint64_t thread_in_grid(const struct launch *launch, uint64_t thread)
 {
     if (launch->cluster_blocks == 1)

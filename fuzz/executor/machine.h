@@ -228,6 +228,8 @@ struct object *slot_object(const struct executor *executor, uint32_t slot);
 struct object *global_object(const struct executor *executor, uint64_t address);
 // The host's view of a range in one such object; NULL unless it holds it all.
 void *global_memory(const struct executor *executor, uint64_t address, uint64_t bytes);
+// The same place in the whole, if the address lies in a piece; else the address itself.
+uint64_t address_in_whole(const struct executor *executor, uint64_t address);
 // The number of a thread if blocks are counted by their index in the grid, instead of cluster by cluster.
 uint64_t thread_in_grid(const struct launch *launch, uint64_t thread);
 

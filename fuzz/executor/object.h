@@ -64,6 +64,10 @@ struct object {
     const char *name; // NULL for a slot
     enum ptx_space space;
     struct shadow shadow;
+
+    // Of a piece, which is a second address of a part of `whole`, and uses that one's shadow.
+    struct object *whole;
+    uint64_t lead_bytes; // are there only to keep the alignment
 };
 
 // Where a variable lies among others of its frame, its block or its launch.

@@ -1,6 +1,6 @@
 lanefuzz_layer(
     intercept
-    SOURCES families.c host_lines.c intercept.c loaded_object.c process.c users_libraries.c
+    SOURCES families.c host_lines.c intercept.c loaded_object.c pools.c process.c users_libraries.c
             libraries/foreign_calls.c libraries/library.c libraries/shared_object.c libraries/work.c
             runtime/call.c runtime/clusters.c
             runtime/copies.c runtime/graph_nodes.c runtime/graphs.c runtime/kernels.c

@@ -19,9 +19,9 @@ static ARRAY(struct known_address) known_addresses;
 
 static bool is_users_file(const char *path)
 {
-    static const char *const system_parts[] = {"/usr/include/",   "/lib/gcc/",     "/include/c++/",
-                                               "-linux/include/", "/bin/../",      ".cudafe1.",
-                                               "/sysdeps/",       "/libsanitizer/"};
+    static const char *const system_parts[] = {"/usr/include/",   "/lib/gcc/",      "/include/c++/",
+                                               "-linux/include/", "/bin/../",       ".cudafe1.",
+                                               "/sysdeps/",       "/libsanitizer/", "/lanefuzz_pool.h"};
     for (size_t i = 0; i < COUNT_OF(system_parts); i++)
         if (strstr(path, system_parts[i]))
             return false;

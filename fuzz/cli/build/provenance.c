@@ -68,6 +68,7 @@ struct provenance provenance_gather(struct arena *arena, const struct words *fil
         const char *path = absolute(arena, inputs->items[i]);
         const bool comes_with_tools = text_starts_with(path, "/usr/include/") || strstr(path, "/lib/gcc/") ||
                                       text_ends_with(path, "/lanefuzz.h") ||
+                                      text_ends_with(path, "/lanefuzz_pool.h") ||
                                       (toolkit && text_starts_with(path, toolkit));
         if (!comes_with_tools && !words_hold(&provenance.sources, path) &&
             !words_hold(&provenance.headers, path))

@@ -18,6 +18,7 @@ CPU_CALL(move_tensor_map);
 // memory.c
 void cpu_release_slots(struct device *device);
 CPU_CALL(allocate);
+CPU_CALL(carve);
 CPU_CALL(release);
 CPU_CALL(order_allocation);
 CPU_CALL(order_free);

@@ -96,6 +96,7 @@ const struct backend_calls cpu_backend = {
     .load_kernel = cpu_load_kernel,
     .find_variable = cpu_find_variable,
     .allocate = cpu_allocate,
+    .carve = cpu_carve,
     .release = cpu_release,
     .order_allocation = cpu_order_allocation,
     .order_free = cpu_order_free,

@@ -84,8 +84,18 @@ CUresult cpu_allocate(struct device *device, const struct allocation *allocation
     return CUDA_SUCCESS;
 }
 
+void cpu_carve(struct device *device, const struct allocation *piece)
+{
+    executor_set_piece(device->cpu->executor, piece->slot, slot_start(piece->whole->slot) + piece->offset,
+                       piece->lead_bytes, piece->bytes);
+}
+
 void cpu_release(struct device *device, const struct allocation *allocation)
 {
+    if (allocation->whole) {
+        executor_set_slot(device->cpu->executor, allocation->slot, NULL, 0);
+        return;
+    }
     host_races_settle(device, false);
     host_races_forget(device, allocation);
     executor_set_slot(device->cpu->executor, allocation->slot, NULL, 0);

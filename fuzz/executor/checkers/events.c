@@ -1,4 +1,5 @@
 // Hands each event to the checkers that it concerns.
+#include "executor/checkers/cells.h"
 #include "executor/checkers/holdings.h"
 #include "executor/checkers/order.h"
 #include "executor/report.h"
@@ -64,19 +65,21 @@ void checkers_fresh_object(struct checkers *checkers, struct object *object)
 void checkers_transfer(struct checkers *checkers, const struct executor_transfer *made)
 {
     const struct work work = timelines_begin_work(checkers, made->timeline);
+    const uint64_t from = address_in_whole(checkers->executor, made->from),
+                   to = address_in_whole(checkers->executor, made->to);
     const struct transfer sides[] = {
-        {work, made->from, made->bytes, made->call, ACCESS_READ, made->operation, made->only_warns},
-        {work, made->to, made->bytes, made->call, ACCESS_WRITE, made->operation, made->only_warns}};
+        {work, from, made->bytes, made->call, ACCESS_READ, made->operation, made->only_warns},
+        {work, to, made->bytes, made->call, ACCESS_WRITE, made->operation, made->only_warns}};
     // A copy onto itself is a mere write.
-    for (size_t i = made->to == made->from; i < COUNT_OF(sides); i++) {
+    for (size_t i = to == from; i < COUNT_OF(sides); i++) {
         if (!global_memory(checkers->executor, sides[i].address, made->bytes))
             continue;
         transfers_check(checkers, &sides[i]);
         if (made->timeline != HOST_TIMELINE)
             ARRAY_PUSH(checkers->transfers, sides[i]);
     }
-    if (made->to != made->from)
-        written_note_transfer(checkers, made->to, made->from, made->bytes);
+    if (to != from)
+        written_note_transfer(checkers, to, from, made->bytes);
 }
 
 bool checkers_is_in_use(struct checkers *checkers, const struct object *object)
@@ -119,8 +122,32 @@ void checkers_begin_launch(struct checkers *checkers, const struct launch *launc
         holdings_forget(checkers);
 }
 
+// It is checked as an access to the whole, so that all the addresses of a byte share its past.
+__attribute__((noinline)) static void check_in_whole(const struct access *access)
+{
+    const struct object *piece = access->object;
+    struct executor *executor = access->warp->executor;
+    struct access moved = *access;
+    moved.object = piece->whole;
+    FOR_ALL_LANES (lane)
+        moved.offsets[lane] = has_lane(access->lanes, lane)
+                                  ? access->offsets[lane] + (uint64_t)(piece->memory - piece->whole->memory)
+                                  : 0;
+    moved.is_contiguous &= access->lanes == ALL_LANES;
+    FOR_LANES (lane, piece->lead_bytes ? access->lanes : 0)
+        if (access->offsets[lane] < piece->lead_bytes && !has_faulted(executor)) {
+            describe(raise_fault(access->warp, access->step, lane, FAULT_OUT_OF_BOUNDS), access, lane);
+            suppress_fault(executor);
+        }
+    checkers_access(&moved);
+}
+
 void checkers_access(const struct access *access)
 {
+    if (access->object->whole) {
+        check_in_whole(access);
+        return;
+    }
     const enum ptx_space space = access->variable->space;
     if (space == PTX_PARAM)
         return;

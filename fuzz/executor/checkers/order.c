@@ -283,7 +283,7 @@ static enum order firmest_of(const struct access *access)
 
 static uint64_t carrier(const struct access *access, uint32_t lane)
 {
-    return access->object->space == PTX_SHARED ? shared_key(access, lane) : access_address(access, lane);
+    return access->object->space == PTX_SHARED ? shared_key(access, lane) : own_address(access, lane);
 }
 
 static uint64_t audience(const struct warp *warp, enum scope scope)

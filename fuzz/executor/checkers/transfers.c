@@ -1,6 +1,7 @@
 // Finds the races of copies, memsets and the host's own accesses, with each other and with kernels.
 #include "base/text.h"
 #include "executor/checkers/cells.h"
+#include "executor/checkers/holdings.h"
 
 static bool overlaps(const struct transfer *transfer, uint64_t address, uint64_t bytes)
 {
@@ -19,7 +20,7 @@ static void check_against_transfer(const struct access *access, uint32_t writing
     if (!overlaps(transfer, access->object->start, access->object->bytes))
         return;
     FOR_LANES (lane, transfer->access == ACCESS_WRITE ? access->lanes : writing)
-        if (overlaps(transfer, access_address(access, lane), access->width) &&
+        if (overlaps(transfer, own_address(access, lane), access->width) &&
             !has_faulted(access->warp->executor)) {
             struct fault *fault =
                 transfer->only_warns ? raise_warning(access->warp, access->step, lane, FAULT_RACE, PTX_GLOBAL)
