@@ -10,12 +10,14 @@ add_custom_command(OUTPUT lanefuzz.1
     VERBATIM)
 add_custom_target(lanefuzz_installed_files ALL DEPENDS lanefuzz.1)
 add_dependencies(lanefuzz_installed_files lanefuzz_runtime lanefuzz_preload lanefuzz_checker
-                 lanefuzz_program_target)
+                 lanefuzz_program_target lanefuzz_python lanefuzz_python_target)
 
 set_target_properties(lanefuzz lanefuzz_mutator PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS lanefuzz EXPORT lanefuzz DESTINATION bin)
 install(TARGETS lanefuzz_mutator lanefuzz_preload lanefuzz_checker DESTINATION lib/lanefuzz)
 install(TARGETS lanefuzz_driver DESTINATION lib/lanefuzz/driver)
+install(TARGETS lanefuzz_python lanefuzz_python_target DESTINATION lib/lanefuzz)
+install(DIRECTORY ../fuzz/python/ DESTINATION lib/lanefuzz/python PATTERN __pycache__ EXCLUDE)
 install(FILES "${private_folder}/runtime.o" ../fuzz/cli/build/glue.h DESTINATION lib/lanefuzz)
 install(PROGRAMS "${private_folder}/program-target" DESTINATION lib/lanefuzz)
 install(FILES ../fuzz/include/lanefuzz.h ../fuzz/include/lanefuzz_pool.h DESTINATION include)

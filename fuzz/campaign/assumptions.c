@@ -301,6 +301,7 @@ void assumptions_finish(struct assumptions *assumptions)
         [ITEM_LARGE_VALUES] = "no input of numbers keeps its default range",
         [ITEM_OFFSET_VIEWS] = "the target makes no input or output",
         [ITEM_SIDE_STREAM] = "the target never calls lf_stream()",
+        [ITEM_STRIDED_VIEWS] = "the target makes no tensor with a dimension",
     };
     assumptions->finish_deadline = clock_seconds() + FINISH_SECONDS;
     while (keep_waiting(assumptions) && assumptions_try(assumptions))

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "protocol/deadlines.h"
 #include "protocol/unconfirmed.h"
+#include "reproduce/worker.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -191,26 +192,28 @@ static pid_t start_afl(const struct jobs *jobs, size_t index, int log, struct er
     const struct job *job = &jobs->each[index];
     struct arena arena = {0};
     const uint64_t seed = hash_mix(hash_mix(settings->seed) + hash_text(job->name) + job->starts) >> 33;
-    const char *const arguments[] = {"afl-fuzz",
-                                     "-i",
-                                     jobs->seeds,
-                                     "-o",
-                                     settings->folder->afl_path,
-                                     "-S",
-                                     job->name,
-                                     "-s",
-                                     arena_format(&arena, "%" PRIu64, seed + 1),
-                                     "-t",
-                                     AFL_TIMEOUT_MILLISECONDS,
-                                     "-m",
-                                     "none",
-                                     "--",
-                                     settings->program,
-                                     "--lanefuzz",
-                                     "fuzz",
-                                     backend_name(settings->places[index].backend),
-                                     settings->target,
-                                     NULL};
+    const char *arguments[24] = {"afl-fuzz",
+                                 "-i",
+                                 jobs->seeds,
+                                 "-o",
+                                 settings->folder->afl_path,
+                                 "-S",
+                                 job->name,
+                                 "-s",
+                                 arena_format(&arena, "%" PRIu64, seed + 1),
+                                 "-t",
+                                 AFL_TIMEOUT_MILLISECONDS,
+                                 "-m",
+                                 "none",
+                                 "--"};
+    const char **end = arguments;
+    while (*end)
+        end++;
+    for (const char *const *word =
+             worker_command(&arena, settings->program, "fuzz", backend_name(settings->places[index].backend),
+                            settings->target);
+         *word; word++)
+        *end++ = *word;
     const struct process_settings process = {
         .arguments = arguments,
         .environment = job_environment(jobs, index, &arena),

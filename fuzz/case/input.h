@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { INPUT_MAX_VALUES = 64, VALUE_NAME_SIZE = 48 };
+enum { INPUT_MAX_VALUES = 64, VALUE_NAME_SIZE = 48, VALUE_LABEL_SIZE = 30 };
 
 enum value_kind {
     VALUE_INT,
@@ -16,7 +16,11 @@ enum value_kind {
     VALUE_REAL,    // the only kind that uses number.real
     VALUE_THREADS, // an axis of lf_block
     VALUE_SURPLUS, // an axis of lf_grid_over
+    VALUE_CHOICE,  // a position in a list, or NO_POSITION while only its label is known
+    VALUE_KIND_COUNT
 };
+
+enum { NO_POSITION = -1, MOST_CHOICES = INT16_MAX };
 
 union number {
     int64_t integer;
@@ -30,11 +34,14 @@ struct range {
     int64_t step; // of VALUE_MULTIPLE
 };
 
-// Until a target has drawn it, a value knows only whether it is VALUE_REAL or not.
+// Until a target has drawn it, a value knows only whether it is a whole number, a real one or a choice.
 struct value {
     char name[VALUE_NAME_SIZE];
     union number number;
     struct range range;
+    // What a choice is called. It counts only while `number` is the position that it was given for.
+    char label[VALUE_LABEL_SIZE];
+    int16_t labelled_position;
 };
 
 enum pattern {
@@ -54,7 +61,14 @@ enum neighbours { NEIGHBOURS_POISON, NEIGHBOURS_ZERO, NEIGHBOURS_COUNT };
 
 // What production gives a kernel and tests seldom do. A target may accept each; a set of them has the bits of
 // lf_accept.
-enum item { ITEM_SPECIAL_VALUES, ITEM_LARGE_VALUES, ITEM_OFFSET_VIEWS, ITEM_SIDE_STREAM, ITEM_COUNT };
+enum item {
+    ITEM_SPECIAL_VALUES,
+    ITEM_LARGE_VALUES,
+    ITEM_OFFSET_VIEWS,
+    ITEM_SIDE_STREAM,
+    ITEM_STRIDED_VIEWS,
+    ITEM_COUNT
+};
 
 #define ITEM_BIT(item) (1U << (item))
 
@@ -69,9 +83,20 @@ enum special {
     SPECIAL_COUNT
 };
 
+// How a tensor lies in its storage.
+enum strides {
+    STRIDES_CONTIGUOUS,
+    STRIDES_TRANSPOSED, // x.mT
+    STRIDES_SLICED,     // x[..., :n]
+    STRIDES_STEPPED,    // x[..., ::2]
+    STRIDES_EXPANDED,   // x[:1].expand(...)
+    STRIDES_COUNT
+};
+
 // How an input uses an item. The rest means nothing while `amount` is 0.
 struct item_use {
-    uint16_t amount; // an enum special, a binary exponent, an offset in elements, or 1 for the side stream
+    // An enum special, a binary exponent, an offset in elements, 1 for the side stream, or an enum strides.
+    uint16_t amount;
     // Empty for each buffer that it suits. Those who know no names write "#2" for the second of them.
     char buffer[VALUE_NAME_SIZE];
     uint64_t start, length; // in scalars: a start past the end means the last, and a length of 0 all the rest
@@ -119,6 +144,8 @@ union number range_nearest(const struct range *range, double real);
 // A number of the range as a double, which rounds integers beyond 2^53.
 double range_real(const struct range *range, union number number);
 
+// NULL unless it is a choice whose label is known.
+const char *value_label(const struct value *value);
 double value_real(const struct value *value);
 // The least change that leads from `value` to another number of its kind. Integers only.
 int64_t value_step(const struct value *value);

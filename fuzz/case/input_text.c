@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "case/fields.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <float.h>
 #include <inttypes.h>
@@ -14,6 +15,9 @@ static const char *const poisons[POISON_COUNT + 1] = {"ones", "zero", "mixed"};
 static const char *const neighbours[NEIGHBOURS_COUNT + 1] = {"poison", "zero"};
 static const char *const specials[SPECIAL_COUNT + 1] = {
     "none", "nan", "infinity", "negative-infinity", "negative-zero", "denormal", "mixed"};
+
+static const char *const strides[STRIDES_COUNT + 1] = {"contiguous", "transposed", "sliced", "stepped",
+                                                       "expanded"};
 
 #define ITEM_FIELD(item, member, key, kind) FIELD(conditions, items[ITEM_##item].member, key, kind)
 
@@ -36,6 +40,8 @@ const struct field condition_fields[] = {
     {ITEM_FIELD(OFFSET_VIEWS, amount, "offset", NUMBER)},
     {ITEM_FIELD(OFFSET_VIEWS, buffer, "offset_buffer", TEXT)},
     {ITEM_FIELD(SIDE_STREAM, amount, "side_stream", SWITCH)},
+    {ITEM_FIELD(STRIDED_VIEWS, amount, "strides", CHOICE), .choices = strides},
+    {ITEM_FIELD(STRIDED_VIEWS, buffer, "strides_buffer", TEXT)},
     {FIELD(conditions, if_accepted, "if_accepted", SWITCH)},
     {0},
 };
@@ -43,8 +49,13 @@ const struct field condition_fields[] = {
 struct number_text value_text(const struct value *value)
 {
     struct number_text result;
+    if (value_label(value)) {
+        TEXT_SET(result.text, "%s", value->label);
+        return result;
+    }
     if (value->range.kind != VALUE_REAL) {
-        TEXT_SET(result.text, "%" PRId64, value->number.integer);
+        TEXT_SET(result.text, "%s%" PRId64, value->range.kind == VALUE_CHOICE ? "@" : "",
+                 value->number.integer);
         return result;
     }
     for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
@@ -55,6 +66,24 @@ struct number_text value_text(const struct value *value)
     if (!strpbrk(result.text, ".e"))
         TEXT_APPEND(result.text, ".0");
     return result;
+}
+
+// "@2" is a position. A label that is a number is read as one, and matched by its text.
+static bool parse_choice(const char *text, struct value *value)
+{
+    static const char others[] = "_.+-";
+    value->range.kind = VALUE_CHOICE;
+    if (*text == '@') {
+        char *end;
+        value->number.integer = strtoll(text + 1, &end, 10);
+        return isdigit((unsigned char)text[1]) && !*end;
+    }
+    value->number.integer = value->labelled_position = NO_POSITION;
+    TEXT_SET(value->label, "%s", text);
+    const char *end = text;
+    while (*end && (isalnum((unsigned char)*end) || strchr(others, *end)))
+        end++;
+    return !*end && (isalpha((unsigned char)*text) || *text == '_') && text_equal(value->label, text);
 }
 
 bool value_parse(const char *name, const char *text, struct value *value, struct error *error)
@@ -72,7 +101,7 @@ bool value_parse(const char *name, const char *text, struct value *value, struct
         return true;
     value->range.kind = VALUE_REAL;
     value->number.real = strtod(text, &end);
-    if (end != text && !*end && isfinite(value->number.real))
+    if ((end != text && !*end && isfinite(value->number.real)) || parse_choice(text, value))
         return true;
     return error_set(error, "%s takes one number, as in 1024 or 0.5, not \"%s\"%s", name, text,
                      strchr(text, ',') ? ": a comma could mark thousands or a fraction" : "");
@@ -109,15 +138,21 @@ bool condition_parse(const char *name, const char *text, struct conditions *cond
     return error_set(error, "\"%s\" is not a condition: use %s", name, known);
 }
 
+static json_t *value_to_json(const struct value *value)
+{
+    if (value->range.kind == VALUE_CHOICE)
+        return json_string(value_text(value).text);
+    return value->range.kind == VALUE_REAL ? json_real(value->number.real)
+                                           : json_integer(value->number.integer);
+}
+
 json_t *values_to_json(const struct input *input)
 {
     json_t *object = json_object();
     for (size_t i = 0; i < input->count; i++) {
         const struct value *value = &input->values[i];
         json_t *name = text_to_json(value->name);
-        json_object_set_new(object, json_string_value(name),
-                            value->range.kind == VALUE_REAL ? json_real(value->number.real)
-                                                            : json_integer(value->number.integer));
+        json_object_set_new(object, json_string_value(name), value_to_json(value));
         json_decref(name);
     }
     return object;

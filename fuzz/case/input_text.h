@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-// The shortest text that reads back as the same number.
+// The shortest text that reads back as the same number or choice.
 struct number_text {
     char text[32];
 };
@@ -21,5 +21,5 @@ struct input_text input_describe(const struct input *input);
 struct input_text conditions_describe(const struct conditions *conditions);
 bool condition_parse(const char *name, const char *text, struct conditions *conditions, struct error *error);
 
-// A new object of numbers by name.
+// A new object of numbers, and of the texts of choices, by name.
 json_t *values_to_json(const struct input *input);

@@ -6,9 +6,8 @@
 
 #include <inttypes.h>
 
-// By bit.
-static const char *const names[] = {"special-values", "large-values", "offset-views", "side-stream",
-                                    "strided-views"};
+static const char *const names[ITEM_COUNT] = {"special-values", "large-values", "offset-views", "side-stream",
+                                              "strided-views"};
 
 static const char *const special_words[SPECIAL_COUNT] = {
     [SPECIAL_NAN] = "NaN",
@@ -17,6 +16,13 @@ static const char *const special_words[SPECIAL_COUNT] = {
     [SPECIAL_NEGATIVE_ZERO] = "-0",
     [SPECIAL_DENORMAL] = "denormals",
     [SPECIAL_MIXED] = "special values",
+};
+
+static const char *const strides_words[STRIDES_COUNT] = {
+    [STRIDES_TRANSPOSED] = "is a transposed view",
+    [STRIDES_SLICED] = "is a slice of wider rows",
+    [STRIDES_STEPPED] = "is a view of every other element",
+    [STRIDES_EXPANDED] = "is expanded from one row",
 };
 
 const char *item_name(enum item item)
@@ -40,7 +46,7 @@ bool items_check(unsigned items, struct error *error)
             "%#x is no set of items: join LF_SPECIAL_VALUES, LF_LARGE_VALUES, LF_OFFSET_VIEWS and "
             "LF_SIDE_STREAM with |",
             items);
-    return !(items & STRIDED_VIEWS_BIT) ||
+    return !(items & ITEM_BIT(ITEM_STRIDED_VIEWS)) ||
            error_set(error, "strided-views is for Python targets, as a C pointer carries no strides; draw a "
                             "stride with lf_size and pass it to the kernel");
 }
@@ -88,7 +94,7 @@ static struct item_text name_buffers(enum item item, const struct item_use *use)
     if (use->buffer[0])
         TEXT_SET(result.text, "\"%s\"", use->buffer);
     else
-        TEXT_SET(result.text, item == ITEM_OFFSET_VIEWS ? "each buffer" : "each input");
+        TEXT_SET(result.text, item >= ITEM_OFFSET_VIEWS ? "each buffer" : "each input");
     return result;
 }
 
@@ -99,6 +105,10 @@ struct item_text item_describe(enum item item, const struct item_use *use)
     struct item_text result = name_buffers(item, use);
     if (item == ITEM_OFFSET_VIEWS) {
         TEXT_APPEND(result.text, " is offset by %u element%s", use->amount, text_plural(use->amount));
+        return result;
+    }
+    if (item == ITEM_STRIDED_VIEWS) {
+        TEXT_APPEND(result.text, " %s", strides_words[use->amount]);
         return result;
     }
     if (item == ITEM_SPECIAL_VALUES)
@@ -126,6 +136,8 @@ struct item_text item_assumption(enum item item, const struct item_use *use, uin
         TEXT_APPEND(result.text, "free of %s", special_words[use->amount]);
     else if (item == ITEM_LARGE_VALUES)
         TEXT_APPEND(result.text, "well below 2^%u in magnitude", use->amount);
+    else if (item == ITEM_STRIDED_VIEWS)
+        TEXT_APPEND(result.text, "to be contiguous");
     else if (alignment)
         TEXT_APPEND(result.text, "aligned to %" PRIu64 " bytes", alignment);
     else

@@ -3,9 +3,6 @@
 
 #include "case/input.h"
 
-// Of lf_accept's bits, the one that no C target can have.
-enum { STRIDED_VIEWS_BIT = ITEM_BIT(ITEM_COUNT) };
-
 // As --accept spells it.
 const char *item_name(enum item item);
 // The set that the conditions use.

@@ -5,7 +5,13 @@
 #include <endian.h>
 #include <string.h>
 
-enum { FLAG_SERIAL_STREAMS = 1, FLAG_PLAN_FIRST = 2, FLAG_FIRST_ITEM = 16 };
+enum { FLAG_SERIAL_STREAMS = 1, FLAG_PLAN_FIRST = 2, FLAG_FIRST_ITEM = 8 };
+
+static const uint8_t item_flags[ITEM_COUNT] = {[ITEM_STRIDED_VIEWS] = FLAG_FIRST_ITEM,
+                                               [ITEM_SPECIAL_VALUES] = 16,
+                                               [ITEM_LARGE_VALUES] = 32,
+                                               [ITEM_OFFSET_VIEWS] = 64,
+                                               [ITEM_SIDE_STREAM] = 128};
 
 static uint8_t *put_word(uint8_t *at, uint64_t word)
 {
@@ -34,7 +40,7 @@ size_t input_pack(const struct input *input, uint8_t *bytes)
         const struct item_use *use = &conditions->items[item];
         if (!use->amount)
             continue;
-        *flags |= FLAG_FIRST_ITEM << item;
+        *flags |= item_flags[item];
         *at++ = use->amount;
         *at++ = use->amount >> 8;
         at = put_name(put_word(put_word(at, use->start), use->length), use->buffer);
@@ -78,7 +84,7 @@ static void take_items(struct reader *reader, uint8_t flags, struct conditions *
     conditions->if_accepted = flags >= FLAG_FIRST_ITEM;
     for (enum item item = 0; item < ITEM_COUNT; item++) {
         struct item_use *use = &conditions->items[item];
-        if (!(flags & FLAG_FIRST_ITEM << item))
+        if (!(flags & item_flags[item]))
             continue;
         use->amount = take_byte(reader);
         use->amount |= take_byte(reader) << 8;
@@ -87,6 +93,7 @@ static void take_items(struct reader *reader, uint8_t flags, struct conditions *
         take_bytes(reader, use->buffer, take_byte(reader) % VALUE_NAME_SIZE);
     }
     conditions->items[ITEM_SPECIAL_VALUES].amount %= SPECIAL_COUNT;
+    conditions->items[ITEM_STRIDED_VIEWS].amount %= STRIDES_COUNT;
 }
 
 size_t input_unpack(const uint8_t *bytes, size_t size, struct input *input)
@@ -106,7 +113,7 @@ size_t input_unpack(const uint8_t *bytes, size_t size, struct input *input)
     take_items(&reader, flags, conditions);
     for (input->count = 0; input->count < count && reader.used < size; input->count++) {
         struct value *value = &input->values[input->count];
-        *value = (struct value){.range.kind = take_byte(&reader) % (VALUE_SURPLUS + 1)};
+        *value = (struct value){.range.kind = take_byte(&reader) % VALUE_KIND_COUNT};
         take_bytes(&reader, value->name, take_byte(&reader) % VALUE_NAME_SIZE);
         value->number.integer = (int64_t)take_word(&reader);
     }

@@ -5,7 +5,7 @@
 //   value = kind:1 name number:8
 //   name  = length:1 byte...
 //
-// The upper four flags say which items follow. They count only where the target accepts them.
+// The upper five flags say which items follow. They count only where the target accepts them.
 // Numbers are little-endian. Values go by name, so the bytes outlive edits to their target.
 #pragma once
 

@@ -39,7 +39,8 @@ static bool parse_numbers(struct arena *arena, struct placeholder *placeholder)
     struct value *values = arena_allocate(arena, placeholder->count, sizeof *values);
     bool is_real = false;
     for (size_t i = 0; i < placeholder->count; i++) {
-        if (!value_parse(placeholder->name, placeholder->words[i], &values[i], &(struct error){0}))
+        if (!value_parse(placeholder->name, placeholder->words[i], &values[i], &(struct error){0}) ||
+            values[i].range.kind == VALUE_CHOICE)
             return false;
         is_real |= values[i].range.kind == VALUE_REAL;
     }

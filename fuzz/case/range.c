@@ -74,6 +74,13 @@ double range_real(const struct range *range, union number number)
     return range->kind == VALUE_REAL ? number.real : (double)number.integer;
 }
 
+const char *value_label(const struct value *value)
+{
+    const bool is_known = value->range.kind == VALUE_CHOICE && value->label[0] &&
+                          value->labelled_position == value->number.integer;
+    return is_known ? value->label : NULL;
+}
+
 double value_real(const struct value *value)
 {
     return range_real(&value->range, value->number);

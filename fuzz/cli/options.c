@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "case/items.h"
 #include "cli/program_target.h"
+#include "protocol/python_file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -41,7 +42,9 @@ static const struct argp_option check_option_list[] = {
 static const struct argp_option run_option_list[] = {
     {"target", KEY_TARGET, "NAME", 0, "Which LF_TARGET to run, if there are several", 0},
     {"accept", KEY_ACCEPT, "ITEMS", 0,
-     "Also search with these, as by lf_accept: special-values, large-values, offset-views, side-stream", 0},
+     "Also search with these, as by lf_accept: special-values, large-values, offset-views, side-stream; for "
+     "Python, strided-views",
+     0},
     {"mismatch-if", KEY_MISMATCH_IF, "TEXT", 0, "A whole program that prints this has given a wrong result",
      0},
     {"exit-discards", KEY_EXIT_DISCARDS, NULL, 0, "A launcher that exits or asserts has rejected its input",
@@ -103,7 +106,7 @@ static void parse_backend(const struct argp_state *state, const char *name, stru
 static void parse_accept(const struct argp_state *state, const char *list, unsigned *accepted)
 {
     struct error error;
-    if (!items_parse(list, accepted, &error) || !items_check(*accepted, &error))
+    if (!items_parse(list, accepted, &error))
         argp_error(state, "--accept: %s", error.message);
 }
 
@@ -160,6 +163,20 @@ static const struct argp check_parser = {.options = check_option_list, .parser =
 
 const struct argp_child check_options_parser[] = {{&check_parser, 0, NULL, 0}, {0}};
 
+// As pytest does, it takes FILE.py::NAME.
+static void finish_target(const struct argp_state *state, struct verifier_settings *settings)
+{
+    struct error error;
+    char *colons = strstr(settings->path, ".py::");
+    if (colons && !file_exists(settings->path)) {
+        colons += strlen(".py");
+        *colons = '\0';
+        settings->target = colons + strlen("::");
+    }
+    if (!is_python_file(settings->path) && !items_check(settings->accepted, &error))
+        argp_error(state, "--accept: %s", error.message);
+}
+
 static error_t parse_target_option(int key, char *argument, struct argp_state *state)
 {
     struct run_options *options = state->input;
@@ -177,6 +194,8 @@ static error_t parse_target_option(int key, char *argument, struct argp_state *s
                !(options->verifier.path =
                      program_target_make(options->program, options->mismatch_text, &error))) {
         exit(command_fail(&error));
+    } else if (key == ARGP_KEY_SUCCESS && options->verifier.path) {
+        finish_target(state, &options->verifier);
     }
     return parse_run_option(key, argument, state);
 }
@@ -190,12 +209,20 @@ struct verifier *run_options_open(struct run_options *options, struct error *err
 {
     if (!program_target_prepare(options->verifier.path, error))
         return NULL;
+    static const char python_limit[] = "Python targets run only on the executor";
+    const bool is_python = is_python_file(options->verifier.path);
+    if (is_python && options->verifier.backend == BACKEND_GPU) {
+        error_set(error, "%s; use --backend cpu", python_limit);
+        return NULL;
+    }
     if (options->backend_given)
         return verifier_create(&options->verifier, error);
 
     struct verifier *verifier = NULL;
     struct error no_gpu = {"there is no GPU"};
-    if (file_exists("/dev/nvidiactl") || file_exists("/dev/dxg")) { // the second under WSL
+    if (is_python) {
+        error_set(&no_gpu, python_limit);
+    } else if (file_exists("/dev/nvidiactl") || file_exists("/dev/dxg")) { // the second under WSL
         options->verifier.backend = BACKEND_GPU;
         verifier = verifier_create(&options->verifier, &no_gpu);
     }

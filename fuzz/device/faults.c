@@ -252,6 +252,8 @@ void call_stack_of_work(const struct device *device, struct call_stack *stack, c
 {
     if (device->graphs.node_stack)
         *stack = *device->graphs.node_stack;
+    else if (device->settings.take_stack)
+        device->settings.take_stack(stack);
     else
         call_stack_of_caller(stack, caller);
 }

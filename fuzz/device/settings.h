@@ -22,6 +22,8 @@ struct device_settings {
     const struct suppressions *suppressions; // may be NULL
     // Sets the place to the innermost line of the user's own code in the stack. May be NULL.
     void (*locate)(const struct call_stack *stack, struct place *place);
+    // For an interpreter, whose lines are in no stack of machine code: takes one for `locate`. May be NULL.
+    void (*take_stack)(struct call_stack *stack);
     // Finds the block of the host's heap around an address, if it is known. May be NULL.
     bool (*host_block)(const void *address, uintptr_t *begin, size_t *bytes);
 };

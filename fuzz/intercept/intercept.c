@@ -14,6 +14,8 @@ static ARRAY(struct library_warning) library_warnings;
 
 bool intercept_prepare(enum backend backend, struct error *error)
 {
+    if (intercept_has_device())
+        return true;
     suppressions_inherit();
     struct device *device = device_create(backend);
     intercept_set_device(device);

@@ -5,8 +5,8 @@
 #include "device/device.h"
 #include "intercept/process.h"
 
-// Creates the device and reads the kernels. It starts neither CUDA nor a thread, so the process may still
-// fork.
+// Creates the device and reads the kernels, unless there is one. It starts neither CUDA nor a thread, so the
+// process may still fork.
 bool intercept_prepare(enum backend backend, struct error *error);
 // Starts the device, and fills in the platform's back end, device, driver and toolkit.
 bool intercept_start(struct platform *platform, struct error *error);

@@ -38,6 +38,11 @@ struct device *intercept_device(void)
     return process.device;
 }
 
+bool intercept_has_device(void)
+{
+    return process.device;
+}
+
 bool intercept_has_gpu(void)
 {
     return device_backend(intercept_device()) != BACKEND_CPU;

@@ -10,6 +10,7 @@ void intercept_set_device(struct device *device);
 void intercept_start_on_demand(void (*start)(void));
 // Ends the process if there is none yet, which is so when a target's global constructor uses CUDA.
 struct device *intercept_device(void);
+bool intercept_has_device(void);
 bool intercept_has_gpu(void);
 // Whether any thread is inside the device. Safe in a signal handler.
 bool intercept_is_busy(void);

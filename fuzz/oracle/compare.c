@@ -79,6 +79,11 @@ static double absolute_tolerance(const struct comparison *comparison)
            (tolerance->spread > 0 ? tolerance->spread * compare_root_mean_square(comparison) : 0);
 }
 
+struct tolerance compare_settle_tolerance(const struct comparison *comparison)
+{
+    return (struct tolerance){.abs = absolute_tolerance(comparison), .rel = comparison->tolerance.rel};
+}
+
 static double tolerance_at(const struct comparison *comparison, size_t index, double absolute, double want)
 {
     const double allowance = comparison->allowances ? comparison->allowances[index] : 0;

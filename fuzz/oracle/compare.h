@@ -13,6 +13,14 @@ struct tolerance {
 // Where the tolerance comes from, if the target has not given it.
 enum bound { BOUND_DEFAULT, BOUND_EXACT, BOUND_MEASURED, BOUND_ESTIMATED };
 
+enum { MOST_DIMENSIONS = 8 };
+
+// Of a contiguous tensor, so that reports can give an index as a tuple. All zero is a plain array.
+struct shape {
+    size_t rank;
+    int64_t sizes[MOST_DIMENSIONS];
+};
+
 struct comparison {
     char name[VALUE_NAME_SIZE];
     const char *type;
@@ -20,6 +28,7 @@ struct comparison {
     size_t lanes;              // scalars in an element
     size_t count;              // of scalars
     size_t first, whole_count; // where these lie in a buffer that is too large to take whole; else 0
+    const struct shape *shape; // may be NULL
     const uint8_t *got, *want;
     const char *oracle; // where `want` comes from, as in "the reference"
     bool is_input;
@@ -31,6 +40,7 @@ struct comparison {
 
     bool is_exact; // bit for bit, but for the allowances
     bool tolerance_is_given;
+    bool tolerance_is_floor; // a measurement of rounding may add to it, and takes nothing away
     struct tolerance tolerance;
     enum bound bound;
     const double *allowances; // added to each scalar's tolerance; may be NULL
@@ -38,6 +48,9 @@ struct comparison {
 
 // That of the quick comparison, which every run gets.
 struct tolerance compare_default_tolerance(const struct scalar *scalar);
+
+// The comparison's own, with its spread worked into `abs`.
+struct tolerance compare_settle_tolerance(const struct comparison *comparison);
 
 // Of the wanted scalars that are written and have a finite square.
 double compare_root_mean_square(const struct comparison *comparison);

@@ -64,7 +64,7 @@ static const char *name_length(const struct input *drawn, size_t length)
 {
     for (size_t i = 0; i < drawn->count; i++) {
         const struct value *value = &drawn->values[i];
-        const bool is_length = value->range.kind != VALUE_REAL && value->range.kind != VALUE_SURPLUS;
+        const bool is_length = value->range.kind != VALUE_REAL && value->range.kind < VALUE_SURPLUS;
         if (is_length && value->number.integer == (int64_t)length)
             return value->name;
     }
@@ -108,11 +108,28 @@ static struct phrase locate_many_runs(const struct survey *survey, const struct 
     return phrase;
 }
 
+static struct phrase index_text(const struct shape *shape, size_t element)
+{
+    size_t indices[MOST_DIMENSIONS];
+    const size_t rank = shape ? MAX(shape->rank, 1) : 1;
+    for (size_t axis = rank - 1; axis > 0; axis--) {
+        const size_t size = MAX(shape->sizes[axis], 1);
+        indices[axis] = element % size;
+        element /= size;
+    }
+    struct phrase phrase;
+    TEXT_SET(phrase.text, "%zu", element);
+    for (size_t axis = 1; axis < rank; axis++)
+        TEXT_APPEND(phrase.text, ", %zu", indices[axis]);
+    return phrase;
+}
+
 static struct phrase name_scalar(const struct comparison *comparison, size_t index)
 {
     struct phrase phrase;
     const size_t lane = index % comparison->lanes;
-    TEXT_SET(phrase.text, "%s[%zu]", comparison->name, (comparison->first + index) / comparison->lanes);
+    TEXT_SET(phrase.text, "%s[%s]", comparison->name,
+             index_text(comparison->shape, (comparison->first + index) / comparison->lanes).text);
     if (comparison->lanes > 1 && comparison->scalar->id == LF_BYTES)
         TEXT_APPEND(phrase.text, ", byte %zu,", lane);
     else if (comparison->lanes > 1)

@@ -399,7 +399,7 @@ static void find_misses(struct measurement *m, bool is_exact)
     struct comparison *comparison = m->comparison;
     const struct scalar *scalar = comparison->scalar;
     const double few_roundings = is_narrow(m) ? scalar->tolerance : ldexp(8, -scalar->digits);
-    if (!comparison->tolerance_is_given)
+    if (!comparison->tolerance_is_given && !comparison->tolerance_is_floor)
         comparison->tolerance = (struct tolerance){
             .abs = scalar->tiny, .rel = is_exact || !scalar_is_floating(scalar) ? 0 : few_roundings};
     double *errors = compare_errors(comparison);
@@ -466,8 +466,11 @@ bool rounding_measure(const struct rounding_test *test, struct comparison *compa
     m.root_mean_square = compare_root_mean_square(comparison);
     m.quick.abs += m.quick.spread * m.root_mean_square;
     survey_buffers(&m);
+    if (comparison->tolerance_is_floor)
+        m.quick = comparison->tolerance = compare_settle_tolerance(comparison);
     const bool has_baseline = take_baseline(&m, arena);
-    const bool is_exact = has_baseline && !m.baseline.kernels_inexact && !m.baseline.host_inexact;
+    const bool is_exact = has_baseline && !comparison->tolerance_is_floor && !m.baseline.kernels_inexact &&
+                          !m.baseline.host_inexact;
     comparison->allowances = NULL;
     find_misses(&m, is_exact);
     comparison->allowances = m.allowances = arena_allocate(arena, comparison->count, sizeof(double));

@@ -59,6 +59,8 @@ static const struct field value_fields[] = {
     {FIELD(value, range.lo, "lo", NUMBER)},
     {FIELD(value, range.hi, "hi", NUMBER)},
     {FIELD(value, range.step, "step", NUMBER)},
+    {FIELD(value, label, "label", TEXT)},
+    {FIELD(value, labelled_position, "labelled", NUMBER)},
     {0},
 };
 

@@ -87,7 +87,8 @@ bool program_respell_target(const char *path, char *name)
 {
     int status;
     char *program = runnable_path(path), *names = NULL, *rest;
-    const struct process_settings list = {.arguments = (const char *[]){program, "--lanefuzz", "list", NULL}};
+    struct arena arena = {0};
+    const struct process_settings list = {.arguments = worker_command(&arena, program, "list", NULL, NULL)};
     const char *line =
         process_run(&list, &names, &status, &(struct error){0}) ? strtok_r(names, "\n", &rest) : NULL;
     while (line && strcasecmp(line, name) != 0)
@@ -97,5 +98,6 @@ bool program_respell_target(const char *path, char *name)
         text_set(name, strlen(name) + 1, "%s", line);
     free(names);
     free(program);
+    arena_release(&arena);
     return found;
 }

@@ -87,10 +87,12 @@ bool items_drop(const struct input *best, shrink_gate *accepts, void *context)
 bool items_shrink(const struct input *best, shrink_gate *accepts, void *context)
 {
     struct item_shrinker shrinker = {best, 0, accepts, context, false};
-    for (; shrinker.item < ITEM_SIDE_STREAM; shrinker.item++) {
+    for (; shrinker.item < ITEM_COUNT; shrinker.item++) {
+        if (shrinker.item == ITEM_SIDE_STREAM)
+            continue;
         narrow_to_one_buffer(&shrinker);
         lower_amount(&shrinker);
-        if (shrinker.item != ITEM_OFFSET_VIEWS)
+        if (shrinker.item < ITEM_OFFSET_VIEWS)
             narrow_place(&shrinker);
     }
     return shrinker.progressed;

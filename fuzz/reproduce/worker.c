@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/installation.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "protocol/deadlines.h"
+#include "protocol/python_file.h"
 #include "protocol/signals.h"
 
 #include <errno.h>
@@ -15,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char serve_option[] = "--lanefuzz";
+static const char serve_option[] = "--lanefuzz", python_launcher[] = "lib/lanefuzz/python-target";
 
 static bool refuse_program(const char *path, const char *reason, struct error *error)
 {
@@ -25,20 +27,44 @@ static bool refuse_program(const char *path, const char *reason, struct error *e
 
 bool worker_check_program(const char *path, struct error *error)
 {
+    if (!file_exists(path) && is_python_file(path))
+        return error_set(error, "there is no file %s", path);
     if (!file_exists(path))
         return refuse_program(path, folder_exists(path) ? "it is a folder" : "there is no such file", error);
+    if (is_python_file(path)) {
+        char *launcher = installation_find(python_launcher, error);
+        free(launcher);
+        return launcher;
+    }
     if (access(path, X_OK) != 0)
         return refuse_program(path, "it is not executable", error);
     return file_holds(path, serve_option) || refuse_program(path, "it is some other program", error);
+}
+
+const char *const *worker_command(struct arena *arena, const char *path, const char *mode,
+                                  const char *backend, const char *target)
+{
+    char *launcher = is_python_file(path) ? installation_find(python_launcher, &(struct error){0}) : NULL;
+    const char *const words[] = {launcher ? arena_format(arena, "%s", launcher) : NULL,
+                                 path,
+                                 serve_option,
+                                 mode,
+                                 backend,
+                                 target,
+                                 NULL};
+    free(launcher);
+    const char *const *command = arena_copy(arena, words, COUNT_OF(words), sizeof *words);
+    return *command ? command : command + 1;
 }
 
 // Its own group keeps Ctrl-C from the worker, where it would look like a crash.
 static pid_t start_program(const struct worker *worker, int requests, int answers, struct error *error)
 {
     const int output = worker->quiet ? PROCESS_NULL_DEVICE : STDERR_FILENO;
+    struct arena arena = {0};
     const struct process_settings settings = {
-        .arguments = (const char *[]){worker->path, serve_option, "serve", backend_name(worker->backend),
-                                      worker->target, NULL},
+        .arguments =
+            worker_command(&arena, worker->path, "serve", backend_name(worker->backend), worker->target),
         .redirect_count = 5,
         .redirects = {{STDIN_FILENO, PROCESS_NULL_DEVICE},
                       {STDOUT_FILENO, output},
@@ -47,7 +73,9 @@ static pid_t start_program(const struct worker *worker, int requests, int answer
                       {WIRE_ANSWERS, answers}},
         .own_group = true,
     };
-    return process_start(&settings, error);
+    const pid_t process = process_start(&settings, error);
+    arena_release(&arena);
+    return process;
 }
 
 // A failure waits in the greeting for worker_open.
@@ -139,6 +167,9 @@ static bool receive_greeting(struct worker *worker, struct error *error)
         return worker->greeting.ready || error_set(error, "%s", worker->greeting.error.message);
     if (!feof(worker->answers))
         return error_prefix(error, "%s", worker->path);
+    if (is_python_file(worker->path))
+        return error_set(error, "%s %s before %s was ready; `lanefuzz doctor` checks it",
+                         python_interpreter(), process_ending(end_process(worker, true)).text, worker->path);
     return error_set(error,
                      "%s %s before it was ready: run it by itself to see why, or `lanefuzz build` it again",
                      worker->path, process_ending(end_process(worker, true)).text);

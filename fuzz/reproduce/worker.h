@@ -1,6 +1,7 @@
 // One process of a built target, on one back end, as the verifier sees it.
 #pragma once
 
+#include "base/arena.h"
 #include "protocol/wire.h"
 
 #include <sys/types.h>
@@ -24,6 +25,9 @@ struct worker {
 
 // False for a file that `lanefuzz build` did not make, which must not be run.
 bool worker_check_program(const char *path, struct error *error);
+// What starts it in a mode, as protocol/wire.h has them. The last two may be NULL.
+const char *const *worker_command(struct arena *arena, const char *path, const char *mode,
+                                  const char *backend, const char *target);
 
 // Starts the process without waiting for it, so that several can start side by side.
 void worker_warm_up(struct worker *worker);

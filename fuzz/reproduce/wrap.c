@@ -15,7 +15,7 @@ static const double TIE = 1.25;
 
 bool value_may_be_size(const struct value *value)
 {
-    return value->range.kind != VALUE_REAL && value->range.kind != VALUE_SURPLUS;
+    return value->range.kind != VALUE_REAL && value->range.kind < VALUE_SURPLUS;
 }
 
 double input_bulk(const struct input *input)

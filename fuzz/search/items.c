@@ -61,6 +61,10 @@ void item_draw(enum item item, struct input *input, struct random *random)
         use->amount = any_magnitude(random, 5);
         return;
     }
+    if (item == ITEM_STRIDED_VIEWS) {
+        use->amount += random_below(random, STRIDES_COUNT - 1);
+        return;
+    }
     use->amount = item == ITEM_SPECIAL_VALUES ? any_special(random) : any_exponent(random);
     draw_place(use, input, random);
 }

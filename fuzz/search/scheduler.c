@@ -20,7 +20,8 @@ static double magnitude_of(const struct value *value)
     enum { WIDEST_COUNT = 1 << 30 }; // beyond it, an integer is a seed or a mask
     const enum value_kind kind = value->range.kind;
     const int64_t number = value->number.integer;
-    const bool counts = kind != VALUE_REAL && number > 0 && (kind != VALUE_INT || number < WIDEST_COUNT);
+    const bool counts = kind != VALUE_REAL && kind != VALUE_CHOICE && number > 0 &&
+                        (kind != VALUE_INT || number < WIDEST_COUNT);
     // A float's bits are its exponent and then a straight line to the next, and cost far less than log2f.
     const union {
         float real;

@@ -50,9 +50,10 @@ static void note_operation(const struct device *device, const struct actor *acto
 void operations_describe(const struct device *device, const struct fault *fault, struct finding *finding)
 {
     fault_to_finding(device, fault, NULL, finding);
+    if (fault->kind == FAULT_RACE || device->settings.take_stack)
+        note_operation(device, &fault->actor, "", &finding->place, finding);
     if (fault->kind != FAULT_RACE)
         return;
-    note_operation(device, &fault->actor, "", &finding->place, finding);
     if (fault->other.operation != fault->actor.operation)
         note_operation(device, &fault->other, "the earlier ", &finding->other, finding);
     const struct host_call *later = operation_of(device, &fault->actor),

@@ -15,6 +15,15 @@ struct span {
     bool is_ignored;
 };
 
+// What a tensor has that an array has not.
+struct tensor_rules {
+    unsigned suiting;              // the items that it could have, at most
+    unsigned accepted;             // those that it accepts, whether or not the target does
+    int64_t counts[STRIDES_COUNT]; // of its storage's elements; 0 where it cannot have such strides
+    struct shape shape;
+    bool is_result; // a copy of what the target's code has returned, or changed in place
+};
+
 struct buffer {
     char name[VALUE_NAME_SIZE];
     const char *type;
@@ -22,6 +31,8 @@ struct buffer {
     enum lf_role role;
     size_t element_bytes, bytes;
     uint8_t *device, *host_copy;
+
+    const struct tensor_rules *tensor; // NULL in a C target
 
     unsigned suiting, items; // those that it could have, and those that it has
     bool has_asked_data;     // the target has said what it is to hold

@@ -79,10 +79,10 @@ static void give_first_contents(struct buffer *buffer)
     lazy_set(buffer->host_copy, buffers_host_poison(), buffer->bytes);
 }
 
-static void check_new_buffer(const char *name, int64_t count, size_t element_bytes)
+static void check_new_buffer(const char *name, int64_t count, size_t element_bytes, bool is_result)
 {
     current_check_name(name, "");
-    for (size_t i = 0; i < current.buffers.count; i++)
+    for (size_t i = 0; !is_result && i < current.buffers.count; i++)
         if (text_equal(current.buffers.list[i].name, name))
             current_stop(OUTCOME_ERROR, "two buffers are named \"%s\"; rename one", name);
     if (current.buffers.count == MAX_BUFFERS)
@@ -95,9 +95,10 @@ static void check_new_buffer(const char *name, int64_t count, size_t element_byt
 }
 
 static struct buffer *create(enum lf_role role, const struct scalar *scalar, const char *type,
-                             size_t element_bytes, const char *name, int64_t count)
+                             size_t element_bytes, const char *name, int64_t count,
+                             const struct tensor_rules *rules)
 {
-    check_new_buffer(name, count, element_bytes);
+    check_new_buffer(name, count, element_bytes, rules && rules->is_result);
     large_note_buffer(count, element_bytes);
     struct buffer *buffer = &current.buffers.list[current.buffers.count];
     *buffer = (struct buffer){
@@ -106,6 +107,7 @@ static struct buffer *create(enum lf_role role, const struct scalar *scalar, con
         .role = role,
         .element_bytes = element_bytes,
         .bytes = (size_t)count * element_bytes,
+        .tensor = rules,
         .sent = buffer->sent,
         .fetched = buffer->fetched,
         .edited = buffer->edited,
@@ -130,18 +132,25 @@ static struct buffer *create(enum lf_role role, const struct scalar *scalar, con
     return buffer;
 }
 
+struct buffer *buffers_add(enum lf_role role, const struct scalar *scalar, const char *type,
+                           size_t element_bytes, const char *name, int64_t count,
+                           const struct tensor_rules *rules)
+{
+    struct buffer *buffer = create(role, scalar, type, element_bytes, name, count, rules);
+    give_first_contents(buffer);
+    return buffer;
+}
+
 void *lf_impl_buffer(enum lf_role role, enum lf_scalar scalar, const char *type, size_t element_bytes,
                      const char *name, int64_t count)
 {
-    struct buffer *buffer = create(role, scalar_of(scalar), type, element_bytes, name, count);
-    give_first_contents(buffer);
-    return buffer->device;
+    return buffers_add(role, scalar_of(scalar), type, element_bytes, name, count, NULL)->device;
 }
 
 void *structured_input(const char *type, size_t element_bytes, const char *name, int64_t count,
                        struct recipe recipe)
 {
-    struct buffer *buffer = create(LF_INPUT, recipe.scalar, type, element_bytes, name, count);
+    struct buffer *buffer = create(LF_INPUT, recipe.scalar, type, element_bytes, name, count, NULL);
     fill_as_asked(buffer, recipe);
     return buffer->device;
 }

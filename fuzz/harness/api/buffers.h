@@ -3,6 +3,10 @@
 
 #include "harness/api/buffer.h"
 
+// With its first contents. `rules` is NULL, or borrowed until the input has its verdict.
+struct buffer *buffers_add(enum lf_role role, const struct scalar *scalar, const char *type,
+                           size_t element_bytes, const char *name, int64_t count,
+                           const struct tensor_rules *rules);
 struct buffer *buffers_list(size_t *count);
 void buffers_before_launch(void);
 void buffers_release(void);

@@ -40,6 +40,7 @@ extern struct current_run {
     unsigned asked;    // items that the conditions have
     unsigned withheld; // items that were left out, as they had not been accepted by then
     bool has_asked_for_stream, is_on_side_stream;
+    double compile_seconds; // of the processor's, over all runs
 } current;
 
 // Ends the process unless a target is running.

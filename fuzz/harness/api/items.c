@@ -8,7 +8,8 @@
 _Static_assert(LF_SPECIAL_VALUES == ITEM_BIT(ITEM_SPECIAL_VALUES) &&
                    LF_LARGE_VALUES == ITEM_BIT(ITEM_LARGE_VALUES) &&
                    LF_OFFSET_VIEWS == ITEM_BIT(ITEM_OFFSET_VIEWS) &&
-                   LF_SIDE_STREAM == ITEM_BIT(ITEM_SIDE_STREAM) && (int)LF_STRIDED_VIEWS == STRIDED_VIEWS_BIT,
+                   LF_SIDE_STREAM == ITEM_BIT(ITEM_SIDE_STREAM) &&
+                   LF_STRIDED_VIEWS == ITEM_BIT(ITEM_STRIDED_VIEWS),
                "a set of items has the bits of lf_accept");
 
 void lf_accept(unsigned items)
@@ -46,12 +47,37 @@ static bool is_meant(enum item item, const struct buffer *buffer)
     return *meant == '#' && strtoul(meant + 1, NULL, 10) == number;
 }
 
+// Only one tensor gets an item that the target does not accept, so that the case names it.
+static bool accepts_by_itself(enum item item, const struct buffer *buffer)
+{
+    if (!buffer->tensor || !(buffer->tensor->accepted & ITEM_BIT(item)) || !asked_use(item)->amount)
+        return false;
+    for (const struct buffer *earlier = current.buffers.list; earlier < buffer; earlier++)
+        if (earlier->items & ITEM_BIT(item))
+            return false;
+    return true;
+}
+
+static void give_strides(struct buffer *buffer)
+{
+    const int64_t count = buffer->tensor->counts[asked_use(ITEM_STRIDED_VIEWS)->amount];
+    if (count)
+        buffer->bytes = (size_t)count * buffer->element_bytes;
+    else
+        buffer->items &= ~ITEM_BIT(ITEM_STRIDED_VIEWS);
+}
+
 void items_choose(struct buffer *buffer)
 {
     buffer->suiting = buffer->bytes ? items_suiting(buffer->role, buffer->scalar) : 0;
+    if (buffer->tensor && buffer->bytes)
+        buffer->suiting = (buffer->suiting | ITEM_BIT(ITEM_STRIDED_VIEWS)) & buffer->tensor->suiting;
     for (enum item item = 0; current.asked >> item; item++)
-        if (buffer->suiting & ITEM_BIT(item) && items_give(item) && is_meant(item, buffer))
+        if (buffer->suiting & ITEM_BIT(item) && (items_give(item) || accepts_by_itself(item, buffer)) &&
+            is_meant(item, buffer))
             buffer->items |= ITEM_BIT(item);
+    if (buffer->tensor && buffer->items & ITEM_BIT(ITEM_STRIDED_VIEWS))
+        give_strides(buffer);
     if (buffer->items & ITEM_BIT(ITEM_OFFSET_VIEWS))
         buffer->lead_bytes = asked_use(ITEM_OFFSET_VIEWS)->amount * buffer->element_bytes;
 }
@@ -83,6 +109,7 @@ void items_record(void)
     const struct buffer *end = current.buffers.list + current.buffers.count;
     for (const struct buffer *buffer = current.buffers.list; buffer < end; buffer++) {
         verdict->applicable |= buffer->suiting & ~(buffer->has_asked_data ? DATA_ITEMS : 0);
+        verdict->accepted |= buffer->tensor ? buffer->tensor->accepted : 0;
         verdict->offset_bytes = buffer->lead_bytes ? buffer->lead_bytes : verdict->offset_bytes;
         for (enum item item = 0; buffer->items >> item; item++)
             if (buffer->items & ITEM_BIT(item))

@@ -1,6 +1,9 @@
 // The API's draws: each takes its value from the request, and records it with its range.
+#include "harness/api/values.h"
+
 #include "base/memory.h"
 #include "base/text.h"
+#include "case/input_text.h"
 #include "harness/api/current.h"
 #include "ptx/limits.h"
 
@@ -56,12 +59,34 @@ static bool convert(const struct value *given, const struct range *range, union 
     return (double)number->integer == given->number.real;
 }
 
-static union number choose(const char *name, const struct range *range)
+static union number choose_label(const struct value *given, const struct range *range,
+                                 const char *const *labels)
+{
+    const struct number_text wanted = value_text(given);
+    char known[400] = "";
+    for (int64_t position = 0; position <= range->hi.integer; position++) {
+        if (text_equal(labels[position], wanted.text))
+            return (union number){.integer = position};
+        TEXT_APPEND(known, "%s%s", position ? ", " : "", labels[position]);
+    }
+    if (!current.plan.request->fit)
+        current_stop(OUTCOME_STALE, "%s = %s is out of range: the target draws one of %s", given->name,
+                     wanted.text, known);
+    return range->lo;
+}
+
+static union number choose(const char *name, const struct range *range, const char *const *labels)
 {
     const struct request *request = current.plan.request;
     const struct value *given = input_find(&request->input, name);
     if (!given)
         return range_simplest(range);
+    const bool is_choice = given->range.kind == VALUE_CHOICE;
+    if (labels && (!is_choice || given->number.integer == NO_POSITION))
+        return choose_label(given, range, labels);
+    if (is_choice && !labels && !request->fit)
+        current_stop(OUTCOME_ERROR, "%s takes one number, as in 1024 or 0.5, not \"%s\"", name,
+                     value_text(given).text);
     union number number;
     if (convert(given, range, &number) && range_contains(range, number))
         return number;
@@ -72,7 +97,8 @@ static union number choose(const char *name, const struct range *range)
     return range_fit(range, number);
 }
 
-static union number draw(const char *name, const char *suffix, const struct range *range)
+static struct value *draw(const char *name, const char *suffix, const struct range *range,
+                          const char *const *labels)
 {
     current_check_name(name, suffix);
     struct input *drawn = &current.verdict->drawn;
@@ -92,15 +118,16 @@ static union number draw(const char *name, const char *suffix, const struct rang
             "\"%s\" cannot be drawn: nothing is %s; mend the bounds, or rule this out with lf_assume first",
             value->name, range_text(range).text);
     value->range = *range;
-    value->number = choose(value->name, range);
+    value->number = choose(value->name, range, labels);
     drawn->count++;
-    return value->number;
+    return value;
 }
 
 static int64_t draw_integer(const char *name, const char *suffix, enum value_kind kind, int64_t lo,
                             int64_t hi)
 {
-    return draw(name, suffix, &(struct range){.kind = kind, .lo.integer = lo, .hi.integer = hi}).integer;
+    return draw(name, suffix, &(struct range){.kind = kind, .lo.integer = lo, .hi.integer = hi}, NULL)
+        ->number.integer;
 }
 
 int64_t lf_int(const char *name, int64_t lo, int64_t hi)
@@ -121,12 +148,24 @@ int64_t lf_pow2(const char *name, int64_t lo, int64_t hi)
 int64_t lf_multiple(const char *name, int64_t lo, int64_t hi, int64_t step)
 {
     const struct range range = {.kind = VALUE_MULTIPLE, .lo.integer = lo, .hi.integer = hi, .step = step};
-    return draw(name, "", &range).integer;
+    return draw(name, "", &range, NULL)->number.integer;
 }
 
 double lf_real(const char *name, double lo, double hi)
 {
-    return draw(name, "", &(struct range){.kind = VALUE_REAL, .lo.real = lo, .hi.real = hi}).real;
+    return draw(name, "", &(struct range){.kind = VALUE_REAL, .lo.real = lo, .hi.real = hi}, NULL)
+        ->number.real;
+}
+
+size_t values_choose(const char *name, const char *const *labels, size_t count)
+{
+    if (count == 0 || count > MOST_CHOICES)
+        current_stop(OUTCOME_ERROR, "\"%s\" has %zu choices; give it 1 to %d", name, count, MOST_CHOICES);
+    const struct range range = {.kind = VALUE_CHOICE, .hi.integer = (int64_t)count - 1};
+    struct value *value = draw(name, "", &range, labels);
+    value->labelled_position = (int16_t)value->number.integer;
+    TEXT_SET(value->label, "%s", labels[value->labelled_position]);
+    return (size_t)value->labelled_position;
 }
 
 dim3 lf_block_up_to(const char *name, int rank, int max_threads)

@@ -2,6 +2,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "harness/checker/exports.h"
+#include "intercept/families.h"
+#include "intercept/foreign.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -43,4 +46,12 @@ bool checker_is_open(void)
 bool checker_is_being_opened(void)
 {
     return is_opening;
+}
+
+// The stand-in for the driver calls it too, as a program may open that by itself.
+void *lf_before_foreign_call(const char *name)
+{
+    if (family_own_handles(name) != HANDLES_NONE)
+        CHECKER(lf_require_model)(name);
+    return CHECKER(lf_before_foreign_call)(name);
 }

@@ -29,14 +29,6 @@ struct foreign_function {
 static _Alignas(1 << 16) struct foreign_function foreign_functions[MAX_FOREIGN_FUNCTIONS];
 static size_t foreign_count;
 
-// The stand-in for the driver calls it too, as a program may open that by itself.
-void *lf_before_foreign_call(const char *name)
-{
-    if (family_own_handles(name) != HANDLES_NONE)
-        CHECKER(lf_require_model)(name);
-    return CHECKER(lf_before_foreign_call)(name);
-}
-
 static void *announce(void *context)
 {
     const struct foreign_function *function = context;

@@ -38,7 +38,7 @@ static struct {
     bool is_forked_child;
 
     atomic_bool is_calling;
-    sigjmp_buf way_back;
+    sigjmp_buf outermost, *way_back;
     atomic_bool lacked_memory;
     atomic_uint unanswered_stops;
 
@@ -109,8 +109,8 @@ _Noreturn static void end_process(struct ending *ending)
 // Other threads would go on using the stack and the buffers.
 static bool can_jump(void)
 {
-    return sandbox.is_calling && is_on_calling_thread() && !intercept_is_busy() && omp_get_level() == 0 &&
-           thread_count_is_zero();
+    return sandbox.is_calling && is_on_calling_thread() && sandbox.way_back && !intercept_is_busy() &&
+           omp_get_level() == 0 && thread_count_is_zero();
 }
 
 // The target's own code holds no lock of a library's, and neither does a memcpy that it calls on a host copy.
@@ -127,7 +127,7 @@ static bool is_in_targets_code(const struct ending *ending)
 _Noreturn static void end_call(struct ending *ending, bool is_at_safe_point)
 {
     if (is_at_safe_point && can_jump() && !sandbox.lacked_memory && !host_heap_holds(ending->address))
-        siglongjmp(sandbox.way_back, 1);
+        siglongjmp(*sandbox.way_back, 1);
     end_process(ending);
 }
 
@@ -239,7 +239,7 @@ static void stop_target(void)
 void sandbox_checkpoint(bool should_leave)
 {
     wait_if_ending();
-    if (!sandbox.is_calling || sandbox.is_reporting)
+    if (!sandbox.is_calling || is_ending_thread())
         return;
     if (!is_on_calling_thread() && omp_get_level() == 0)
         thread_count_notice();
@@ -300,12 +300,12 @@ const struct ending *sandbox_call(void (*function)(void), const struct allowance
     thread_count_begin_call();
     atomic_store_explicit(&sandbox.lacked_memory, false, memory_order_relaxed);
     watchdog_begin_run(allowance);
-    const struct ending *ending = &sandbox.ending;
-    if (sigsetjmp(sandbox.way_back, 0) == 0) {
+    sandbox.way_back = &sandbox.outermost;
+    if (sigsetjmp(sandbox.outermost, 0) == 0) {
         atomic_store_explicit(&sandbox.is_calling, true, memory_order_release);
         enter(function);
-        ending = &returned;
     }
+    const struct ending *ending = is_ending_thread() ? &sandbox.ending : &returned;
     if (sandbox.is_forked_child) // it must not take inputs
         _exit(0);
     sandbox.is_calling = false;
@@ -320,6 +320,17 @@ const struct ending *sandbox_call(void (*function)(void), const struct allowance
 bool sandbox_is_calling(void)
 {
     return sandbox.is_calling;
+}
+
+void sandbox_set_way_back(sigjmp_buf *way_back)
+{
+    if (is_on_calling_thread())
+        sandbox.way_back = way_back;
+}
+
+bool sandbox_is_being_left(void)
+{
+    return sandbox.is_calling && is_ending_thread();
 }
 
 bool sandbox_is_reporting(void)

@@ -8,6 +8,8 @@
 #include "harness/sandbox/ending.h"
 #include "harness/sandbox/watchdog.h"
 
+#include <setjmp.h>
+
 struct sandbox_hooks {
     // True if the access that a page refused is no crash, and can be tried again.
     bool (*absorb_fault)(const void *address, const struct call_stack *stack);
@@ -28,6 +30,11 @@ _Noreturn void sandbox_leave(void);
 // For the hooks around CUDA calls, on any thread. It stops a target that is late, and with `should_leave` one
 // that can be left without ending the process.
 void sandbox_checkpoint(bool should_leave);
+
+// An interpreter cannot be jumped out of. So its target sets no way back, and each of its calls into lanefuzz
+// sets one for that call alone. After a jump, the target has to return by itself.
+void sandbox_set_way_back(sigjmp_buf *way_back);
+bool sandbox_is_being_left(void);
 
 // The rest is for the functions that stand in for the C library's.
 

@@ -24,6 +24,7 @@ static struct {
     bool hang_is_known;
     atomic_uint launches;
     atomic_bool is_excused;
+    atomic_int pauses;
     _Atomic enum lateness lateness;
 
     pthread_mutex_t lock; // of `run`, which cannot end while the watchdog looks at it
@@ -107,7 +108,7 @@ static void tick(struct watched_run *run)
     const bool was_seen = run->was_seen;
     run->processor_seconds = processor_seconds_of_others();
     run->was_seen = true;
-    if (atomic_exchange(&watchdog.is_excused, false))
+    if (atomic_exchange(&watchdog.is_excused, false) || watchdog.pauses)
         start_again(run);
     if (!was_seen || (intercept_is_busy() && !is_looping))
         return;
@@ -178,6 +179,12 @@ void watchdog_note_launch(void)
 enum lateness watchdog_lateness(void)
 {
     return watchdog.is_excused ? ON_TIME : watchdog.lateness;
+}
+
+void watchdog_pause(bool is_paused)
+{
+    watchdog.pauses += is_paused ? 1 : -1;
+    watchdog_excuse();
 }
 
 void watchdog_excuse(void)

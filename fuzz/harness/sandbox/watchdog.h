@@ -34,6 +34,9 @@ void watchdog_join_campaign(atomic_bool *is_idle, bool hang_is_known);
 void watchdog_begin_run(const struct allowance *allowance);
 void watchdog_end_run(void);
 
+// For host code that may take long and is no launcher, such as a compiler. Pauses nest.
+void watchdog_pause(bool is_paused);
+
 // These are safe in a signal handler.
 void watchdog_note_launch(void);
 enum lateness watchdog_lateness(void);

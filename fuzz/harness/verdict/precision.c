@@ -89,7 +89,8 @@ static bool differs(const struct comparison *comparison)
     struct comparison exact = *comparison;
     exact.tolerance = (struct tolerance){.abs = comparison->scalar->tiny};
     return rounding_applies(comparison) && !comparison->tolerance_is_given &&
-           scalar_is_floating(comparison->scalar) && !compare_passes(&exact);
+           !comparison->tolerance_is_floor && scalar_is_floating(comparison->scalar) &&
+           !compare_passes(&exact);
 }
 
 bool precision_is_in_question(const struct attempt *attempt)

@@ -21,9 +21,12 @@ bool results_check_uploads(struct error *error)
     return true;
 }
 
-// An output that the target read back, and never made a reference for, is left to its lf_check.
+// An output that the target read back, and never made a reference for, is left to its lf_check. A tensor that
+// is changed in place is compared as a result.
 static bool is_compared(const struct buffer *buffer)
 {
+    if (buffer->tensor)
+        return buffer->role != LF_INOUT;
     return buffer->role == LF_INPUT ||
            (buffer->role != LF_SCRATCH &&
             (buffer->host_copy_was_asked || !buffer->result_was_asked || current.has_no_reference));
@@ -70,6 +73,22 @@ static uint8_t *wanted_bytes(const struct buffer *buffer)
     return buffer->role == LF_INPUT ? buffer->sent.bytes : buffer->host_copy;
 }
 
+// A result was not made as an output, so where it is unwritten it holds the poison of any fresh memory.
+// Unless its tolerance is given, that of the buffer is the reference's own error.
+static void describe_tensor(const struct buffer *buffer, struct comparison *comparison)
+{
+    if (!(buffer->items & ITEM_BIT(ITEM_STRIDED_VIEWS)))
+        comparison->shape = &buffer->tensor->shape;
+    if (!buffer->tensor->is_result)
+        return;
+    comparison->got_poison = poison_byte(current.plan.poison);
+    comparison->tolerance_is_floor = !buffer->tolerance_is_given && scalar_is_floating(buffer->scalar);
+    if (comparison->tolerance_is_floor) {
+        comparison->tolerance.abs += buffer->tolerance.abs;
+        comparison->tolerance.whole_limit = 0;
+    }
+}
+
 static void describe_comparison(const struct buffer *buffer, struct comparison *comparison)
 {
     const bool is_input = buffer->role == LF_INPUT;
@@ -92,6 +111,8 @@ static void describe_comparison(const struct buffer *buffer, struct comparison *
             buffer->tolerance_is_given ? buffer->tolerance : compare_default_tolerance(buffer->scalar),
     };
     memcpy(comparison->name, buffer->name, sizeof comparison->name);
+    if (buffer->tensor)
+        describe_tensor(buffer, comparison);
 }
 
 // Any read on the device waits for all streams, which must not happen before outputs are read on theirs. And
@@ -155,8 +176,8 @@ bool results_were_checked(void)
     size_t count;
     const struct buffer *buffers = buffers_list(&count);
     for (const struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
-        if (buffer->bytes == 0 || buffer->result_was_asked || buffer->role == LF_INOUT ||
-            buffer->role == LF_OUTPUT)
+        if (buffer->bytes == 0 || buffer->result_was_asked || buffer->role == LF_OUTPUT ||
+            (buffer->role == LF_INOUT && !buffer->tensor))
             return true;
     return current.has_checked;
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "harness/coverage/edge_lines.h"
 #include "harness/program/target.h"
+#include "harness/worker/afl_signatures.h"
 #include "harness/worker/stand_in.h"
 #include "harness/worker/trials.h"
 #include "intercept/process.h"
@@ -22,9 +23,8 @@ extern uint32_t *__afl_fuzz_len;
 void __afl_manual_init(void);
 int __afl_persistent_loop(unsigned turns);
 
-// What afl-cc would have put into the program: the runtime reads the flag, and afl-fuzz seeks the texts.
+// AFL++'s runtime reads it.
 __attribute__((visibility("default"))) int __afl_sharedmem_fuzzing = 1;
-static const char *const volatile afl_signatures[] = {"##SIG_AFL_PERSISTENT##", "##SIG_AFL_DEFER_FORKSRV##"};
 
 static void report_coverage(const uint8_t *bytes, size_t size)
 {
@@ -97,7 +97,7 @@ static bool write_edge_lines(struct shared_memory *shared, struct error *error)
 
 int afl_loop(const struct target *target)
 {
-    (void)afl_signatures[0], (void)afl_signatures[1];
+    (void)afl_signatures[0];
     struct error error;
     struct job_memory *job;
     struct shared_memory *shared = shared_memory_join(&job, &error);

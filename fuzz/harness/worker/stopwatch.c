@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "harness/api/current.h"
 #include "harness/program/target.h"
 #include "intercept/intercept.h"
 
@@ -36,6 +37,7 @@ void stopwatch_wind(struct stopwatch *watch)
 void stopwatch_begin_lap(struct stopwatch *watch)
 {
     watch->waits = device_report(intercept_device())->waits;
+    watch->compile_seconds = current.compile_seconds;
     watch->lap_start = clock_seconds();
 }
 
@@ -67,5 +69,6 @@ double stopwatch_end_lap(struct stopwatch *watch)
     if (seconds < SHORT_LAP_SECONDS)
         return seconds;
     stopwatch_wind(watch);
-    return MIN(seconds, MAX(watch->processor_seconds - before, SHORT_LAP_SECONDS / 8));
+    const double compiling = current.compile_seconds - watch->compile_seconds; // which is paid only once
+    return MIN(seconds, MAX(watch->processor_seconds - before - compiling, SHORT_LAP_SECONDS / 8));
 }

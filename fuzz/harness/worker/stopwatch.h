@@ -9,7 +9,8 @@ struct stopwatch {
     double lap_start;
     double processor_seconds; // of this thread, as last read and with the short laps since
 
-    struct device_waits waits; // as the lap began
+    double compile_seconds;    // as the lap began
+    struct device_waits waits; // likewise
     double round_trip_seconds; // of a wait for next to no work, lately
     double next_round_trip;    // on the clock
     double queued_seconds;     // for which the laps since the last winding waited for others' work

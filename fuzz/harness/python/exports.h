@@ -1,0 +1,82 @@
+// What lib/lanefuzz/python.so offers to the package in fuzz/python/, which calls it through ctypes.
+#pragma once
+
+#include "include/lanefuzz.h"
+
+// ---- The process ----
+
+struct python_line {
+    const char *function, *file;
+    uint32_t line;
+};
+
+struct python_hooks {
+    void (*call_target)(const char *name);
+    // The innermost line of the user's own code, which lasts for good; NULL if there is none.
+    const struct python_line *(*current_line)(void);
+};
+
+// Starts the executor, so that modules may use CUDA as they are imported. Returns NULL, or why it could not.
+LF_API const char *lf_python_start(const struct python_hooks *hooks);
+LF_API void lf_python_register(const char *name);
+// Becomes a built target with these arguments. With a `failure`, it only tells lanefuzz of that.
+LF_API _Noreturn void lf_python_main(int count, char **arguments, const char *failure);
+
+// ---- A run ----
+// Any of these may end the run. It then sets lf_python_must_return and returns 0, as do all later ones.
+
+extern LF_API bool lf_python_must_return;
+
+// `draw` is lf_int, lf_size or lf_pow2.
+LF_API int64_t lf_python_draw(int64_t (*draw)(const char *name, int64_t lo, int64_t hi), const char *name,
+                              int64_t lo, int64_t hi);
+LF_API int64_t lf_python_multiple(const char *name, int64_t lo, int64_t hi, int64_t step);
+LF_API double lf_python_real(const char *name, double lo, double hi);
+LF_API size_t lf_python_choose(const char *name, const char *const *labels, size_t count);
+// The items of a list with commas, as a set.
+LF_API unsigned lf_python_items(const char *list);
+LF_API void lf_python_accept(unsigned items);
+LF_API cudaStream_t lf_python_stream(void);
+
+LF_API void lf_python_pass(void);
+// `kind` is the name of a finding's kind, or "discard", "unsupported" or "error". `subject` tells apart
+// failures on one line.
+LF_API void lf_python_stop(const char *kind, const char *headline, const char *notes, const char *subject,
+                           const struct python_line *line);
+// Ends the run if the device has failed, or if the reference is not wanted.
+LF_API void lf_python_before_reference(void);
+// What goes on between two calls is no hang. If it `is_compiling`, it is not the input's cost either.
+LF_API void lf_python_pause(bool is_paused, bool is_compiling);
+
+// ---- Tensors ----
+
+struct python_tensor {
+    const char *name, *type; // the second lasts for good
+    enum lf_scalar scalar;
+    size_t element_bytes, rank;
+    const int64_t *sizes;
+};
+
+// `counts` has the elements of the storage for each enum strides, and `strides` gets the one that it has.
+// `range` is NULL for the default data.
+LF_API void *lf_python_tensor(const struct python_tensor *tensor, bool is_inout, unsigned suiting,
+                              unsigned accepted, const int64_t *counts, const long double *range,
+                              int *strides);
+LF_API void *lf_python_indices(const struct python_tensor *tensor, int64_t lo, int64_t hi, unsigned order);
+// Has the run compare contiguous device memory with the host's. Unless the tolerance `is_given`, `abs` is
+// added to the default one.
+LF_API void lf_python_compare(const struct python_tensor *tensor, const void *got, cudaStream_t stream,
+                              const void *want, bool is_given, double rel, double abs);
+
+// For an operator that runs on the CPU: as device_access_from_host.
+LF_API void *lf_python_access(const char *call, cudaStream_t stream, bool is_write, const void *start,
+                              size_t bytes, bool has_gaps);
+LF_API void lf_python_wait(cudaStream_t stream);
+// Warns that the code under test has used such an operator.
+LF_API void lf_python_note_stand_in(void);
+
+// PyTorch's pluggable allocator.
+LF_API void *lf_python_allocate(size_t bytes, int device, cudaStream_t stream);
+LF_API void lf_python_free(void *pointer, size_t bytes, int device, cudaStream_t stream);
+// As Tensor.record_stream: the allocation is freed only once all streams are done.
+LF_API void lf_python_share(void *pointer);

@@ -1,0 +1,92 @@
+// A Python target's tensors and results, as buffers of the run.
+#include "base/lazy.h"
+#include "device/transfer.h"
+#include "harness/api/buffers.h"
+#include "harness/api/current.h"
+#include "harness/python/shield.h"
+#include "intercept/intercept.h"
+
+// By buffer. One more, for the buffer that is refused.
+static struct tensor_rules all_rules[MAX_BUFFERS + 1];
+
+// Dimensions that the shape has no room for are merged into its first.
+static struct tensor_rules *next_rules(const struct python_tensor *tensor)
+{
+    struct tensor_rules *rules = &all_rules[current.buffers.count];
+    *rules = (struct tensor_rules){.shape.rank = MIN(tensor->rank, MOST_DIMENSIONS), .counts = {1}};
+    memcpy(rules->shape.sizes, tensor->sizes + tensor->rank - rules->shape.rank,
+           rules->shape.rank * sizeof *tensor->sizes);
+    for (size_t axis = 0; axis < tensor->rank; axis++)
+        if (__builtin_mul_overflow(*rules->counts, tensor->sizes[axis], rules->counts))
+            *rules->counts = INT64_MAX;
+    return rules;
+}
+
+static struct buffer *add(enum lf_role role, const struct python_tensor *tensor,
+                          const struct tensor_rules *rules)
+{
+    return buffers_add(role, scalar_of(tensor->scalar), tensor->type, tensor->element_bytes, tensor->name,
+                       rules->counts[STRIDES_CONTIGUOUS], rules);
+}
+
+static void *make_input(const struct python_tensor *tensor, bool is_inout, const struct tensor_rules *rules,
+                        const long double *range, int *strides)
+{
+    const struct buffer *buffer = add(is_inout ? LF_INOUT : LF_INPUT, tensor, rules);
+    if (range)
+        lf_fill(buffer->device, range[0], range[1]);
+    *strides = buffer->items & ITEM_BIT(ITEM_STRIDED_VIEWS)
+                   ? current.plan.request->input.conditions.items[ITEM_STRIDED_VIEWS].amount
+                   : STRIDES_CONTIGUOUS;
+    return buffer->device;
+}
+
+void *lf_python_tensor(const struct python_tensor *tensor, bool is_inout, unsigned suiting, unsigned accepted,
+                       const int64_t *counts, const long double *range, int *strides)
+{
+    struct tensor_rules *rules = next_rules(tensor);
+    rules->suiting = suiting;
+    rules->accepted = accepted;
+    memcpy(rules->counts + 1, counts + 1, sizeof rules->counts - sizeof *counts);
+    RETURN_SHIELDED(make_input(tensor, is_inout, rules, range, strides));
+}
+
+void *lf_python_indices(const struct python_tensor *tensor, int64_t lo, int64_t hi, unsigned order)
+{
+    RETURN_SHIELDED(lf_impl_indices(tensor->scalar, tensor->type, tensor->element_bytes, tensor->name,
+                                    *next_rules(tensor)->counts, lo, hi, order));
+}
+
+// The copy is work on the stream, so it races with what another stream has yet to write.
+static struct buffer *add_result(const struct python_tensor *tensor, const void *got, cudaStream_t stream,
+                                 const void *want)
+{
+    struct tensor_rules *rules = next_rules(tensor);
+    rules->is_result = true;
+    struct buffer *buffer = add(LF_OUTPUT, tensor, rules);
+    if (!buffer->bytes)
+        return buffer;
+    device_transfer(intercept_device(), &(struct transfer){.call = "lf.compare",
+                                                           .to.pointer = (char *)buffer->device,
+                                                           .from.pointer = (char *)got,
+                                                           .width = buffer->bytes,
+                                                           .rows = 1,
+                                                           .slices = 1,
+                                                           .stream = stream,
+                                                           .asynchronous = true});
+    lazy_copy(buffer->host_copy, want, buffer->bytes);
+    return buffer;
+}
+
+static void set_tolerance(struct buffer *buffer, bool is_given, struct tolerance tolerance)
+{
+    buffer->tolerance_is_given = is_given;
+    buffer->tolerance = tolerance;
+}
+
+void lf_python_compare(const struct python_tensor *tensor, const void *got, cudaStream_t stream,
+                       const void *want, bool is_given, double rel, double abs)
+{
+    SHIELDED(set_tolerance(add_result(tensor, got, stream, want), is_given,
+                           (struct tolerance){.abs = abs, .rel = rel}));
+}

@@ -1,0 +1,37 @@
+"""Ends a run with a verdict of the Python side's."""
+
+import subprocess
+import traceback
+from typing import NoReturn
+
+from . import _lines
+from ._library import Line, RunIsOver, encode, running
+
+# Whatever the input is, these are faults of the installation or of the machine.
+_NO_FINDINGS = (ImportError, OSError, MemoryError, subprocess.SubprocessError)
+_MOST_NOTE_LINES = 12
+
+
+def stop(kind: str, message: str, *, subject: str = "", line: Line | None = None) -> NoReturn:
+    """`kind` is as for lf_python_stop. The message's first line is the headline."""
+    headline, *notes = message.splitlines() or [""]
+    running().stop(encode(kind), encode(headline), encode("\n".join(notes[:_MOST_NOTE_LINES])), encode(subject), line)
+    raise RunIsOver
+
+
+def refuse(message: str) -> NoReturn:
+    """For a mistake in the target itself."""
+    line = _lines.current()
+    stop("error", f"{line.file.decode()}:{line.line}: {message}" if line else message)
+
+
+def stop_for_exception(kind: str, culprit: str, exception: BaseException) -> NoReturn:
+    frames = reversed(list(traceback.walk_tb(exception.__traceback__)))
+    line = _lines.first_of_users(frames)
+    message = f"{culprit} raised " + "".join(traceback.format_exception_only(exception))
+    if isinstance(exception, _NO_FINDINGS):
+        stop("error", f"{line.file.decode()}:{line.line}: {message}" if line else message)
+    if kind == "assert":
+        headline, _, rest = message.partition("\n")
+        message = f"{headline}\nif this is how it rejects a shape, add lf.assume or pass --exit-discards\n{rest}"
+    stop(kind, message, subject=type(exception).__name__, line=line)

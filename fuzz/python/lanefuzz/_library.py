@@ -1,0 +1,116 @@
+"""The calls of lib/lanefuzz/python.so, which fuzz/harness/python/exports.h declares."""
+
+import ctypes
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_longdouble, c_size_t, c_uint, c_void_p
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+
+class RunIsOver(BaseException):
+    """Unwinds the target, as lanefuzz has its verdict. It is no Exception, so that user code lets it pass."""
+
+
+class Line(ctypes.Structure):
+    _fields_ = (("function", c_char_p), ("file", c_char_p), ("line", ctypes.c_uint32))
+
+
+CallTarget = ctypes.CFUNCTYPE(None, c_char_p)
+CurrentLine = ctypes.CFUNCTYPE(c_void_p)
+
+
+class Hooks(ctypes.Structure):
+    _fields_ = (("call_target", CallTarget), ("current_line", CurrentLine))
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("type", c_char_p),
+        ("scalar", c_int),
+        ("element_bytes", c_size_t),
+        ("rank", c_size_t),
+        ("sizes", POINTER(c_int64)),
+    )
+
+
+# Each has its result and then its parameters.
+_CALLS: dict[str, tuple[Any, ...]] = {
+    "start": (c_char_p, POINTER(Hooks)),
+    "register": (None, c_char_p),
+    "main": (None, c_int, POINTER(c_char_p), c_char_p),
+    "accept": (None, c_uint),
+    "pass": (None,),
+    "pause": (None, c_bool, c_bool),
+    "wait": (None, c_void_p),
+    "note_stand_in": (None,),
+    "share": (None, c_void_p),
+}
+_CALLS_THAT_MAY_END_THE_RUN: dict[str, tuple[Any, ...]] = {
+    "draw": (c_int64, c_void_p, c_char_p, c_int64, c_int64),
+    "multiple": (c_int64, c_char_p, c_int64, c_int64, c_int64),
+    "real": (c_double, c_char_p, c_double, c_double),
+    "choose": (c_size_t, c_char_p, POINTER(c_char_p), c_size_t),
+    "items": (c_uint, c_char_p),
+    "stream": (c_void_p,),
+    "stop": (None, c_char_p, c_char_p, c_char_p, c_char_p, POINTER(Line)),
+    "before_reference": (None,),
+    "tensor": (
+        c_void_p,
+        POINTER(Tensor),
+        c_bool,
+        c_uint,
+        c_uint,
+        POINTER(c_int64),
+        POINTER(c_longdouble),
+        POINTER(c_int),
+    ),
+    "indices": (c_void_p, POINTER(Tensor), c_int64, c_int64, c_uint),
+    "compare": (None, POINTER(Tensor), c_void_p, c_void_p, c_void_p, c_bool, c_double, c_double),
+    "access": (c_void_p, c_char_p, c_void_p, c_bool, c_void_p, c_size_t, c_bool),
+}
+
+
+class Library:
+    """Has lf_python_NAME as the attribute NAME, and the rest in `symbols`."""
+
+    path: Path
+    symbols: ctypes.CDLL
+    is_running_target = False
+
+    def open(self, path: Path) -> None:
+        self.path = path
+        # Its __gmon_start__ must be global, to see each library that is loaded after it.
+        self.symbols = ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
+        must_return = c_bool.in_dll(self.symbols, "lf_python_must_return")
+
+        def raise_if_over(result: Any, _function: object, _arguments: object) -> Any:
+            if must_return.value:
+                raise RunIsOver
+            return result
+
+        for name, (result, *parameters) in (_CALLS | _CALLS_THAT_MAY_END_THE_RUN).items():
+            function = self.symbols[f"lf_python_{name}"]
+            function.restype, function.argtypes = result, parameters
+            if name in _CALLS_THAT_MAY_END_THE_RUN:
+                function.errcheck = raise_if_over
+            setattr(self, name, function)
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+library = Library()
+
+
+def running() -> Library:
+    """The library, for a call that only a target may make."""
+    if not library.is_running_target:
+        raise RuntimeError(
+            "this call belongs in a function that has @lf.target; run that with `lanefuzz fuzz FILE.py -o out` or pytest"
+        )
+    return library
+
+
+def encode(text: str) -> bytes:
+    return text.replace("\0", "\\0").encode(errors="backslashreplace")

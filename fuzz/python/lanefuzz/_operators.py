@@ -1,0 +1,186 @@
+"""Runs PyTorch's own CUDA operators on the CPU, as they come only as machine code.
+
+Each gets CPU views of the executor's memory, and counts as work on the current stream.
+"""
+
+import functools
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from . import _failures
+from ._library import encode, library
+from ._run import Current
+from ._tensors import DEVICE
+
+_CPU = torch.device("cpu")
+# They move data or read it back, and no one means to test them.
+_PLUMBING = {"copy_", "fill_", "zero_", "_local_scalar_dense"}
+
+
+def current_stream() -> int:
+    return int(torch._C._cuda_getCurrentRawStream(0))
+
+
+def on_host(tensor: torch.Tensor, call: bytes, is_write: bool = False) -> torch.Tensor:
+    """A CPU tensor with the same memory. `call` must last for good."""
+    shape, strides, count = tensor.shape, tensor.stride(), tensor.numel()
+    if count == 0:
+        return torch.empty_strided(shape, strides, dtype=tensor.dtype, device=_CPU)
+    extent = (
+        count
+        if tensor.is_contiguous()
+        else 1 + sum((size - 1) * step for size, step in zip(shape, strides, strict=True))
+    )
+    size = extent * tensor.itemsize
+    address = library.access(call, current_stream(), is_write, tensor.data_ptr(), size, extent > count)
+    if not address:
+        raise RuntimeError(f"{call.decode()} cannot run, as the device has failed")
+    storage = torch._C._construct_storage_from_data_pointer(address, _CPU, size)
+    view: torch.Tensor = torch.empty(0, dtype=tensor.dtype, device=_CPU).set_(storage, 0, shape, strides)  # type: ignore[call-overload]
+    if tensor.is_conj() or tensor.is_neg():
+        torch._C._set_conj(view, tensor.is_conj())
+        torch._C._set_neg(view, tensor.is_neg())
+    return view
+
+
+def _host_generator(generator: torch.Generator) -> torch.Generator:
+    offset = generator.get_offset()
+    generator.set_offset(offset + 4)
+    return torch.Generator().manual_seed((generator.initial_seed() + offset * 0x9E3779B1) % 2**63)
+
+
+def _overload(name: str) -> Any:
+    packet, _, overload = name.partition(".")
+    return getattr(getattr(torch.ops.aten, packet), overload or "default")
+
+
+class _StandIn:
+    """For one overload."""
+
+    def __init__(self, name: str) -> None:
+        self.operator = _overload(name)
+        self.name = name.partition(".")[0]
+        self.call = encode(f"aten::{self.name}")
+        arguments = self.operator._schema.arguments
+        self.names = [argument.name for argument in arguments]
+        self.written = {argument.name for argument in arguments if argument.is_write}
+        self.has_dynamic_shape = torch.Tag.dynamic_output_shape in self.operator.tags
+
+    def _to_host(self, value: Any, is_write: bool, written: list[tuple[torch.Tensor, torch.Tensor]]) -> Any:
+        if isinstance(value, torch.Tensor):
+            view = on_host(value, self.call, is_write) if value.is_cuda else value
+            if is_write:
+                written.append((view, value))
+            return view
+        if isinstance(value, list | tuple):
+            return [self._to_host(item, is_write, written) for item in value]
+        if isinstance(value, torch.Generator) and value.device.type == "cuda":
+            return _host_generator(value)
+        return _CPU if isinstance(value, torch.device) else value
+
+    def _to_device(self, value: Any, written: list[tuple[torch.Tensor, torch.Tensor]]) -> Any:
+        if isinstance(value, list | tuple):
+            return type(value)(self._to_device(item, written) for item in value)
+        if not isinstance(value, torch.Tensor):
+            return value
+        for view, original in written:
+            if view is value:
+                return original
+        result = torch.empty_like(value, device=DEVICE)
+        on_host(result, self.call, is_write=True).copy_(value)
+        return result
+
+    def _run(self, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        if "half_to_float" in self.names and arguments[self.names.index("half_to_float")]:  # which only CUDA has
+            arguments[0], arguments[self.names.index("half_to_float")] = arguments[0].float(), False
+        try:
+            return self.operator(*arguments, **keywords)
+        except NotImplementedError as exception:
+            if not library.is_running_target:
+                raise
+            reason = str(exception).partition(". ")[0]
+            _failures.stop("unsupported", f"the cpu back end cannot run {self.call.decode()}: {reason}")
+
+    def _makes_host_wait(self, arguments: tuple[Any, ...], result: Any) -> bool:
+        if self.name == "copy_":
+            return not (arguments[0].is_cuda and arguments[1].is_cuda) and not any(arguments[2:])
+        return self.has_dynamic_shape or isinstance(result, int | float | complex)
+
+    def __call__(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        if Current.run.is_in_kernel and self.name not in _PLUMBING:
+            library.note_stand_in()
+        written: list[tuple[torch.Tensor, torch.Tensor]] = []
+        result = self._run(
+            [
+                self._to_host(value, name in self.written, written)
+                for name, value in zip(self.names, arguments, strict=False)
+            ],
+            {name: self._to_host(value, name in self.written, written) for name, value in keywords.items()},
+        )
+        for view, original in written:
+            if view.shape != original.shape:  # an `out` that the operator has resized
+                on_host(original.resize_(view.shape), self.call, is_write=True).copy_(view)
+        result = self._to_device(result, written)
+        if self._makes_host_wait(arguments, result):
+            library.wait(current_stream())
+        return result
+
+
+_stand_in = functools.cache(_StandIn)
+
+
+def _kernel(name: str) -> Callable[..., Any]:
+    # There are over a thousand, so each is looked into only when it is called.
+    return lambda *arguments, **keywords: _stand_in(name)(arguments, keywords)
+
+
+def _decomposition(name: str) -> Callable[..., Any]:
+    return lambda *arguments, **keywords: _overload(name).decompose(*arguments, **keywords)
+
+
+def _touches_no_data(name: str) -> bool:
+    packet, _, overload = name.partition(".")
+    if packet in ("empty", "empty_strided", "resize_", "set_", "is_set_to", "is_pinned", "_efficientzerotensor"):
+        return True
+    returned = torch._C._get_schema(f"aten::{packet}", overload).returns
+    return any(value.alias_info and not value.alias_info.is_write for value in returned)  # a view
+
+
+def _record_stream(tensor: torch.Tensor, _stream: object) -> None:
+    library.share(tensor.untyped_storage().data_ptr())
+
+
+def _registered_for(key: str) -> set[str]:
+    names = torch._C._dispatch_get_registrations_for_dispatch_key(key)
+    return {name.removeprefix("aten::") for name in names if name.startswith("aten::")}
+
+
+def install() -> object:
+    """They stay installed for as long as the result is kept."""
+    torch.cuda.memory.change_current_allocator(
+        torch.cuda.memory.CUDAPluggableAllocator(str(library.path), "lf_python_allocate", "lf_python_free")
+    )
+    # Unlike CUDA, the executor outlives the fork server's fork.
+    torch.cuda._is_in_bad_fork = lambda: False
+    # These choose operators that the CPU has not.
+    torch.backends.cudnn.enabled = False
+    torch.backends.cuda.enable_flash_sdp(False)
+    torch.backends.cuda.enable_mem_efficient_sdp(False)
+    torch.backends.cuda.enable_cudnn_sdp(False)
+
+    composite = _registered_for("CompositeImplicitAutograd")
+    aten = torch.library.Library("aten", "IMPL")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # PyTorch warns of each kernel that is replaced
+        for name in _registered_for("CUDA") | {"copy_"}:
+            if name == "record_stream":
+                aten.m.impl(name, "CUDA", _record_stream, False)
+            elif name in composite:
+                aten.m.impl(name, "AutogradCUDA", _decomposition(name), False)
+                aten.m.impl(name, "CUDA", _decomposition(name), False)
+            elif not _touches_no_data(name):
+                aten.m.impl(name, "CUDA", _kernel(name), False)
+    return aten

@@ -1,0 +1,122 @@
+"""Named values, and what a target says about its input. Bounds are inclusive, and may depend on earlier values."""
+
+import ctypes
+import enum
+import functools
+import operator
+import re
+from collections.abc import Iterable
+from typing import TypeVar
+
+from . import _failures, _lines
+from ._library import encode, running
+
+Item = TypeVar("Item")
+
+_MOST_LABEL_BYTES = 29
+# The numbers that a case file gives back as they were written.
+_PLAIN_NUMBER = re.compile(r"0|-?[1-9]\d{0,17}|-?(0|[1-9]\d{0,9})\.(0|\d{0,3}[1-9])|-?[1-9]e-\d\d")
+
+
+def _whole(name: str, *bounds: int) -> list[int]:
+    try:
+        numbers = [operator.index(bound) for bound in bounds]
+    except TypeError:
+        _failures.refuse(f'the bounds of "{name}" must be whole numbers, unlike {bounds}')
+    if not all(-(2**63) <= number < 2**63 for number in numbers):
+        _failures.refuse(f'the bounds of "{name}" must fit 64 bits with a sign, unlike {bounds}')
+    return numbers
+
+
+def _draw(function: str, name: str, low: int, high: int) -> int:
+    library = running()
+    return int(library.draw(getattr(library.symbols, function), encode(name), *_whole(name, low, high)))
+
+
+def integer(name: str, low: int, high: int) -> int:
+    """A whole number. Minimizing moves it towards `low`, or towards zero if the range spans it."""
+    return _draw("lf_int", name, low, high)
+
+
+def size(name: str, low: int, high: int) -> int:
+    """An extent: small, boundary and prime values first, and the whole range in time."""
+    return _draw("lf_size", name, low, high)
+
+
+def pow2(name: str, low: int, high: int) -> int:
+    """A power of two."""
+    return _draw("lf_pow2", name, low, high)
+
+
+def multiple(name: str, low: int, high: int, step: int) -> int:
+    """A multiple of `step`."""
+    return int(running().multiple(encode(name), *_whole(name, low, high, step)))
+
+
+def real(name: str, low: float, high: float) -> float:
+    """A real number."""
+    return float(running().real(encode(name), low, high))
+
+
+def _name_of(item: object) -> str:
+    """Empty for an item whose text may differ between processes."""
+    if isinstance(item, enum.Enum):
+        return item.name
+    if isinstance(item, tuple | list):
+        return "x".join(map(_name_of, item))
+    if item is None or isinstance(item, str | int | float) or type(item).__name__ in ("dtype", "memory_format"):
+        return str(item).removeprefix("torch.")
+    return str(getattr(item, "__name__", ""))
+
+
+def _label(name: str) -> str:
+    if _PLAIN_NUMBER.fullmatch(name):
+        return name
+    word = re.sub(r"[^A-Za-z0-9_.+-]", "_", name)
+    return (word if re.match(r"[A-Za-z_]|$", word) else f"_{word}")[:_MOST_LABEL_BYTES]
+
+
+@functools.cache
+def _labels(names: tuple[str, ...]) -> "ctypes.Array[ctypes.c_char_p]":
+    """An item without a label of its own is known by its position."""
+    labels = [_label(name) for name in names]
+    unique = [label if label and labels.count(label) == 1 else f"@{at}" for at, label in enumerate(labels)]
+    return (ctypes.c_char_p * len(unique))(*map(encode, unique))
+
+
+def choice(name: str, items: Iterable[Item]) -> Item:
+    """One of the items, of which the first is the simplest. A case holds its name, as in `dtype = bfloat16`."""
+    library = running()
+    if isinstance(items, set | frozenset):
+        _failures.refuse(f'the choices of "{name}" must have an order, which a set has not; use a list')
+    listed = list(items)
+    return listed[int(library.choose(encode(name), _labels(tuple(map(_name_of, listed))), len(listed)))]
+
+
+def assume(condition: object) -> None:
+    """Discards the input unless the condition holds."""
+    running()
+    if not condition:
+        line = _lines.current()
+        _failures.stop("discard", f"lf.assume does not hold on line {line.line if line else '?'}")
+
+
+def check(ok: object, message: object = "") -> None:
+    """Fails as a mismatch unless `ok`."""
+    passed = getattr(running(), "pass")
+    if not ok:
+        _failures.stop("mismatch", f"lf.check failed: {message}".removesuffix(": "), line=_lines.current())
+    passed()
+
+
+def item_set(items: str | Iterable[str]) -> int:
+    """With the bits of lf_accept."""
+    return int(running().items(encode(items if isinstance(items, str) else ",".join(items))))
+
+
+def accept(*items: str) -> None:
+    """Says that the code must cope with these items, so that a failure under one is a finding.
+
+    They are special-values, large-values, offset-views, strided-views and side-stream.
+    """
+    running().accept(item_set(items))

@@ -1,0 +1,122 @@
+"""Imports the user's file, and hands the process over to the library."""
+
+import contextlib
+import ctypes
+import gc
+import importlib.util
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from . import _compilers, _failures, _lines
+from ._library import CallTarget, CurrentLine, Hooks, RunIsOver, encode, library
+from ._run import Current, Run
+from ._targets import Target
+
+_MOST_MESSAGE = 1000
+_GARBAGE_WORTH_COLLECTING = 5000
+
+
+class _Worker:
+    torch: Any
+    operators: object
+
+    def __init__(self) -> None:
+        self.targets: dict[str, Target] = {}
+        self.hooks = Hooks(CallTarget(self.call_target), CurrentLine(_lines.current_address))
+
+    def start_torch(self) -> None:
+        import torch
+
+        from . import _compare, _operators  # noqa: F401 - the first run should not wait for them
+
+        if not torch.version.cuda:
+            raise ImportError(
+                f"PyTorch {torch.__version__} is built without CUDA; `pip install torch` gets one with it"
+            )
+        self.torch = torch
+        torch.set_num_threads(1)  # a pool would not outlive the fork server's fork
+        torch.autograd.set_multithreading_enabled(False)
+        self.operators = _operators.install()
+        os.environ["TORCH_CUDA_ARCH_LIST"] = "{}.{}+PTX".format(*torch.cuda.get_device_capability())
+        self.default_stream = torch.cuda.default_stream()
+
+    def run(self, target: Target) -> None:
+        Current.run = Run()
+        self.torch.default_generator.manual_seed(0)
+        self.torch.cuda.set_stream(self.default_stream)
+        try:
+            target()
+        except RunIsOver:
+            raise
+        except BaseException as exception:
+            _failures.stop_for_exception("assert", "the launcher", exception)
+
+    def call_target(self, name: bytes) -> None:
+        library.is_running_target = True
+        with contextlib.suppress(RunIsOver):
+            self.run(self.targets[name.decode()])
+        library.is_running_target = False
+        # The collector could free a tensor from within any call of the device's, so it runs only here.
+        if gc.get_count()[0] > _GARBAGE_WORTH_COLLECTING:
+            with _compilers.paused(is_compiling=True):
+                gc.collect()
+
+    def load(self, folder: Path, path: Path) -> None:
+        compile(path.read_bytes(), path, "exec")  # so that a syntax error need not wait for PyTorch
+        if failure := library.start(self.hooks):
+            raise RuntimeError(failure.decode())
+        ctypes.CDLL(str(folder / "driver/libcuda.so.1"), ctypes.RTLD_GLOBAL)
+        _compilers.install(folder / "driver")
+        self.start_torch()
+        self.targets = {name: value for name, value in vars(_import_file(path)).items() if isinstance(value, Target)}
+        for name in self.targets:
+            library.register(encode(name))
+
+
+def _import_file(path: Path) -> ModuleType:
+    """As pytest does: the folder above its outermost package comes first on the path."""
+    root, names = path.parent, [path.stem]
+    while (root / "__init__.py").exists():
+        root, names = root.parent, [root.name, *names]
+    sys.path.insert(0, str(root))
+    specification = importlib.util.spec_from_file_location(".".join(names), path)
+    assert specification and specification.loader
+    module = importlib.util.module_from_spec(specification)
+    sys.modules.setdefault(module.__name__, module)
+    specification.loader.exec_module(module)
+    return module
+
+
+def _describe(path: str, exception: BaseException) -> str:
+    """Python's own message, with the user's frames only."""
+    frames = [pair for pair in traceback.walk_tb(exception.__traceback__) if _lines.is_users(pair[0])]
+    lines = traceback.StackSummary.extract(frames).format() + traceback.format_exception_only(exception)
+    text = "".join(lines).rstrip()
+    text = text if len(text) <= _MOST_MESSAGE - 200 else f"{text[:300]}\n...\n{text[-450:]}"
+    return f"{sys.executable} cannot import {path}:\n{text}"
+
+
+def main(folder: Path, arguments: list[str]) -> None:
+    """`folder` is lib/lanefuzz. The arguments are the file, and then those of a built target."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    sys.argv = arguments[:1]
+    # The tools of this environment, such as ninja, even if it has not been activated.
+    os.environ["PATH"] = os.environ.get("PATH", "") + os.pathsep + str(Path(sys.executable).parent)
+    gc.disable()
+    library.open(folder / "python.so")
+    worker, failure = _Worker(), None
+    try:
+        worker.load(folder, Path(arguments[0]).resolve())
+        if not worker.targets:
+            failure = f"{arguments[0]} holds no target: put @lf.target above a function"
+    except BaseException as exception:
+        failure = _describe(arguments[0], exception)
+    gc.freeze()
+    words = (ctypes.c_char_p * (len(arguments) + 1))(*map(os.fsencode, arguments))
+    library.main(len(arguments), words, failure and encode(failure))
