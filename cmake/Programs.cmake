@@ -4,7 +4,7 @@ set(harness "${PROJECT_SOURCE_DIR}/fuzz/harness")
 
 # Every process of the program loads it, sanitized or not, so it compiles what it needs of the layers by itself.
 add_library(lanefuzz_preload MODULE "${harness}/preload/fork_server.c" "${harness}/preload/loader.c"
-    "${harness}/preload/pools.c" "${harness}/preload/redirect.c"
+    "${harness}/preload/pools.c" "${harness}/preload/nvrtc.c" "${harness}/preload/redirect.c"
     fuzz/base/elf.c fuzz/base/error.c fuzz/base/host.c fuzz/base/memory.c fuzz/base/text.c fuzz/intercept/families.c
     fuzz/intercept/loaded_object.c)
 target_include_directories(lanefuzz_preload PRIVATE fuzz)

@@ -32,6 +32,7 @@ set_property(GLOBAL PROPERTY LANEFUZZ_RUNTIME_TARGETS lanefuzz_runtime "${privat
 add_library(lanefuzz_driver SHARED fuzz/intercept/driver/stand_in.c)
 target_include_directories(lanefuzz_driver PRIVATE fuzz "${driver_names_folder}")
 target_compile_options(lanefuzz_driver PRIVATE -fno-sanitize=all)
+target_link_libraries(lanefuzz_driver PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(lanefuzz_driver PRIVATE -fno-sanitize=all)
 set_target_properties(lanefuzz_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                                                  LIBRARY_OUTPUT_DIRECTORY "${private_folder}/driver")

@@ -1,4 +1,5 @@
-// The assembly of host_detour, for code that is compiled with it.
+// The assembly of host_detour, for code that is compiled with it. The function that it calls is given the
+// return address.
 #pragma once
 
 #if defined(__x86_64__)
@@ -16,7 +17,7 @@
     "add $128, %rsp; pop %r9; pop %r8; pop %rcx; pop %rdx; pop %rsi; pop %rdi; pop %rax; " \
     "jmp *%r11"
 
-#define HOST_DETOUR_CALL SAVE_ARGUMENTS "call"
+#define HOST_DETOUR_CALL SAVE_ARGUMENTS "mov 184(%rsp), %rdi; call"
 
 #elif defined(__aarch64__)
 
@@ -32,7 +33,7 @@
     "ldp q2, q3, [sp, 112]; ldp q4, q5, [sp, 144]; ldp q6, q7, [sp, 176]; " \
     "add sp, sp, 208; br x16"
 
-#define HOST_DETOUR_CALL SAVE_ARGUMENTS "bl"
+#define HOST_DETOUR_CALL SAVE_ARGUMENTS "mov x0, x30; bl"
 
 #endif
 

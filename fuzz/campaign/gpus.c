@@ -1,5 +1,6 @@
 #include "campaign/gpus.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -74,4 +75,19 @@ void gpus_list(struct gpu_list *gpus)
             TEXT_APPEND(gpus->names[gpus->count], "%s%02x",
                         i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "", id[i]);
     }
+}
+
+bool gpus_are_absent(void)
+{
+    const char *visible = getenv(VISIBLE);
+    if (gpus_have_device_file() && (!visible || isalnum((unsigned char)*visible)))
+        return false;
+    struct gpu_list gpus;
+    gpus_list(&gpus);
+    return gpus.count == 0;
+}
+
+bool gpus_have_device_file(void)
+{
+    return file_exists("/dev/nvidiactl") || file_exists("/dev/dxg"); // the second under WSL
 }

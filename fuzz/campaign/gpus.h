@@ -18,3 +18,6 @@ bool gpus_select(const char *numbers, struct error *error);
 void gpus_list(struct gpu_list *gpus);
 // Rewrites the numbers in CUDA_VISIBLE_DEVICES as the UUIDs of the same GPUs, which `gpus` lists.
 void gpus_name_by_uuid(const struct gpu_list *gpus);
+// Whether there is surely none. Where there is likely to be one, it does not start the driver.
+bool gpus_are_absent(void);
+bool gpus_have_device_file(void);

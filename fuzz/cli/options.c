@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "campaign/gpus.h"
 #include "case/items.h"
 #include "cli/program_target.h"
 #include "protocol/python_file.h"
@@ -222,7 +223,7 @@ struct verifier *run_options_open(struct run_options *options, struct error *err
     struct error no_gpu = {"there is no GPU"};
     if (is_python) {
         error_set(&no_gpu, python_limit);
-    } else if (file_exists("/dev/nvidiactl") || file_exists("/dev/dxg")) { // the second under WSL
+    } else if (gpus_have_device_file()) {
         options->verifier.backend = BACKEND_GPU;
         verifier = verifier_create(&options->verifier, &no_gpu);
     }

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/installation.h"
 #include "base/process.h"
+#include "campaign/gpus.h"
 #include "cli/build/words.h"
 #include "cli/options.h"
 #include "cli/run_result.h"
@@ -59,6 +60,14 @@ static int choose_exit_code(const struct run *run)
     return run->options.warnings_as_errors && result->warnings.count ? EXIT_FINDING : result->exit_code;
 }
 
+// With NULL, each process tries the GPU first. A program that links the driver cannot wait for that.
+static const char *choose_backend(const struct run_options *options)
+{
+    if (options->backend_given)
+        return backend_name(options->verifier.backend);
+    return gpus_are_absent() ? backend_name(BACKEND_CPU) : NULL;
+}
+
 static bool check_program(struct run *run, struct arena *arena, const char *folder, struct error *error)
 {
     const struct verifier_settings *settings = &run->options.verifier;
@@ -66,11 +75,7 @@ static bool check_program(struct run *run, struct arena *arena, const char *fold
     run->request.limits = settings->limits;
     run->request.budget = settings->budget ? settings->budget : MOST_BUDGET;
     if (!program_write_request(folder, &run->request, error) ||
-        !run_program(run,
-                     program_environment(arena, folder,
-                                         run->options.backend_given ? backend_name(settings->backend) : NULL,
-                                         NULL),
-                     error))
+        !run_program(run, program_environment(arena, folder, choose_backend(&run->options), NULL), error))
         return false;
     run->result.exit_code = exit_code_of(run->status);
     run_result_gather(&run->result, folder, run->command[0]);

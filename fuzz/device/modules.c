@@ -78,7 +78,8 @@ static bool read_unit(struct module *module, const void *image, struct modules *
     if (is_fatbin(image))
         unit = read_fatbin(image, modules);
     else if (is_cubin(image))
-        unit.why_closed = text_format("it was loaded from a cubin, which has no PTX; load PTX or a fatbin");
+        unit.why_closed = text_format("it was loaded from a cubin, which has no PTX; load PTX or a fatbin, "
+                                      "or compile it with -lineinfo");
     else if (!(unit.ptx = ptx_parse(image, strlen(image), error)))
         return error_prefix(error, "cannot read the target's PTX");
     add_unit(module, unit, &modules->feedback);
@@ -145,8 +146,13 @@ static void recount_feedback(struct modules *modules)
                                          unit->numbering.first_compare + unit->ptx->compare_count};
         }
     }
-    modules->feedback.edge_count = end.first_edge;
-    modules->feedback.compare_count = end.first_compare;
+    struct feedback *feedback = &modules->feedback;
+    // A run clears only the numbers in use. A module that was too large has counted beyond the arrays.
+    memset(feedback->edges + end.first_edge, 0, MIN(feedback->edge_count, MAX_EDGES) - end.first_edge);
+    memset(feedback->compares + end.first_compare, 0,
+           (MIN(feedback->compare_count, MAX_COMPARES) - end.first_compare) * sizeof *feedback->compares);
+    feedback->edge_count = end.first_edge;
+    feedback->compare_count = end.first_compare;
 }
 
 void modules_remove(struct modules *modules, struct module *module)

@@ -143,6 +143,11 @@ void *executor_resolve(const struct executor *executor, uint64_t address, uint64
     return global_memory(executor, address, bytes);
 }
 
+void executor_set_feedback(struct executor *executor, struct feedback feedback)
+{
+    executor->settings.feedback = feedback;
+}
+
 void executor_set_heap_limit(struct executor *executor, uint64_t bytes)
 {
     executor->heap.limit = bytes;

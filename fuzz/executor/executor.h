@@ -43,6 +43,9 @@ const uint8_t *executor_written_bytes(struct executor *executor, uint32_t slot);
 // For the rest of the run.
 void executor_set_poison(struct executor *executor, uint8_t poison);
 
+// For code that is loaded in the middle of a run, and so has numbers beyond those of the run's settings.
+void executor_set_feedback(struct executor *executor, struct feedback feedback);
+
 // As cudaLimitMallocHeapSize: malloc in a kernel returns NULL rather than keep more than this alive.
 void executor_set_heap_limit(struct executor *executor, uint64_t bytes);
 

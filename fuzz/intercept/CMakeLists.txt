@@ -6,9 +6,9 @@ lanefuzz_layer(
             runtime/copies.c runtime/graph_nodes.c runtime/graphs.c runtime/kernels.c
             runtime/memory.c runtime/properties.c runtime/transfers.c
             runtime/queries.c runtime/registration.c runtime/streams.c runtime/textures.c
-            driver/call.c driver/contexts.c driver/copies.c driver/devices.c driver/entry_points.c driver/images.c
-            driver/kernels.c driver/links.c driver/memory.c driver/modules.c driver/streams.c driver/table.c
-            driver/tensor_maps.c driver/textures.c
+            driver/call.c driver/contexts.c driver/copies.c driver/cubins.c driver/devices.c driver/entry_points.c
+            driver/images.c driver/kernels.c driver/links.c driver/memory.c driver/modules.c driver/streams.c
+            driver/table.c driver/tensor_maps.c driver/textures.c
             cufft/execution.c cufft/libraries.c cufft/planning.c cufft/plans.c cufft/stand_in.c cufft/transform.c
     USES lanefuzz_device)
 # cuFFT and FFTW are opened on first use, so only their headers are needed here.

@@ -11,6 +11,15 @@ __attribute__((visibility("default"))) void lf_add_ptx(const char *text);
 // executor, it runs that PTX.
 __attribute__((visibility("default"))) void lf_pair_cubin(const void *cubin, size_t bytes, const char *ptx);
 
+struct lf_nvrtc {
+    int (*get_cubin)(void *program, char *cubin), (*get_cubin_size)(void *program, size_t *bytes);
+    int (*get_ptx)(void *program, char *ptx), (*get_ptx_size)(void *program, size_t *bytes);
+};
+
+// Is nvrtcGetCUBIN, and pairs the cubin with the program's PTX.
+__attribute__((visibility("default"))) int lf_get_nvrtc_cubin(const struct lf_nvrtc *nvrtc, void *program,
+                                                              char *cubin);
+
 // Runs before each CUDA call that is not wrapped. On a GPU it returns NULL, and the call passes through. On
 // the executor it returns a function to be called instead: the model of a driver call, or else, with the run
 // stopped, one that only fails.

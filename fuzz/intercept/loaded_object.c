@@ -91,22 +91,25 @@ static void redirect_static_runtime(const struct loaded_object *object, const ch
     }
 }
 
-bool loaded_object_redirect(const struct loaded_object *object, struct redirection redirection)
+enum device_code loaded_object_redirect(const struct loaded_object *object, struct redirection redirection)
 {
     const int file = open(object->is_main ? "/proc/self/exe" : object->path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (file < 0)
-        return false;
+        return DEVICE_CODE_NONE;
     void *image = fstat(file, &status) == 0
                       ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0)
                       : MAP_FAILED;
     close(file);
     if (image == MAP_FAILED)
-        return false;
+        return DEVICE_CODE_NONE;
     redirect_imports(object, image, ".rela.plt", redirection);
     redirect_imports(object, image, ".rela.dyn", redirection);
     redirect_static_runtime(object, image, redirection);
-    const bool has_kernels = elf_section(image, ".nv_fatbin");
+    // A runtime is given the wrappers in the second section.
+    const enum device_code code = !elf_section(image, ".nv_fatbin")        ? DEVICE_CODE_NONE
+                                  : elf_section(image, ".nvFatBinSegment") ? DEVICE_CODE_FOR_RUNTIME
+                                                                           : DEVICE_CODE_FOR_DRIVER;
     munmap(image, (size_t)status.st_size);
-    return has_kernels;
+    return code;
 }

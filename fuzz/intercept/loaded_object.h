@@ -24,8 +24,10 @@ struct redirection {
 
 // False if the address lies in none.
 bool loaded_object_at(const void *address, struct loaded_object *object);
-// Returns whether the object has kernels.
-bool loaded_object_redirect(const struct loaded_object *object, struct redirection redirection);
+enum device_code { DEVICE_CODE_NONE, DEVICE_CODE_FOR_DRIVER, DEVICE_CODE_FOR_RUNTIME };
+
+// Returns what the object has.
+enum device_code loaded_object_redirect(const struct loaded_object *object, struct redirection redirection);
 
 // These end the process if they fail.
 void loaded_object_make_writable(const struct loaded_object *object, void *start, size_t bytes, bool is_code);

@@ -11,14 +11,17 @@
 
 static const char REPORT_SUFFIX[] = ".report";
 
-// LD_PRELOAD cannot hold a path with a space or a colon, which an installation may well have.
+// LD_PRELOAD and LD_LIBRARY_PATH cannot hold a path with a space or a colon, which an installation may well
+// have.
 static bool link_preload(struct arena *arena, const char *folder, const char *preload, struct error *error)
 {
     if (strpbrk(folder, " :"))
         return error_set(
             error, "LD_PRELOAD cannot name a file in %s; set TMPDIR to a path without spaces and colons",
             folder);
-    return symlink(preload, arena_format(arena, "%s/preload.so", folder)) == 0 ||
+    const char *driver = arena_format(arena, "%.*sdriver", (int)(basename(preload) - preload), preload);
+    return (symlink(preload, arena_format(arena, "%s/preload.so", folder)) == 0 &&
+            symlink(driver, arena_format(arena, "%s/driver", folder)) == 0) ||
            error_set(error, "cannot write in %s: %s", folder, strerror(errno));
 }
 
@@ -35,7 +38,7 @@ const char *program_folder_create(struct arena *arena, const char *parent, const
     }
     if (!preload || link_preload(arena, folder, preload, error))
         return folder;
-    rmdir(folder);
+    folder_remove(folder, &(struct error){0});
     return NULL;
 }
 
@@ -45,6 +48,16 @@ static const char *appended(struct arena *arena, const char *variable, const cha
     return arena_format(arena, "%s=%s%s%s", variable, given ? given : "", given && *given ? ":" : "", more);
 }
 
+// On the executor, the stand-in for the driver comes before NVIDIA's.
+static const char *library_path(struct arena *arena, const char *folder, const char *backend)
+{
+    const char *given = getenv("LD_LIBRARY_PATH");
+    if (!backend || !text_equal(backend, backend_name(BACKEND_CPU)))
+        return given ? arena_format(arena, "LD_LIBRARY_PATH=%s", given) : "LD_LIBRARY_PATH";
+    return arena_format(arena, "LD_LIBRARY_PATH=%s/driver%s%s", folder, given && *given ? ":" : "",
+                        given ? given : "");
+}
+
 const char *const *program_environment(struct arena *arena, const char *folder, const char *backend,
                                        const char *more)
 {
@@ -52,6 +65,7 @@ const char *const *program_environment(struct arena *arena, const char *folder, 
         arena_format(arena, PROGRAM_FOLDER_VARIABLE "=%s", folder),
         backend ? arena_format(arena, PROGRAM_BACKEND_VARIABLE "=%s", backend) : PROGRAM_BACKEND_VARIABLE,
         appended(arena, "LD_PRELOAD", arena_format(arena, "%s/preload.so", folder)),
+        library_path(arena, folder, backend),
         // AddressSanitizer wants to be the first library, lest one before it define malloc.
         appended(arena, "ASAN_OPTIONS", "verify_asan_link_order=0"),
         more,

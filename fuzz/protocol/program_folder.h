@@ -9,9 +9,19 @@
 #include "base/memory.h"
 #include "protocol/wire.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define PROGRAM_FOLDER_VARIABLE "LANEFUZZ_FOLDER"
 // "gpu" or "cpu". Without it, a process tries one and then the other.
 #define PROGRAM_BACKEND_VARIABLE "LANEFUZZ_BACKEND"
+
+// In a process of the program: whether the command has settled on the executor.
+static inline bool program_is_on_executor(void)
+{
+    const char *backend = getenv(PROGRAM_BACKEND_VARIABLE);
+    return backend && strcmp(backend, "cpu") == 0;
+}
 
 // Makes a temporary one, in TMPDIR unless a parent is given; NULL on failure. `preload` is that library's
 // path.

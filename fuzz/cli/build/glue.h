@@ -5,6 +5,7 @@
 void *lf_before_foreign_call(const char *name);
 _Bool lf_passes_through(const char *name);
 void lf_add_ptx(const char *text);
+int lf_get_nvrtc_cubin(const void *nvrtc, void *program, char *cubin);
 void *lf_refuse_library_call(const char *name);
 void lf_add_unchecked_library(const char *library, const char *reason);
 struct lf_destination {
@@ -42,6 +43,19 @@ void *dlsym(void *library, const char *name);
     __attribute__((used)) static void *announce_##name(void)                    \
     {                                                                           \
         return lf_passes_through(#name) ? (void *)__real_##name : (void *)name; \
+    }
+
+// The executor is told the PTX of the cubin.
+#define PAIRING_CUBIN(name)                                                                           \
+    void name(void), nvrtcGetCUBINSize(void), nvrtcGetPTX(void), nvrtcGetPTXSize(void);               \
+    static int get_cubin(void *program, char *cubin)                                                  \
+    {                                                                                                 \
+        static void (*const nvrtc[])(void) = {name, nvrtcGetCUBINSize, nvrtcGetPTX, nvrtcGetPTXSize}; \
+        return lf_get_nvrtc_cubin(nvrtc, program, cubin);                                             \
+    }                                                                                                 \
+    __attribute__((used)) static void *announce_##name(void)                                          \
+    {                                                                                                 \
+        return (void *)get_cubin;                                                                     \
     }
 
 #define REFUSED(name)                                        \

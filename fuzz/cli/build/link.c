@@ -42,6 +42,8 @@ static const char *glue_of(const struct plan *plan, const char *name)
         return "REFUSED";
     if (words_hold(&plan->wrapped, name))
         return "FOREIGN_ON_GPU";
+    if (text_equal(name, "nvrtcGetCUBIN"))
+        return "PAIRING_CUBIN";
     return text_equal(family_of(name)->library, "cuda") ? "FOREIGN_IN_DRIVER" : "FOREIGN";
 }
 

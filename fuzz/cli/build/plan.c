@@ -106,7 +106,7 @@ static void plan_call(struct arena *arena, struct plan *plan, const char *symbol
     const struct family *family = family_of(symbol);
     if (!text_equal(family->library, "cudart") && !words_hold(&plan->libraries, family->library))
         WORDS_ADD(arena, &plan->libraries, "-l", family->library);
-    if (family->uses_device && !words_hold(&plan->wrapped, symbol))
+    if ((family->uses_device || text_equal(symbol, "nvrtcGetCUBIN")) && !words_hold(&plan->wrapped, symbol))
         add_once(arena, &plan->foreign, symbol);
 }
 

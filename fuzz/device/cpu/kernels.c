@@ -37,6 +37,7 @@ bool cpu_add_module(struct device *device, struct module *module, struct error *
             ARRAY_PUSH(numberings, module->units.items[i].numbering);
         }
     }
+    executor_set_feedback(device->cpu->executor, device->modules.feedback);
     executor_set_placer(device->cpu->executor,
                         (struct placer){place_managed, &(struct placing){device, module}});
     const bool ok = units.count == 0 ||

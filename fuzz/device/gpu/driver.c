@@ -31,7 +31,10 @@ bool driver_open(struct driver *driver, struct device_report *report, struct err
 {
     driver->report = report;
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    if (!library || dlsym(library, "lf_is_stand_in_driver"))
+    if (library && dlsym(library, "lf_is_stand_in_driver"))
+        return error_set(error, "no GPU: LD_LIBRARY_PATH leads to lanefuzz's stand-in for the driver; remove "
+                                "it there, or " NO_GPU_REMEDY);
+    if (!library)
         return error_set(error, "no GPU: the NVIDIA driver is not installed; " NO_GPU_REMEDY);
     if (!find_functions(driver, library, error))
         return false;

@@ -3,18 +3,21 @@
 #include "base/text.h"
 #include "harness/coverage/edge_lines.h"
 #include "harness/coverage/program_feedback.h"
+#include "intercept/process.h"
 #include "protocol/program_folder.h"
 #include "protocol/signals.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct {
     char *folder;
     struct greeting greeting;
     const struct feedback *feedback;
+    uint32_t described_end; // of the edges
     char *path;
     pid_t process; // that began that file
     ARRAY(uint64_t) warned;
@@ -59,13 +62,28 @@ void reporter_begin(const struct platform *platform, const struct feedback *feed
     begin_file();
 }
 
+// Returns how many edges there are, or 0 if another execution has described as many.
+static uint32_t describe_new_edges(struct device *device)
+{
+    const uint32_t end = device_feedback(device)->edge_count;
+    uint32_t count = 0;
+    if (end <= reporter.described_end)
+        return 0;
+    reporter.described_end = end;
+    char *mark = text_format("%s/described-%u", reporter.folder, end);
+    char *path = text_format("%s/" PROGRAM_EDGE_LINES, reporter.folder);
+    if (mkdir(mark, S_IRWXU) == 0)
+        edge_lines_write(device, path, &count, &(struct error){0});
+    free(mark);
+    free(path);
+    return count;
+}
+
 void reporter_describe_edges(struct device *device)
 {
-    struct program_feedback feedback = {.feedback = *device_feedback(device)};
-    char *path = text_format("%s/" PROGRAM_EDGE_LINES, reporter.folder);
-    edge_lines_write(device, path, &feedback.edges_in_use, &(struct error){0});
-    free(path);
-    program_write_feedback(reporter.folder, &feedback);
+    program_write_feedback(reporter.folder,
+                           &(struct program_feedback){.feedback = *device_feedback(device),
+                                                      .edges_in_use = describe_new_edges(device)});
 }
 
 static void send(const struct verdict *verdict)
@@ -129,7 +147,8 @@ void reporter_send_feedback(const struct device_report *report)
 {
     if (!reporter.feedback)
         return;
-    struct program_feedback feedback = {.feedback = *reporter.feedback};
+    struct program_feedback feedback = {.feedback = *reporter.feedback,
+                                        .edges_in_use = describe_new_edges(intercept_device())};
     memcpy(feedback.launches, report->launches, sizeof feedback.launches);
     program_write_feedback(reporter.folder, &feedback);
 }

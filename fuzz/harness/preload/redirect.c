@@ -4,9 +4,11 @@
 #include "base/text.h"
 #include "harness/checker/exports.h"
 #include "harness/preload/loader.h"
+#include "harness/preload/nvrtc.h"
 #include "intercept/families.h"
 #include "intercept/foreign.h"
 #include "intercept/loaded_object.h"
+#include "protocol/program_folder.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -77,6 +79,8 @@ static void *find_import(struct object *object, const char *name, const struct f
     void *address = object->handle ? dlsym(object->handle, name) : NULL;
     if (!address)
         address = dlsym(RTLD_DEFAULT, name);
+    if (nvrtc_is_replacement(address))
+        return address;
     Dl_info owner;
     if (!address || !dladdr(address, &owner) || !is_library_of_family(owner.dli_fname))
         return NULL;
@@ -108,11 +112,17 @@ static bool is_part_of_cuda(const char *path)
 __attribute__((visibility("default"))) void __gmon_start__(void)
 {
     struct object object = {0};
-    if (checker_is_being_opened() || !loaded_object_at(__builtin_return_address(0), &object.loaded) ||
-        (!object.loaded.is_main && is_part_of_cuda(object.loaded.path)))
+    if (checker_is_being_opened() || !loaded_object_at(__builtin_return_address(0), &object.loaded))
         return;
-    const bool has_kernels = loaded_object_redirect(&object.loaded, (struct redirection){redirect, &object});
-    if (has_kernels && !object.registers_kernels)
+    if (!object.loaded.is_main && is_part_of_cuda(object.loaded.path)) {
+        nvrtc_intercept(&object.loaded);
+        return;
+    }
+    const enum device_code code =
+        loaded_object_redirect(&object.loaded, (struct redirection){redirect, &object});
+    const bool needs_registration =
+        code == DEVICE_CODE_FOR_RUNTIME || (code == DEVICE_CODE_FOR_DRIVER && !program_is_on_executor());
+    if (needs_registration && !object.registers_kernels)
         CHECKER(lf_note_hidden_code)(object.loaded.path);
     if (object.handle)
         dlclose(object.handle);

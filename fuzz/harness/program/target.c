@@ -22,7 +22,8 @@ static struct {
     struct program_command command;
     struct server server;
     struct program_feedback feedback;
-    size_t process_count; // of those that have used CUDA in this run
+    struct shared_memory *shared; // in the job that describes the edges
+    size_t process_count;         // of those that have used CUDA in this run
 } program;
 
 bool program_target_is_present(void)
@@ -56,6 +57,21 @@ static void take_report(void *context, const struct process_report *taken)
     }
 }
 
+// An execution describes the edges of the modules that it is the first to load.
+static bool publish_edges(struct server *server, struct error *error)
+{
+    struct shared_memory *shared = program.shared;
+    if (!shared || !program.feedback.edges_in_use || program.feedback.feedback.edge_count < shared->edge_end)
+        return true;
+    shared->edge_count = program.feedback.edges_in_use;
+    shared->edge_end = program.feedback.feedback.edge_count;
+    char *lines = file_read(arena_format(&server->arena, "%s/" PROGRAM_EDGE_LINES, server->folder),
+                            SIZE_MAX - 1, NULL, error);
+    const bool ok = !lines || file_write_quickly(shared->edge_lines, lines, strlen(lines), error);
+    free(lines);
+    return ok;
+}
+
 // The device is locked, so the watchdog takes the wait for CUDA's.
 static bool execute(struct device *device, const char *const *arguments, struct execution *execution)
 {
@@ -72,6 +88,8 @@ static bool execute(struct device *device, const char *const *arguments, struct 
     program.process_count = 0;
     program_take_reports(server->folder, take_report, &device->report);
     program_take_feedback(server->folder, &program.feedback);
+    if (!publish_edges(server, &error))
+        return report_stop(&device->report, STOP_FAILED, "%s", error.message);
     _Static_assert(sizeof device->report.launches == sizeof program.feedback.launches,
                    "they are the same ones");
     memcpy(device->report.launches, program.feedback.launches, sizeof device->report.launches);
@@ -128,13 +146,8 @@ bool program_target_write_edge_lines(struct shared_memory *shared, struct error 
     if (!server_start(&server, &program.command, BACKEND_CPU, &request, error))
         return false;
     program_take_feedback(server.folder, &program.feedback);
-    shared->edge_count = program.feedback.edges_in_use;
-    shared->edge_end = program.feedback.feedback.edge_count;
-    // There is no file if the kernels are loaded only later.
-    char *lines = file_read(arena_format(&server.arena, "%s/" PROGRAM_EDGE_LINES, server.folder),
-                            SIZE_MAX - 1, NULL, error);
+    program.shared = shared;
+    const bool ok = publish_edges(&server, error);
     server_stop(&server);
-    const bool ok = !lines || file_write_quickly(shared->edge_lines, lines, strlen(lines), error);
-    free(lines);
     return ok;
 }

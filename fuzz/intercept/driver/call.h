@@ -32,6 +32,16 @@ struct driver_call {
 #define DRIVER_FUNCTION_IS(name, versions, function) \
     DRIVER_ROW(NUMBERED(name##_row_at_), #name, versions, false, function)
 
+// A call of the runtime's that gives or takes the driver's modules, and so is foreign where those are.
+#define RUNTIME_MODULE_CALL(name, parameters, body)                               \
+    static cudaError_t name##_on_executor parameters                              \
+    {                                                                             \
+        __attribute__((unused)) struct device *const device = intercept_device(); \
+        const char *const call = #name;                                           \
+        return call_end(call, body);                                              \
+    }                                                                             \
+    DRIVER_FUNCTION_IS(name, V1, name##_on_executor)
+
 #define DRIVER_CALL_AS(function, name, versions, is_per_thread, parameters, body) \
     static CUresult function parameters                                           \
     {                                                                             \

@@ -3,8 +3,10 @@
 #include "device/queries.h"
 #include "intercept/driver/call.h"
 
-// NVIDIA's runtime makes these three calls when it is only asked for an error's name, and no hook may run
-// below its frames. Without the undocumented tables it goes no further.
+#include <dlfcn.h>
+
+// A target's static runtime makes these three calls when it is only asked for an error's name, and no hook
+// may run below its frames.
 static CUresult start(unsigned flags)
 {
     return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
@@ -19,10 +21,26 @@ static CUresult tell_version(int *version)
 
 DRIVER_FUNCTION_IS(cuDriverGetVersion, V1, tell_version)
 
+// Only NVIDIA's runtime needs the undocumented tables. Any copy but lanefuzz's own is about to do work that
+// has not been intercepted.
 static CUresult withhold_table(const void **table)
 {
+    Dl_info caller, own;
     if (table)
         *table = NULL;
+    if (!dladdr(__builtin_return_address(0), &caller) || !dladdr((void *)withhold_table, &own) ||
+        caller.dli_fbase == own.dli_fbase)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    struct device *device = intercept_device();
+    LOCKED(device,
+           report_stop(&device->report, STOP_UNSUPPORTED,
+                       "the cpu back end cannot run %s, whose static CUDA runtime is hidden from lanefuzz; "
+                       "if that file is yours, do not strip it, or link it again with "
+                       "NVCC_APPEND_FLAGS='-cudart shared'",
+                       basename(caller.dli_fname)));
+    // A whole program ends here, before it can fail for this reason.
+    if (intercept_owns_device())
+        intercept_after_call();
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 

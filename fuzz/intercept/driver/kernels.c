@@ -128,6 +128,22 @@ DRIVER_CALL(cuKernelSetAttribute, V1,
 DRIVER_CALL(cuKernelGetFunction, V1, (struct kernel * *function, const void *handle),
             WITH_KERNEL(handle, ANSWER(function, kernel)))
 
+static cuda_status find_by_stub(struct kernel **handle, const void *stub)
+{
+    struct kernel *kernel = registration_find_kernel(stub);
+    return kernel ? (cuda_status)ANSWER(handle, kernel) : cudaErrorInvalidDeviceFunction;
+}
+
+RUNTIME_MODULE_CALL(cudaGetFuncBySymbol, (struct kernel * *function, const void *stub),
+                    find_by_stub(function, stub))
+
+RUNTIME_MODULE_CALL(cudaGetKernel, (struct kernel * *kernel, const void *stub), find_by_stub(kernel, stub))
+
+RUNTIME_MODULE_CALL(cudaKernelSetAttributeForDevice,
+                    (const void *handle, CUfunction_attribute attribute, int value, int number),
+                    ON_DEVICE(number, WITH_KERNEL(handle, device_set_kernel_attribute(device, kernel,
+                                                                                      attribute, value))))
+
 DRIVER_CALL(cuFuncGetName, V1, (const char **name, const void *handle),
             WITH_KERNEL(handle, ANSWER(name, kernel->name)))
 

@@ -206,28 +206,33 @@ DRIVER_CALL(cuModuleEnumerateFunctions, V1, (struct kernel * *kernels, unsigned 
 
 DRIVER_CALL(cuModuleGetLoadingMode, V1, (CUmoduleLoadingMode * mode), ANSWER(mode, CU_MODULE_LAZY_LOADING))
 
-DRIVER_CALL(cuLibraryLoadData, V1, (CUmodule * module, const void *image, LIBRARY_OPTIONS),
-            ANSWERING(load_data(device, call, module, image)))
-
-DRIVER_CALL(cuLibraryLoadFromFile, V1, (CUmodule * module, const char *path, LIBRARY_OPTIONS),
-            ANSWERING(load_file(device, call, module, path)))
-
-DRIVER_CALL(cuLibraryUnload, V1, (CUmodule module), WITH_MODULE(module, unload(device, module)))
-
 DRIVER_CALL(cuLibraryGetModule, V1, (CUmodule * same, CUmodule module),
             WITH_MODULE(module, ANSWER(same, module)))
 
-DRIVER_CALL(cuLibraryGetKernel, V1, (struct kernel * *kernel, CUmodule module, const char *name),
-            WITH_MODULE(module, find_kernel(device, kernel, module, name)))
+// The runtime has the same calls.
+#define LIBRARY_CALL(name, parameters, body)           \
+    DRIVER_CALL(cuLibrary##name, V1, parameters, body) \
+    RUNTIME_MODULE_CALL(cudaLibrary##name, parameters, body)
 
-DRIVER_CALL(cuLibraryGetGlobal, V1, (void **address, size_t *bytes, CUmodule module, const char *name),
-            WITH_MODULE(module, find_variable(device, address, bytes, module, name)))
+LIBRARY_CALL(LoadData, (CUmodule * module, const void *image, LIBRARY_OPTIONS),
+             ANSWERING(load_data(device, call, module, image)))
 
-DRIVER_CALL(cuLibraryGetManaged, V1, (void **address, size_t *bytes, CUmodule module, const char *name),
-            WITH_MODULE(module, find_variable(device, address, bytes, module, name)))
+LIBRARY_CALL(LoadFromFile, (CUmodule * module, const char *path, LIBRARY_OPTIONS),
+             ANSWERING(load_file(device, call, module, path)))
 
-DRIVER_CALL(cuLibraryGetKernelCount, V1, (unsigned *count, CUmodule module),
-            WITH_MODULE(module, count_kernels(device, call, count, module)))
+LIBRARY_CALL(Unload, (CUmodule module), WITH_MODULE(module, unload(device, module)))
 
-DRIVER_CALL(cuLibraryEnumerateKernels, V1, (struct kernel * *kernels, unsigned room, CUmodule module),
-            WITH_MODULE(module, list_kernels(device, call, kernels, room, module)))
+LIBRARY_CALL(GetKernel, (struct kernel * *kernel, CUmodule module, const char *name),
+             WITH_MODULE(module, find_kernel(device, kernel, module, name)))
+
+LIBRARY_CALL(GetGlobal, (void **address, size_t *bytes, CUmodule module, const char *name),
+             WITH_MODULE(module, find_variable(device, address, bytes, module, name)))
+
+LIBRARY_CALL(GetManaged, (void **address, size_t *bytes, CUmodule module, const char *name),
+             WITH_MODULE(module, find_variable(device, address, bytes, module, name)))
+
+LIBRARY_CALL(GetKernelCount, (unsigned *count, CUmodule module),
+             WITH_MODULE(module, count_kernels(device, call, count, module)))
+
+LIBRARY_CALL(EnumerateKernels, (struct kernel * *kernels, unsigned room, CUmodule module),
+             WITH_MODULE(module, list_kernels(device, call, kernels, room, module)))
