@@ -49,7 +49,7 @@ struct allocation {
     char name[48];     // of those two
     const char *type;  // of a buffer's elements
     size_t element_bytes, lead_bytes;
-    const void *owner; // the context that it goes with, if the driver has made it
+    unsigned owner; // the context that it goes with; 0 for the primary one
     bool is_of_graph;
     size_t holders; // the nodes that allocate it anew at each launch, and so keep its slot while it is freed
     struct call_stack *made_at, *freed_at; // NULL unless the run keeps stacks

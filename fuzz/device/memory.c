@@ -117,7 +117,7 @@ CUresult device_free(struct device *device, const char *call, void *pointer, boo
                    : CUDA_SUCCESS;
 }
 
-void device_set_owner(struct device *device, const void *pointer, CUcontext owner)
+void device_set_owner(struct device *device, const void *pointer, unsigned owner)
 {
     device_lock(device);
     struct allocation *allocation = (struct allocation *)allocation_at(&device->allocations, pointer);
@@ -126,14 +126,14 @@ void device_set_owner(struct device *device, const void *pointer, CUcontext owne
     device_unlock(device);
 }
 
-CUresult device_free_all(struct device *device, CUcontext owner)
+CUresult device_free_all(struct device *device, unsigned owner)
 {
     device_lock(device);
     const CUresult waited = device->calls->wait(device);
     for (struct allocation *allocation = TAILQ_FIRST(&device->allocations.live), *next; allocation;
          allocation = next) {
         next = TAILQ_NEXT(allocation, among_live);
-        if (allocation->maker && !allocation->is_of_graph && (!owner || allocation->owner == owner))
+        if (allocation->maker && !allocation->is_of_graph && allocation->owner == owner)
             slot_release(device, allocation, ALLOCATION_FREED);
     }
     device_unlock(device);

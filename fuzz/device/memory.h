@@ -10,9 +10,9 @@ CUresult device_allocate_pitched(struct device *device, const char *call, void *
                                  size_t width, size_t rows, size_t slices);
 // Waits for all work first. Pinned memory, and no other, is freed with `is_pinned`.
 CUresult device_free(struct device *device, const char *call, void *pointer, bool is_pinned);
-void device_set_owner(struct device *device, const void *pointer, CUcontext owner);
-// All that the context owns. With NULL, all that calls have allocated, but for graphs.
-CUresult device_free_all(struct device *device, CUcontext owner);
+void device_set_owner(struct device *device, const void *pointer, unsigned owner);
+// All that calls have allocated in that context, but for graphs.
+CUresult device_free_all(struct device *device, unsigned owner);
 // In the order of a stream.
 CUresult device_allocate_async(struct device *device, const char *call, void **pointer, size_t bytes,
                                CUstream stream);

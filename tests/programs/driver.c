@@ -12,6 +12,8 @@
 
 enum { COUNT = 100, BLOCK = 32, GRID = (COUNT + BLOCK - 1) / BLOCK, BYTES = COUNT * sizeof(int) };
 
+static const char NOTHING[] = ".version 7.0\n.target sm_75\n.address_size 64\n.entry nothing() { ret; }";
+
 static const char *path;
 static int number;
 static CUcontext context;
@@ -149,7 +151,7 @@ static void reloads(void)
         CUmodule empty;
         CUfunction nothing;
         int bytes;
-        char *text = strdup(".version 7.0\n.target sm_75\n.address_size 64\n.entry nothing() { ret; }");
+        char *text = strdup(NOTHING);
         OK(cuModuleLoadData(&empty, text));
         memset(text, 0, strlen(text));
         free(text);
@@ -202,7 +204,7 @@ static CUcontext create_context(void)
     return created;
 }
 
-// Memory goes with its own context, and no other.
+// Memory and modules go with their own context, and no other.
 static void contexts(void)
 {
     CUcontext current, second = create_context();
@@ -210,7 +212,12 @@ static void contexts(void)
     OK(cuCtxGetCurrent(&current));
     EXPECT(current == second && second != context);
     OK(cuMemAlloc(&memory, BYTES));
+    CUmodule orphan, later;
+    OK(cuModuleLoadData(&orphan, NOTHING));
+    OK(cuDevicePrimaryCtxReset(0));
     OK(cuCtxDestroy(second));
+    OK(cuModuleLoad(&later, path));
+    EXPECT(cuModuleUnload(orphan) == CUDA_ERROR_INVALID_HANDLE);
     OK(cuCtxGetCurrent(&current));
     EXPECT(current == context);
     packed.out = number ? memory : out;

@@ -12,16 +12,16 @@ enum { MAX_STACKED_CONTEXTS = 64, API_VERSION = 3020 };
 
 struct CUctx_st {
     unsigned flags;
-    unsigned long long id;
+    unsigned number;
     LIST_ENTRY(CUctx_st) among_created;
 };
 
-static struct CUctx_st primary = {.id = 1};
+static struct CUctx_st primary;
 
 // Under the device's lock.
 static struct {
     LIST_HEAD(, CUctx_st) live;
-    unsigned long long count;
+    unsigned count;
 } created;
 
 // A thread starts with the primary context, as it does once the runtime or the harness has used the device.
@@ -43,6 +43,22 @@ static bool is_live(struct device *device, CUcontext context)
         found = LIST_NEXT(found, among_created);
     device_unlock(device);
     return found || context == &primary;
+}
+
+unsigned context_owner(void)
+{
+    struct device *device = intercept_device();
+    return LOCKED(device, is_live(device, context_current()) ? context_current()->number : 0);
+}
+
+bool context_owner_lives(struct device *device, unsigned owner)
+{
+    device_lock(device);
+    CUcontext found = LIST_FIRST(&created.live);
+    while (found && found->number != owner)
+        found = LIST_NEXT(found, among_created);
+    device_unlock(device);
+    return found || owner == 0;
 }
 
 // NULL stands for the current one.
@@ -96,7 +112,7 @@ static CUresult create(struct device *device, CUcontext *context, unsigned flags
         return CUDA_ERROR_INVALID_VALUE;
     *context = memory_allocate(1, sizeof **context);
     device_lock(device);
-    **context = (struct CUctx_st){.flags = flags, .id = primary.id + ++created.count};
+    **context = (struct CUctx_st){.flags = flags, .number = ++created.count};
     LIST_INSERT_HEAD(&created.live, *context, among_created);
     device_unlock(device);
     return push(device, *context);
@@ -125,7 +141,7 @@ static CUresult destroy(struct device *device, CUcontext context)
         return context ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_VALUE;
     if (context == context_current())
         pop(NULL);
-    const CUresult status = device_free_all(device, context);
+    const CUresult status = device_free_all(device, context->number);
     device_lock(device);
     LIST_REMOVE(context, among_created);
     device_unlock(device);
@@ -143,7 +159,7 @@ DRIVER_CALL(cuDevicePrimaryCtxRelease, V1 | V2, (CUdevice number), ON_DEVICE(num
 
 // In a target, a real reset would take the harness's buffers with it.
 DRIVER_CALL(cuDevicePrimaryCtxReset, V1 | V2, (CUdevice number),
-            ON_DEVICE(number, intercept_owns_device() ? device_free_all(device, NULL) : device_wait(device)))
+            ON_DEVICE(number, intercept_owns_device() ? device_free_all(device, 0) : device_wait(device)))
 
 static CUresult set_flags(CUcontext context, unsigned flags)
 {
@@ -165,7 +181,7 @@ DRIVER_CALL(cuCtxSetFlags, V1, (unsigned flags), IN_CURRENT(set_flags(it, flags)
 DRIVER_CALL(cuCtxGetFlags, V1, (unsigned *flags), IN_CURRENT(ANSWER(flags, it->flags)))
 
 DRIVER_CALL(cuCtxGetId, V1, (CUcontext context, unsigned long long *id),
-            IN_CONTEXT(context, ANSWER(id, it->id)))
+            IN_CONTEXT(context, ANSWER(id, it->number + 1ULL)))
 
 DRIVER_CALL(cuCtxGetApiVersion, V1, (CUcontext context, unsigned *version),
             IN_CONTEXT(context, ANSWER(version, API_VERSION)))

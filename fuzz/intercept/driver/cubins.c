@@ -92,7 +92,8 @@ int lf_get_nvrtc_cubin(const struct lf_nvrtc *nvrtc, void *program, char *cubin)
 }
 
 // With line information, ptxas keeps its input, less the comments and the source lines, and with a zero byte
-// behind each line. A linked cubin has several such sections, or a name with a number, and may lack some.
+// behind each line. In relocatable and linked code the name has a number, and some files may lack the
+// section.
 static char *embedded_ptx(const char *cubin)
 {
     static const char name[] = ".nv_debug_ptx_txt";

@@ -10,7 +10,7 @@
 static CUresult given_to_context(struct device *device, void **pointer, CUresult status)
 {
     if (status == CUDA_SUCCESS)
-        device_set_owner(device, *pointer, context_current());
+        device_set_owner(device, *pointer, context_owner());
     return status;
 }
 
@@ -119,7 +119,7 @@ static CUresult describe_pointer(struct device *device, const char *call, void *
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
         return ANSWER((unsigned *)value, kind == MEMORY_MANAGED);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
-        return ANSWER((int *)value, is_known ? 0 : CU_DEVICE_INVALID);
+        return ANSWER((int *)value, 0);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
         return ANSWER((void **)value, device_find_range(device, pointer).start);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:

@@ -7,6 +7,7 @@
 #include "device/memory.h"
 #include "device/streams.h"
 #include "intercept/driver/call.h"
+#include "intercept/driver/contexts.h"
 #include "intercept/driver/images.h"
 #include "intercept/driver/options.h"
 #include "intercept/runtime/registration.h"
@@ -21,6 +22,7 @@ struct CUmod_st {
     struct image image, split; // the second has the files of a link, each with a zero byte behind it
     ARRAY(const void *) parts;
     struct module *module;
+    unsigned owner;                      // its context; a library has none
     struct registered_image *registered; // NULL once it is unloaded
     TAILQ_ENTRY(CUmod_st) among_all;
 };
@@ -65,8 +67,35 @@ static CUmodule take_unloaded(struct device *device, struct image image)
     return NULL;
 }
 
+static void withdraw(CUmodule module)
+{
+    registration_remove_module(module->registered);
+    module->registered = NULL;
+}
+
+static void withdraw_orphans(struct device *device)
+{
+    CUmodule module;
+    TAILQ_FOREACH (module, &modules, among_all)
+        if (module->registered && !context_owner_lives(device, module->owner))
+            withdraw(module);
+}
+
+static void limit_unloaded(struct device *device)
+{
+    size_t count = 0;
+    CUmodule module, oldest = NULL;
+    TAILQ_FOREACH (module, &modules, among_all)
+        if (!module->registered && count++ == 0)
+            oldest = module;
+    if (count > MAX_UNLOADED_MODULES)
+        destroy(device, oldest);
+}
+
 static CUresult load_locked(struct device *device, const char *call, CUmodule *handle, struct image image)
 {
+    withdraw_orphans(device);
+    limit_unloaded(device);
     CUmodule module = take_unloaded(device, image);
     if (module) {
         free(image.bytes);
@@ -83,6 +112,7 @@ static CUresult load_locked(struct device *device, const char *call, CUmodule *h
         }
     }
     module->registered = registration_add_module(device, module->module);
+    module->owner = text_starts_with(call, "cuModule") ? context_owner() : 0;
     *handle = module;
     return CUDA_SUCCESS;
 }
@@ -121,15 +151,7 @@ static bool is_loaded(CUmodule handle)
 
 static CUresult unload(struct device *device, CUmodule module)
 {
-    registration_remove_module(module->registered);
-    module->registered = NULL;
-    size_t count = 0;
-    CUmodule oldest = NULL;
-    TAILQ_FOREACH (module, &modules, among_all)
-        if (!module->registered && count++ == 0)
-            oldest = module;
-    if (count > MAX_UNLOADED_MODULES)
-        destroy(device, oldest);
+    withdraw(module);
     return device_wait(device);
 }
 

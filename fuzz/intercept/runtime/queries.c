@@ -56,7 +56,7 @@ cudaError_t WRAPPED(cudaSetDevice)(int number)
 
 // In a target, a real reset would take the harness's buffers with it.
 RUNTIME_CALL(cudaDeviceReset, (void),
-             intercept_owns_device() ? device_free_all(device, NULL) : device_wait(device))
+             intercept_owns_device() ? device_free_all(device, 0) : device_wait(device))
 
 HINT(cudaSetDeviceFlags)
 
