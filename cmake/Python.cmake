@@ -9,7 +9,8 @@ find_file(afl_runtime afl-compiler-rt.o REQUIRED NO_DEFAULT_PATH
 add_custom_command(OUTPUT python-wraps.txt DEPENDS lanefuzz_intercept lanefuzz_harness VERBATIM
     COMMAND sh -c [["$0" --undefined-only "$@" | sed -n 's/.* __real_/--wrap=/p' >python-wraps.txt]]
             "${CMAKE_NM}" $<TARGET_FILE:lanefuzz_intercept> $<TARGET_FILE:lanefuzz_harness>)
-list(APPEND python_sources calls.c libraries.c memory.c process.c tensors.c ../preload/nvrtc.c ../preload/redirect.c)
+list(APPEND python_sources calls.c forks.c libraries.c memory.c process.c tensors.c ../preload/nvrtc.c
+                           ../preload/redirect.c)
 list(TRANSFORM python_sources PREPEND "${harness}/python/")
 add_library(lanefuzz_python MODULE ${python_sources} python-wraps.txt)
 target_link_libraries(lanefuzz_python PRIVATE -Wl,--whole-archive lanefuzz_intercept -Wl,--no-whole-archive

@@ -8,6 +8,7 @@
 #include "campaign/pending.h"
 #include "campaign/resume.h"
 #include "campaign/wraps.h"
+#include "protocol/python_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -114,7 +115,7 @@ static bool has_checked(const struct supervisor *supervisor, struct error *error
                              ? progress->reasons.items[progress->reasons.count - 1].message
                              : "the back end cannot run the target");
     // A program without kernels may well be a test of host code.
-    if (tally->runs && progress->edge_count &&
+    if (tally->runs && (progress->edge_count || is_python_file(supervisor->settings->verifier.path)) &&
         shared_memory_total(supervisor->shared, COUNTER_IDLE_RUNS) == tally->runs)
         return error_set(
             error,

@@ -1,5 +1,6 @@
 #include "device/modules.h"
 
+#include "base/random.h"
 #include "base/text.h"
 #include "device/fatbin.h"
 #include "device/names.h"
@@ -34,14 +35,42 @@ static struct kernel *add_kernel(struct module *module, const char *name, const 
     return kernel;
 }
 
-static void add_unit(struct module *module, struct module_unit unit, struct feedback *feedback)
+static uint64_t pair_of(uint32_t edges, uint32_t compares)
 {
-    unit.numbering = (struct numbering){feedback->edge_count, feedback->compare_count};
+    return (uint64_t)edges << 32 | compares;
+}
+
+void modules_share_numbering(struct modules *modules, struct numbering_table *table)
+{
+    numbering_table_reserve(table, pair_of(modules->feedback.edge_count, modules->feedback.compare_count));
+    modules->shared_numbering = table;
+}
+
+static struct numbering choose_numbering(const struct modules *modules, const struct module_unit *unit)
+{
+    if (!modules->shared_numbering || !unit->ptx)
+        return (struct numbering){modules->feedback.edge_count, modules->feedback.compare_count};
+    const uint64_t first = numbering_table_find(modules->shared_numbering, unit->hash,
+                                                pair_of(unit->ptx->edge_count, unit->ptx->compare_count));
+    return (struct numbering){first >> 32, (uint32_t)first};
+}
+
+static void count_in(struct feedback *feedback, const struct module_unit *unit)
+{
+    if (!unit->ptx)
+        return;
+    feedback->edge_count = MAX(feedback->edge_count, unit->numbering.first_edge + unit->ptx->edge_count);
+    feedback->compare_count =
+        MAX(feedback->compare_count, unit->numbering.first_compare + unit->ptx->compare_count);
+}
+
+static void add_unit(struct module *module, struct module_unit unit, struct modules *modules)
+{
+    unit.numbering = choose_numbering(modules, &unit);
     ARRAY_PUSH(module->units, unit);
     if (!unit.ptx)
         return;
-    feedback->edge_count += unit.ptx->edge_count;
-    feedback->compare_count += unit.ptx->compare_count;
+    count_in(&modules->feedback, &unit);
     for (size_t i = 0; i < unit.ptx->function_count; i++) {
         const struct ptx_function *function = unit.ptx->functions[i];
         if (function->is_kernel && function->has_body && !find_kernel(module, function->name))
@@ -68,6 +97,7 @@ static struct module_unit read_fatbin(const void *fatbin, const struct modules *
         unit.why_closed = text_format("it is in no PTX of the target's own");
     else if (!(unit.ptx = ptx_parse_readable(text, strlen(text), &error)))
         unit.why_closed = text_format("its file's PTX cannot be read: %s", error.message);
+    unit.hash = unit.ptx && modules->shared_numbering ? hash_text(text) : 0;
     free(text);
     return unit;
 }
@@ -82,7 +112,9 @@ static bool read_unit(struct module *module, const void *image, struct modules *
                                       "or compile it with -lineinfo");
     else if (!(unit.ptx = ptx_parse(image, strlen(image), error)))
         return error_prefix(error, "cannot read the target's PTX");
-    add_unit(module, unit, &modules->feedback);
+    else if (modules->shared_numbering)
+        unit.hash = hash_text(image);
+    add_unit(module, unit, modules);
     return true;
 }
 
@@ -136,23 +168,17 @@ static void destroy_module(struct module *module)
 // The numbers behind the last module that stays are free again.
 static void recount_feedback(struct modules *modules)
 {
-    struct numbering end = {0};
-    for (size_t i = 0; i < modules->loaded.count; i++) {
-        const struct module *module = modules->loaded.items[i];
-        for (size_t k = 0; k < module->units.count; k++) {
-            const struct module_unit *unit = &module->units.items[k];
-            if (unit->ptx)
-                end = (struct numbering){unit->numbering.first_edge + unit->ptx->edge_count,
-                                         unit->numbering.first_compare + unit->ptx->compare_count};
-        }
-    }
     struct feedback *feedback = &modules->feedback;
+    const struct feedback before = *feedback;
+    feedback->edge_count = feedback->compare_count = 0;
+    for (size_t i = 0; i < modules->loaded.count; i++)
+        for (size_t k = 0; k < modules->loaded.items[i]->units.count; k++)
+            count_in(feedback, &modules->loaded.items[i]->units.items[k]);
     // A run clears only the numbers in use. A module that was too large has counted beyond the arrays.
-    memset(feedback->edges + end.first_edge, 0, MIN(feedback->edge_count, MAX_EDGES) - end.first_edge);
-    memset(feedback->compares + end.first_compare, 0,
-           (MIN(feedback->compare_count, MAX_COMPARES) - end.first_compare) * sizeof *feedback->compares);
-    feedback->edge_count = end.first_edge;
-    feedback->compare_count = end.first_compare;
+    memset(feedback->edges + feedback->edge_count, 0,
+           MIN(before.edge_count, MAX_EDGES) - feedback->edge_count);
+    memset(feedback->compares + feedback->compare_count, 0,
+           (MIN(before.compare_count, MAX_COMPARES) - feedback->compare_count) * sizeof *feedback->compares);
 }
 
 void modules_remove(struct modules *modules, struct module *module)

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "case/finding.h"
+#include "protocol/numbering_table.h"
 #include "ptx/feedback.h"
 #include "ptx/module.h"
 
@@ -11,6 +12,7 @@ struct module_unit {
     const void *fatbin;     // NULL if it was given as PTX
     struct ptx_module *ptx; // NULL if there is none to read: the unit is then closed code
     char *why_closed;
+    uint64_t hash; // of its PTX, if the numbering is shared
     struct numbering numbering;
     const char *instrumented;
 };
@@ -54,13 +56,17 @@ struct module {
 
 struct modules {
     ARRAY(struct module *) loaded;
-    struct feedback feedback;   // its arrays never move
-    uint32_t last_architecture; // whose PTX the device can run
+    struct feedback feedback;                 // its arrays never move
+    struct numbering_table *shared_numbering; // NULL numbers the units in the order of loading
+    uint32_t last_architecture;               // whose PTX the device can run
 };
 
 void modules_create(struct modules *modules);
 void modules_release(struct modules *modules);
 
+// For the modules that are loaded from now on. Every process that shares the table must have the same ones so
+// far.
+void modules_share_numbering(struct modules *modules, struct numbering_table *table);
 // Reads and numbers the image's PTX. `parts` is as for device_load_module.
 struct module *modules_add(struct modules *modules, const void *image, const void *const *parts,
                            struct error *error);

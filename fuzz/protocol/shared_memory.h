@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "case/case_file.h"
 #include "case/packed.h"
+#include "protocol/numbering_table.h"
 #include "protocol/ordering.h"
 
 #include <limits.h>
@@ -17,7 +18,7 @@
 #define SHARED_VARIABLE "LANEFUZZ_JOB"
 
 enum {
-    SHARED_VERSION = 5,
+    SHARED_VERSION = 6,
     SHARED_FEATURES = 1 << 16, // the size of AFL++'s map
     SHARED_EDGES = 1 << 20,
     SHARED_SIGNATURES = 1024,
@@ -148,6 +149,8 @@ struct shared_memory {
         suppressed[MOST_SUPPRESSIONS]; // as in struct suppressed, by the jobs and the verifier
     atomic_uchar seen[SHARED_FEATURES];
     atomic_uchar reached[SHARED_EDGES];
+    atomic_uchar described[SHARED_EDGES]; // by a module's first edge: whether `edge_lines` has it
+    struct numbering_table numbering;
     struct job_memory jobs[];
 };
 

@@ -8,7 +8,9 @@
 #include "base/text.h"
 #include "protocol/deadlines.h"
 #include "protocol/python_file.h"
+#include "protocol/python_forks.h"
 #include "protocol/signals.h"
+#include "reproduce/python_forks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,7 +64,7 @@ static pid_t start_program(const struct worker *worker, int requests, int answer
 {
     const int output = worker->quiet ? PROCESS_NULL_DEVICE : STDERR_FILENO;
     struct arena arena = {0};
-    const struct process_settings settings = {
+    struct process_settings settings = {
         .arguments =
             worker_command(&arena, worker->path, "serve", backend_name(worker->backend), worker->target),
         .redirect_count = 5,
@@ -73,6 +75,11 @@ static pid_t start_program(const struct worker *worker, int requests, int answer
                       {WIRE_ANSWERS, answers}},
         .own_group = true,
     };
+    if (is_python_file(worker->path))
+        settings.redirects[settings.redirect_count++] = (struct redirect){
+            FORKS_SOCKET,
+            python_forks_socket(worker->path, worker_command(&arena, worker->path, "forks", NULL, NULL),
+                                output)};
     const pid_t process = process_start(&settings, error);
     arena_release(&arena);
     return process;

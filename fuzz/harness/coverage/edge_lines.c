@@ -4,8 +4,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <jansson.h>
+#include <libgen.h>
 #include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 static void add_location(json_t *files, uint32_t edge, const struct ptx_location *location)
 {
@@ -58,6 +62,25 @@ static uint32_t add_function(json_t *files, uint32_t first_edge, const struct pt
     return count;
 }
 
+static uint32_t add_module(json_t *files, uint32_t first_edge, const struct ptx_module *module)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < module->function_count; i++)
+        if (module->functions[i]->edge)
+            count += add_function(files, first_edge, module->functions[i]);
+    return count;
+}
+
+// Takes over `files`.
+static bool save(json_t *files, const char *path, struct error *error)
+{
+    char *text = memory_require(json_dumps(files, JSON_COMPACT));
+    const bool ok = file_write_quickly(path, text, strlen(text), error);
+    free(text);
+    json_decref(files);
+    return ok;
+}
+
 bool edge_lines_write(struct device *device, const char *path, uint32_t *count, struct error *error)
 {
     json_t *files = json_object();
@@ -65,13 +88,36 @@ bool edge_lines_write(struct device *device, const char *path, uint32_t *count, 
     for (size_t i = 0; i < device_module_count(device); i++) {
         struct numbering numbering;
         const struct ptx_module *module = device_module(device, i, &numbering);
-        for (size_t j = 0; j < module->function_count; j++)
-            if (module->functions[j]->edge)
-                *count += add_function(files, numbering.first_edge, module->functions[j]);
+        *count += add_module(files, numbering.first_edge, module);
     }
-    char *text = memory_require(json_dumps(files, JSON_COMPACT));
-    const bool ok = file_write_quickly(path, text, strlen(text), error);
-    free(text);
-    json_decref(files);
+    return save(files, path, error);
+}
+
+// A file from before the campaign's first module is an earlier session's.
+static json_t *load(const struct shared_memory *shared)
+{
+    json_t *files = shared->edge_end ? json_load_file(shared->edge_lines, 0, NULL) : NULL;
+    return files ? files : json_object();
+}
+
+bool edge_lines_add(struct device *device, struct shared_memory *shared, struct error *error)
+{
+    char path[sizeof shared->edge_lines];
+    TEXT_SET(path, "%s", shared->edge_lines);
+    const int folder = open(dirname(path), O_RDONLY | O_CLOEXEC);
+    flock(folder, LOCK_EX);
+    json_t *files = NULL;
+    for (size_t i = 0, count = device_module_count(device); i < count; i++) {
+        struct numbering numbering;
+        const struct ptx_module *module = device_module(device, i, &numbering);
+        if (!module->edge_count ||
+            atomic_exchange(&shared->described[numbering.first_edge % SHARED_EDGES], true))
+            continue;
+        files = files ? files : load(shared);
+        shared->edge_count += add_module(files, numbering.first_edge, module);
+        shared->edge_end = MAX(shared->edge_end, numbering.first_edge + module->edge_count);
+    }
+    const bool ok = !files || save(files, shared->edge_lines, error);
+    close(folder);
     return ok;
 }

@@ -1,25 +1,73 @@
-// lib/lanefuzz/python-target FILE.py ARGUMENT...: starts Python as a built target.
+// lib/lanefuzz/python-target FILE.py --lanefuzz MODE ...: makes a Python file a built target.
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "harness/worker/afl_signatures.h"
 #include "protocol/python_file.h"
+#include "protocol/python_forks.h"
+#include "protocol/signals.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-int main(int count, char **arguments)
+// The script is beside this program, as is the library that it loads.
+_Noreturn static void become_python(int count, char **arguments)
 {
-    (void)afl_signatures[0];
-    // The script is beside this program, as is the library that it loads.
-    const char *script =
-        text_format("%.*spython/worker.py", (int)(basename(*arguments) - *arguments), *arguments);
     const char **command = memory_allocate((size_t)count + 2, sizeof *command);
     command[0] = python_interpreter();
-    command[1] = script;
+    command[1] = text_format("%.*spython/worker.py", (int)(basename(*arguments) - *arguments), *arguments);
     memcpy((void *)(command + 2), (void *)(arguments + 1), ((size_t)count - 1) * sizeof *command);
     execvp(command[0], (char **)command);
     error_exit(
         text_format("cannot run %s: %s; name your Python in " PYTHON_VARIABLE, command[0], strerror(errno)));
+}
+
+static bool ask_for_fork(const char *backend, const char *target, int status_socket)
+{
+    struct fork_request request = {.group = getpgrp()};
+    TEXT_SET(request.backend, "%s", backend);
+    TEXT_SET(request.target, "%s", target ? target : "");
+    int descriptors[FORKS_SOCKET + 1];
+    for (int i = 0; i <= FORKS_SOCKET; i++)
+        descriptors[i] = i == FORKS_SOCKET ? status_socket : i;
+    union fork_descriptors control = {{CMSG_LEN(sizeof descriptors), SOL_SOCKET, SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&control.header), descriptors, sizeof descriptors);
+    const struct msghdr message = {.msg_iov = &(struct iovec){&request, sizeof request},
+                                   .msg_iovlen = 1,
+                                   .msg_control = &control,
+                                   .msg_controllen = sizeof control};
+    return sendmsg(FORKS_SOCKET, &message, MSG_NOSIGNAL) > 0;
+}
+
+// False if there is no fork server.
+static bool run_forked(const char *backend, const char *target, int *status)
+{
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0 ||
+        !ask_for_fork(backend, target, sockets[1]))
+        return false;
+    close(sockets[1]);
+    // It says when it has forked, and then how the child has ended.
+    if (TEMP_FAILURE_RETRY(read(sockets[0], status, sizeof *status)) <= 0)
+        return false;
+    if (TEMP_FAILURE_RETRY(read(sockets[0], status, sizeof *status)) <= 0)
+        *status = W_EXITCODE(0, SIGKILL);
+    return true;
+}
+
+int main(int count, char **arguments)
+{
+    (void)afl_signatures[0];
+    int status;
+    // If the import has killed the fork server, it does the same here, where lanefuzz sees how.
+    if (count < 5 || !text_equal(arguments[3], "serve") || !run_forked(arguments[4], arguments[5], &status))
+        become_python(count, arguments);
+    if (WIFSIGNALED(status)) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        signal(WTERMSIG(status), SIG_DFL);
+        raise(WTERMSIG(status));
+    }
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_OWN_FAULT;
 }

@@ -2,12 +2,14 @@
 #include "base/text.h"
 #include "device/state.h"
 #include "harness/api/current.h"
+#include "harness/python/forks.h"
 #include "harness/python/shield.h"
 #include "intercept/foreign.h"
 #include "intercept/intercept.h"
 #include "protocol/signals.h"
 #include "protocol/wire.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 // `lanefuzz build` gives other targets these.
@@ -70,6 +72,13 @@ static void report_failure(const char *mode, const char *failure)
         fprintf(stderr, "lanefuzz: %s\n", failure);
 }
 
+static void share_numbering_with_forks(void)
+{
+    void *table =
+        mmap(NULL, sizeof(struct numbering_table), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    modules_share_numbering(&intercept_device()->modules, memory_require(table == MAP_FAILED ? NULL : table));
+}
+
 void lf_python_main(int count, char **arguments, const char *failure)
 {
     const struct device_report *report = intercept_has_device() ? device_report(intercept_device()) : NULL;
@@ -77,6 +86,16 @@ void lf_python_main(int count, char **arguments, const char *failure)
         failure =
             text_format("while the file was imported: %s",
                         report->finding.kind == KIND_NONE ? report->error.message : report->finding.headline);
+    if (intercept_has_device())
+        share_numbering_with_forks();
+    static struct fork_request request;
+    char *served[] = {arguments[0], arguments[1], "serve", request.backend, NULL, NULL};
+    if (count > 2 && text_equal(arguments[2], "forks")) {
+        forks_serve(&request);
+        served[4] = *request.target ? request.target : NULL;
+        arguments = served;
+        count = served[4] ? 5 : 4;
+    }
     if (failure)
         report_failure(count > 2 ? arguments[2] : "", failure);
     _exit(failure ? EXIT_OWN_FAULT : __wrap_main(count, arguments));

@@ -2,6 +2,7 @@
 #include "harness/worker/afl_loop.h"
 
 #include "base/clock.h"
+#include "device/state.h"
 #include "harness/coverage/edge_lines.h"
 #include "harness/program/target.h"
 #include "harness/worker/afl_signatures.h"
@@ -66,6 +67,17 @@ static bool start_worker(const struct target *target, struct shared_memory *shar
     return started;
 }
 
+// Code may be compiled and loaded by any run.
+static void describe_new_modules(struct shared_memory *shared)
+{
+    static size_t described_count;
+    struct device *device = intercept_device();
+    struct error error;
+    if (device->modules.loaded.count != described_count && !edge_lines_add(device, shared, &error))
+        shared_memory_fail(shared, &error);
+    described_count = device->modules.loaded.count;
+}
+
 static void serve_test_cases(struct stand_in *stand_in, struct batch *batch)
 {
     while (!trials_are_over() && __afl_persistent_loop(UINT_MAX)) {
@@ -81,18 +93,8 @@ static void serve_test_cases(struct stand_in *stand_in, struct batch *batch)
         else
             trials_run_batch(__afl_fuzz_ptr, *__afl_fuzz_len, ordered);
         batch->seconds = clock_seconds() - start;
+        describe_new_modules(stand_in->shared);
     }
-}
-
-static bool write_edge_lines(struct shared_memory *shared, struct error *error)
-{
-    if (program_target_is_present())
-        return program_target_write_edge_lines(shared, error);
-    uint32_t count;
-    const bool ok = edge_lines_write(intercept_device(), shared->edge_lines, &count, error);
-    shared->edge_count = count;
-    shared->edge_end = device_feedback(intercept_device())->edge_count;
-    return ok;
 }
 
 int afl_loop(const struct target *target)
@@ -105,8 +107,13 @@ int afl_loop(const struct target *target)
         fprintf(stderr, "lanefuzz: %s\n", error.message);
         return 2;
     }
-    if (job == shared->jobs && !write_edge_lines(shared, &error))
+    if (program_target_is_present() && job == shared->jobs &&
+        !program_target_write_edge_lines(shared, &error))
         shared_memory_fail(shared, &error);
+    describe_new_modules(shared);
+    struct modules *modules = &intercept_device()->modules;
+    if (modules->shared_numbering)
+        modules_share_numbering(modules, &shared->numbering);
 
     // afl-fuzz gives the fork server a process group, which also takes in what the target starts.
     job->process_group = getpgrp() == getpid() ? getpid() : 0;
