@@ -22,6 +22,7 @@ static const struct family families[] = {
     {"cusolver[A-Z]*", "cusolver", true},
     {"cusparseGetError*", "cusparse", false},
     {"cusparse[A-Z]*", "cusparse", true},
+    {"cudnnGet*Version", "cudnn", false},
     {"cudnn[A-Z]*", "cudnn", true},
     {"nccl[A-Z]*", "nccl", true},
     {"nvrtc[A-Z]*", "nvrtc", false},

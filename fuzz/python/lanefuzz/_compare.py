@@ -86,13 +86,14 @@ class _Call:
     def _incoming_gradient(self, name: str, result: torch.Tensor, is_kernel: bool) -> torch.Tensor:
         if name not in self.incoming_copies:
             # Kernels often reuse its memory, so it may change.
+            dtype = result.dtype if result.dtype in _tensors.TYPES else torch.float32
             views = _values.item_set(("offset-views", "strided-views"))
             made = _tensors.make(
-                self.buffer_name(f"{name}.grad"), tuple(result.shape), result.dtype, inout=True, suiting=views
+                self.buffer_name(f"{name}.grad"), tuple(result.shape), dtype, inout=True, suiting=views
             )
             self.incoming_copies[name] = _Argument(name, made, None).copy_to_host()
             if is_kernel:
-                return made.to(result.device)
+                return made.to(result.device, result.dtype)
         return self.incoming_copies[name].to(result.device, result.dtype, copy=True)
 
     def _differentiate(self, results: Results, leaves: dict[str, torch.Tensor], is_kernel: bool) -> Results:

@@ -31,6 +31,8 @@ def stop_for_exception(kind: str, culprit: str, exception: BaseException) -> NoR
     message = f"{culprit} raised " + "".join(traceback.format_exception_only(exception))
     if isinstance(exception, _NO_FINDINGS):
         stop("error", f"{line.file.decode()}:{line.line}: {message}" if line else message)
+    if "CUDAPluggableAllocator does not yet support" in message:
+        stop("unsupported", f"with lanefuzz's allocator, {message}")
     if kind == "assert":
         headline, _, rest = message.partition("\n")
         message = f"{headline}\nif this is how it rejects a shape, add lf.assume or pass --exit-discards\n{rest}"

@@ -107,7 +107,7 @@ def running() -> Library:
     """The library, for a call that only a target may make."""
     if not library.is_running_target:
         raise RuntimeError(
-            "this call belongs in a function that has @lf.target; run that with `lanefuzz fuzz FILE.py -o out` or pytest"
+            "this call belongs in a function with @lf.target; run that by `lanefuzz fuzz FILE.py -o out` or pytest"
         )
     return library
 

@@ -4,11 +4,13 @@ Each gets CPU views of the executor's memory, and counts as work on the current 
 """
 
 import functools
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch.utils._pytree import tree_map_only
 
 from . import _failures
 from ._library import encode, library
@@ -57,11 +59,29 @@ def _overload(name: str) -> Any:
     return getattr(getattr(torch.ops.aten, packet), overload or "default")
 
 
+def _widening_softmax(operator: Any, x: torch.Tensor, dim: int, half_to_float: bool) -> Any:
+    return operator(x.float() if half_to_float else x, dim, False)
+
+
+def _narrowing_softmax(operator: Any, grad: torch.Tensor, y: torch.Tensor, dim: int, input_dtype: torch.dtype) -> Any:
+    return operator(grad, y, dim, grad.dtype).to(input_dtype)
+
+
+# On CUDA alone, these convert as they go.
+_ADAPTERS: dict[str, Callable[..., Any]] = {
+    "_softmax": _widening_softmax,
+    "_log_softmax": _widening_softmax,
+    "_softmax_backward_data": _narrowing_softmax,
+    "_log_softmax_backward_data": _narrowing_softmax,
+}
+
+
 class _StandIn:
     """For one overload."""
 
     def __init__(self, name: str) -> None:
         self.operator = _overload(name)
+        self.function = functools.partial(_ADAPTERS[name], self.operator) if name in _ADAPTERS else self.operator
         self.name = name.partition(".")[0]
         self.call = encode(f"aten::{self.name}")
         arguments = self.operator._schema.arguments
@@ -93,13 +113,24 @@ class _StandIn:
         on_host(result, self.call, is_write=True).copy_(value)
         return result
 
-    def _run(self, arguments: list[Any], keywords: dict[str, Any]) -> Any:
-        if "half_to_float" in self.names and arguments[self.names.index("half_to_float")]:  # which only CUDA has
-            arguments[0], arguments[self.names.index("half_to_float")] = arguments[0].float(), False
+    def _is_cpus_limit(self, exception: RuntimeError, arguments: list[Any], keywords: dict[str, Any]) -> bool:
+        """Whether CUDA's operator may well take what the CPU's has refused."""
+        if isinstance(exception, NotImplementedError):
+            return True
+        if re.search(r"out of (bounds|range)|index", str(exception), re.IGNORECASE):
+            return False
+        shapes = tree_map_only(torch.Tensor, lambda tensor: tensor.to("meta"), (arguments, keywords))
         try:
-            return self.operator(*arguments, **keywords)
-        except NotImplementedError as exception:
-            if not library.is_running_target:
+            self.operator(*shapes[0], **shapes[1])
+        except Exception:
+            return False
+        return True
+
+    def _run(self, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        try:
+            return self.function(*arguments, **keywords)
+        except RuntimeError as exception:
+            if not library.is_running_target or not self._is_cpus_limit(exception, arguments, keywords):
                 raise
             reason = str(exception).partition(". ")[0]
             _failures.stop("unsupported", f"the cpu back end cannot run {self.call.decode()}: {reason}")

@@ -1,0 +1,91 @@
+"""Targets with compiled kernels. tests/python/verdicts.py explains their comments."""
+
+import cupy
+import lanefuzz as lf
+import numpy
+import torch
+import triton
+import triton.language as tl
+
+
+@triton.jit(do_not_specialize=["count", "readable", "writable"])
+def double_kernel(x, y, count, readable, writable, BLOCK: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    value = tl.load(x + at, mask=at < readable)
+    tl.store(y + at % count, 2 * value, mask=at < writable)
+
+
+def double(x, more_reads=0, more_writes=0):
+    y, n = torch.empty_like(x), len(x)
+    double_kernel[(triton.cdiv(n + more_reads, 32),)](x, y, n, n + more_reads, n + more_writes, BLOCK=32)
+    return y
+
+
+# n=40 -> pass
+# n=40 reads=1 -> out-of-bounds past the end of "x" \(40 float32s\).*line=14 .*launched .* at kernel_targets.py:20
+# n=40 writes=-1 -> unwritten result\[39\]
+# n=32 reads=1 writes=1 -> out-of-bounds
+# n=40 +special_values=nan +side_stream=yes -> pass
+@lf.target
+def triton_bounds():
+    x = lf.tensor("x", lf.size("n", 1, 99))
+    reads, writes = lf.integer("reads", 0, 1), lf.integer("writes", -1, 1)
+    lf.compare(lambda x: double(x, reads, writes), lambda x: 2 * x, x)
+
+
+# -> race double_kernel
+@lf.target
+def triton_race():
+    x, y = lf.tensor("x", 64), torch.empty(32, device="cuda")
+    double_kernel[(2,)](x, y, 32, 64, 64, BLOCK=32)
+
+
+tuned_kernel = triton.autotune(
+    [triton.Config({"BLOCK": block}) for block in (32, 16, 48)],
+    key=[],
+    prune_configs_by={"early_config_prune": lambda configs, *_, **__: configs[:2]},
+)(double_kernel)
+
+
+def double_in_blocks_of_32(x):
+    y, n = torch.empty_like(x), len(x)
+    tuned_kernel[(triton.cdiv(n, 32),)](x, y, n, n, n)
+    return y
+
+
+# The last configuration is pruned, and would not compile.
+# double_kernel.config=0 -> pass
+# double_kernel.config=1 -> unwritten
+# double_kernel.config=2 -> pass
+@lf.target
+def triton_autotuner():
+    lf.compare(double_in_blocks_of_32, lambda x: 2 * x, lf.tensor("x", 32))
+
+
+SHIFT = cupy.RawKernel(
+    """extern "C" __global__ void shift(const float *x, float *y, int by)
+    {
+        y[threadIdx.x] = x[threadIdx.x + by];
+    }""",
+    "shift",
+)
+
+
+def shift(x, by):
+    y = cupy.empty(len(x), cupy.float32)
+    SHIFT((1,), (len(x),), (cupy.from_dlpack(x), y, numpy.int32(by)))
+    return torch.from_dlpack(y + 1)
+
+
+# by=0 -> pass
+# by=1 -> out-of-bounds function=shift .*line=3
+@lf.target
+def cupy_kernels():
+    lf.compare(shift, lambda x, _: x + 1, lf.tensor("x", 8), lf.integer("by", 0, 1))
+
+
+# -> use-after-free allocated in stale_pointer.*freed in stale_pointer
+@lf.target
+def stale_pointer():
+    address = numpy.uint64(torch.zeros(1, device="cuda").data_ptr())
+    SHIFT((1,), (1,), (address, address, numpy.int32(0)))
