@@ -9,8 +9,14 @@
 enum { MANY_ALLOCATIONS = 128 };
 #define LARGE_ALLOCATION MEBIBYTE
 
+static struct allocation *owner_of(struct allocations *allocations, uint32_t slot)
+{
+    return sparse_make(&allocations->slots, slot, sizeof(struct allocation));
+}
+
 void allocations_create(struct allocations *allocations)
 {
+    owner_of(allocations, CONTROL_SLOT); // here rather than in each child of a fork server
     TAILQ_INIT(&allocations->live);
     TAILQ_INIT(&allocations->visible);
 }
@@ -28,11 +34,6 @@ void allocations_release(struct allocations *allocations)
     sparse_release(&allocations->slots, sizeof(struct allocation), forget_stacks, NULL);
     for (size_t i = 0; i < SLOT_CLASSES; i++)
         free(allocations->classes[i].vacated.items);
-}
-
-static struct allocation *owner_of(struct allocations *allocations, uint32_t slot)
-{
-    return sparse_make(&allocations->slots, slot, sizeof(struct allocation));
 }
 
 // Slots keep their memory between owners, so device and host memory each have their own end of the table.

@@ -240,6 +240,13 @@ static const struct program *find_program(struct executor *executor, const struc
     return program;
 }
 
+void executor_decode(struct executor *executor, const struct ptx_function *kernel)
+{
+    const uint32_t callers_rounding = host_begin_rounding(FE_TONEAREST);
+    find_program(executor, kernel, &(struct error){0});
+    host_end_rounding(callers_rounding);
+}
+
 static struct launch plan_launch(struct executor *executor, const struct executor_launch *request,
                                  const struct program *program)
 {

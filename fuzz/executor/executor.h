@@ -22,6 +22,8 @@ bool executor_load(struct executor *executor, const struct ptx_module *const *mo
 // Unloads the module and those that were loaded with it, if it is loaded. Their launches count as finished.
 // Read the run's fault and warnings first: they point into modules, so only the fault's kind is kept.
 void executor_unload(struct executor *executor, const struct ptx_module *module);
+// Does now what the kernel's first launch would have to. What goes wrong is left for that launch to say.
+void executor_decode(struct executor *executor, const struct ptx_function *kernel);
 // Of a global or constant variable at module scope.
 uint64_t executor_variable_address(const struct executor *executor, const struct ptx_module *module,
                                    const struct ptx_variable *variable);

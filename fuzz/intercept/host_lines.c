@@ -1,5 +1,6 @@
 #include "intercept/host_lines.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct known_address {
@@ -16,6 +18,7 @@ struct known_address {
 };
 
 static ARRAY(struct known_address) known_addresses;
+static const char *shared_folder;
 
 static bool is_users_file(const char *path)
 {
@@ -44,21 +47,47 @@ static void read_place(char *output, struct place *place)
     }
 }
 
+// NULL on failure.
+static char *run_addr2line(const char *file, const char *offset)
+{
+    const char *const arguments[] = {"addr2line", "-Cfi", "-e", file, offset, NULL};
+    const struct process_settings settings = {
+        .arguments = arguments, .redirect_count = 1, .redirects = {{STDERR_FILENO, PROCESS_NULL_DEVICE}}};
+    char *output = NULL;
+    int status;
+    if (process_run(&settings, &output, &status, &(struct error){0}))
+        return output;
+    free(output);
+    return NULL;
+}
+
+// It takes longer than a whole small program does.
+static char *recall_or_run_addr2line(const char *file, const char *offset)
+{
+    struct stat status;
+    if (!shared_folder || stat(file, &status) != 0)
+        return run_addr2line(file, offset);
+    struct error unused;
+    char *kept = text_format("%s/%ju-%ju-%jd.%ld-%s.line", shared_folder, (uintmax_t)status.st_dev,
+                             (uintmax_t)status.st_ino, (intmax_t)status.st_ctim.tv_sec,
+                             status.st_ctim.tv_nsec, offset);
+    char *output = file_read(kept, SIZE_MAX - 1, NULL, &unused);
+    if (!output && (output = run_addr2line(file, offset)))
+        file_write_quickly(kept, output, strlen(output), &unused);
+    free(kept);
+    return output;
+}
+
 static void look_up(const char *address, struct place *place)
 {
     struct link_map *object;
     if (!dladdr1(address, &(Dl_info){0}, (void **)&object, RTLD_DL_LINKMAP))
         return;
-    char program[32], offset[24], *output = NULL;
+    char program[32], offset[24];
     TEXT_SET(program, "/proc/%d/exe", (int)getpid());
     TEXT_SET(offset, "%#zx", (size_t)((uintptr_t)address - object->l_addr));
-    const char *const arguments[] = {"addr2line", "-Cfi", "-e", *object->l_name ? object->l_name : program,
-                                     offset,      NULL};
-    const struct process_settings settings = {
-        .arguments = arguments, .redirect_count = 1, .redirects = {{STDERR_FILENO, PROCESS_NULL_DEVICE}}};
-    int status;
-    if (process_run(&settings, &output, &status, &(struct error){0}))
-        read_place(output, place);
+    char *output = recall_or_run_addr2line(*object->l_name ? object->l_name : program, offset);
+    read_place(output, place);
     free(output);
 }
 
@@ -85,4 +114,9 @@ void host_lines_find(const struct call_stack *stack, bool (*is_users)(const void
     if (i < stack->depth)
         *place = *place_of(stack->addresses[i], is_users);
     pthread_mutex_unlock(&lock);
+}
+
+void host_lines_share(const char *folder)
+{
+    shared_folder = folder;
 }

@@ -8,3 +8,5 @@
 // looked up once in a process.
 void host_lines_find(const struct call_stack *stack, bool (*is_users)(const void *address),
                      struct place *place);
+// From now on, once among all the processes that name this folder, which is borrowed for good.
+void host_lines_share(const char *folder);

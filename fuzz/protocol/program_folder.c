@@ -84,9 +84,15 @@ static FILE *open_in(const char *folder, const char *name, const char *mode, str
     return file;
 }
 
+FILE *program_overwrite(const char *folder, const char *name, struct error *error)
+{
+    FILE *file = open_in(folder, name, "r+e", error);
+    return file ? file : open_in(folder, name, "w+e", error);
+}
+
 bool program_write_request(const char *folder, const struct request *request, struct error *error)
 {
-    FILE *file = open_in(folder, "request", "we", error);
+    FILE *file = program_overwrite(folder, "request", error);
     if (!file)
         return false;
     const bool ok = wire_send_request(file, request) ||

@@ -31,6 +31,10 @@ const char *program_folder_create(struct arena *arena, const char *parent, const
 const char *const *program_environment(struct arena *arena, const char *folder, const char *backend,
                                        const char *more);
 
+// Opens or makes a file that is written anew for each input, and whose reader knows where it ends. It is not
+// truncated, which makes ext4 wait for the disk.
+FILE *program_overwrite(const char *folder, const char *name, struct error *error);
+
 bool program_write_request(const char *folder, const struct request *request, struct error *error);
 bool program_read_request(const char *folder, struct request *request, struct error *error);
 

@@ -41,6 +41,9 @@ add_custom_target(baselines)
 lanefuzz_plain_program(plain-harness SOURCES plain_window.cu ../../reference/window.c FLAGS "${AFL_RUNTIME}")
 add_dependencies(bench target_plain-harness)
 
+lanefuzz_plain_program(row-energy-fixed SOURCES row_energy.cu FLAGS -g -DFIXED)
+add_dependencies(bench target_row-energy-fixed)
+
 add_library(plain_api STATIC EXCLUDE_FROM_ALL plain_api.c)
 target_link_libraries(plain_api PRIVATE lanefuzz_oracle)
 file(GLOB bugs ../cases/bugs/*.cu)

@@ -22,7 +22,7 @@ run 1 "${fuzz[@]}" --time 120s --stop-on-finding --suppressions known
 holds stderr 'is suppressed by out-of-bounds:third_party/, and has been set aside'
 holds stdout '^  values  n=23'
 holds stdout '^suppressed: [0-9,]+ findings? by out-of-bounds:third_party/'
-run 1 env PATH="$(dirname "$LANEFUZZ"):$PATH" bash -c "$(sed -n 's/^  replay  //p' stdout) --backend cpu --json"
+run 1 env PATH="$(dirname "$LANEFUZZ"):$PATH" bash -c "$(sed -n '/crashes/s/^  replay  //p' stdout) --backend cpu --json"
 verdict out-of-bounds own.cuh
 
 rm known

@@ -15,6 +15,8 @@ static void create(struct device *device)
     struct cpu *cpu = device->cpu = memory_allocate(1, sizeof *cpu);
     cpu->executor = executor_create();
     cpu->host_races = host_races_create();
+    sparse_make(&cpu->slots, CONTROL_SLOT,
+                sizeof(struct cpu_slot)); // here rather than in each child of a fork server
     // CUDA's defaults.
     cpu_set_limit(device, CU_LIMIT_STACK_SIZE, 1024);
     cpu_set_limit(device, CU_LIMIT_PRINTF_FIFO_SIZE, MEBIBYTE);

@@ -4,6 +4,7 @@
 #include "device/cpu/host_races.h"
 #include "device/cpu/suppressing.h"
 #include "device/cpu/work.h"
+#include "device/decoding.h"
 #include "device/names.h"
 #include "device/slots.h"
 
@@ -56,6 +57,23 @@ void cpu_remove_module(struct device *device, struct module *module)
         slot_release(device, module->parts.items[i], ALLOCATION_FREED);
     device->cpu->warned.count = 0;
     memset(device->cpu->suppressed, 0, sizeof device->cpu->suppressed);
+}
+
+void device_decode_ahead(struct device *device)
+{
+    // A large program launches few of its kernels, and each fork pays for the memory of all that are decoded.
+    enum { MOST_INSTRUCTIONS = 20000 };
+    size_t left = MOST_INSTRUCTIONS;
+    for (size_t i = 0; i < device->modules.loaded.count; i++) {
+        const struct module *module = device->modules.loaded.items[i];
+        for (size_t k = 0; k < module->kernels.count; k++) {
+            const struct ptx_function *kernel = module->kernels.items[k]->function;
+            if (!kernel || kernel->instruction_count > left || ptx_reachable_unread(kernel))
+                continue;
+            left -= kernel->instruction_count;
+            executor_decode(device->cpu->executor, kernel);
+        }
+    }
 }
 
 CUresult cpu_find_variable(struct device *device, struct module *module, struct variable *variable)

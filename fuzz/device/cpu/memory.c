@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HEAP_ALIGNMENT = 64 };
+enum { HEAP_ALIGNMENT = 64, LARGEST_ON_HEAP = 32 << 10 };
 #define SMALLEST_MAPPING MEBIBYTE
 #define LARGEST_KEPT_MAPPING (64 * MEBIBYTE)
 
@@ -41,18 +41,28 @@ static size_t bytes_to_map(const struct allocation *allocation)
                     SMALLEST_MAPPING);
 }
 
+// A process may have only some 65,000 mappings, and each costs it a page fault or two. The harness's few
+// buffers have theirs for good.
+static bool belongs_on_heap(const struct allocation *allocation)
+{
+    return !allocation->host &&
+           (slot_is_small(allocation->slot) ? bytes_to_map(allocation) < SMALLEST_MAPPING
+                                            : allocation->maker && allocation->bytes < LARGEST_ON_HEAP);
+}
+
 static bool provide(struct mapping *mapping, const struct allocation *allocation)
 {
     if (mapping->bytes > allocation->bytes && mapping->is_at_slot == (allocation->host != NULL))
         return true;
+    const size_t outgrown = mapping->is_on_heap ? mapping->bytes : 0;
     unmap(mapping);
-    const size_t bytes = bytes_to_map(allocation);
-    // A process may have only some 65,000 mappings.
-    if (bytes < SMALLEST_MAPPING && !allocation->host) {
+    if (belongs_on_heap(allocation)) {
+        const size_t bytes = align_up(MAX(allocation->bytes + 1, 2 * outgrown), HEAP_ALIGNMENT);
         *mapping =
             (struct mapping){memory_require(aligned_alloc(HEAP_ALIGNMENT, bytes)), bytes, .is_on_heap = true};
         return true;
     }
+    const size_t bytes = bytes_to_map(allocation);
     void *memory = mmap(
         allocation->host, bytes, PROT_READ | PROT_WRITE,
         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (allocation->host ? MAP_FIXED_NOREPLACE : 0), -1, 0);

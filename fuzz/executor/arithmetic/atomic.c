@@ -9,6 +9,23 @@ static uint64_t add_reals(enum ptx_type type, uint64_t a, uint64_t b, uint64_t m
     return real_pack(type, real_unpack(type, a, modifiers) + real_unpack(type, b, modifiers), modifiers);
 }
 
+static bool is_subnormal_single(uint32_t bits)
+{
+    return (bits << 1) - 1 < (1U << 24) - 1;
+}
+
+// The host adds ordinary numbers as a GPU does, and many times faster.
+static uint64_t add_singles(uint32_t a, uint32_t b, uint64_t modifiers)
+{
+    union {
+        uint32_t bits;
+        float number;
+    } left = {a}, right = {b}, sum = {.number = left.number + right.number};
+    return isnormal(sum.number) && !is_subnormal_single(a) && !is_subnormal_single(b)
+               ? sum.bits
+               : add_reals(PTX_F32, a, b, modifiers);
+}
+
 static uint64_t add_pairs(enum ptx_type element, uint64_t a, uint64_t b)
 {
     return add_reals(element, a >> 16, b >> 16, 0) << 16 | add_reals(element, a, b, 0);
@@ -24,7 +41,7 @@ static uint64_t choose_real(enum ptx_type type, uint64_t a, uint64_t b, bool tak
 // X(name, modifier, types, how the operands are read, the new value of a)
 #define UPDATES(X)                                                               \
     X(add, "add", INTEGERS_32 | INTEGERS_64, uint64_t, a + b)                    \
-    X(add_single, "add", F32, uint64_t, add_reals(PTX_F32, a, b, FTZ))           \
+    X(add_single, "add", F32, uint32_t, add_singles(a, b, FTZ))                  \
     X(add_double, "add", F64, uint64_t, add_reals(PTX_F64, a, b, 0))             \
     X(add_half, "add", F16, uint64_t, add_reals(PTX_F16, a, b, 0))               \
     X(add_bfloat, "add", BF16, uint64_t, add_reals(PTX_BF16, a, b, 0))           \
@@ -61,7 +78,7 @@ static uint64_t choose_real(enum ptx_type type, uint64_t a, uint64_t b, bool tak
     }
 UPDATES(X)
 // Only global memory flushes subnormal singles.
-X(add_shared_single, "add", F32, uint64_t, add_reals(PTX_F32, a, b, 0))
+X(add_shared_single, "add", F32, uint32_t, add_singles(a, b, 0))
 #undef X
 
 atomic_function *atomic_decode(const struct ptx_instruction *instruction)

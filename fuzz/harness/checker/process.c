@@ -1,5 +1,6 @@
 // Checks one process of a whole program, from its first CUDA call to its exit.
 #include "base/text.h"
+#include "device/decoding.h"
 #include "device/faults.h"
 #include "harness/checker/exports.h"
 #include "harness/checker/leaks.h"
@@ -173,6 +174,8 @@ bool lf_prepare_for_forks(void)
     process.prepared = device_create(backend);
     // If a file cannot be loaded, its first launch says so.
     registration_load(process.prepared, &(struct error){0});
+    if (backend == BACKEND_CPU)
+        device_decode_ahead(process.prepared);
     reporter_describe_edges(process.prepared);
     backtrace(&(void *){NULL}, 1); // loads the unwinder
     return true;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "harness/coverage/edge_lines.h"
 #include "harness/coverage/program_feedback.h"
+#include "intercept/host_lines.h"
 #include "intercept/process.h"
 #include "protocol/program_folder.h"
 #include "protocol/signals.h"
@@ -31,6 +32,7 @@ __attribute__((constructor)) static void remember_folder(void)
         error_exit("preload.so is loaded, but " PROGRAM_FOLDER_VARIABLE
                    " has been removed from the environment");
     reporter.folder = text_format("%s", folder);
+    host_lines_share(reporter.folder);
 }
 
 void reporter_read_request(struct request *request)
@@ -136,7 +138,7 @@ void reporter_conclude(struct device_report *report)
                                                         : OUTCOME_PASS;
     verdict.finding = report->finding;
     verdict.error = report->error;
-    verdict.suppressed = report->suppressed;
+    suppressed_unite(&verdict.suppressed, &report->suppressed);
     verdict.launch_count = report->launch_count;
     verdict.may_deadlock = report->may_deadlock;
     verdict.needs_full_budget = report->out_of_budget;

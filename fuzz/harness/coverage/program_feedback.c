@@ -1,25 +1,27 @@
 #include "harness/coverage/program_feedback.h"
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "protocol/program_folder.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 struct header {
-    uint32_t edge_count, compare_count;
+    uint32_t is_fresh, edge_count, compare_count;
 };
+
+static FILE *open_feedback(const char *folder)
+{
+    return program_overwrite(folder, "feedback", &(struct error){0});
+}
 
 void program_write_feedback(const char *folder, const struct program_feedback *feedback)
 {
-    char path[PATH_MAX];
-    TEXT_SET(path, "%s/feedback", folder);
-    FILE *file = fopen(path, "we");
+    FILE *file = open_feedback(folder);
     if (!file)
         return;
-    const struct header header = {feedback->feedback.edge_count, feedback->feedback.compare_count};
+    const struct header header = {true, feedback->feedback.edge_count, feedback->feedback.compare_count};
     fwrite(&header, sizeof header, 1, file);
     fwrite(&feedback->edges_in_use, sizeof feedback->edges_in_use, 1, file);
     fwrite(feedback->launches, sizeof feedback->launches, 1, file);
@@ -31,7 +33,7 @@ void program_write_feedback(const char *folder, const struct program_feedback *f
 static bool read_feedback(FILE *file, struct program_feedback *feedback)
 {
     struct header header;
-    if (fread(&header, sizeof header, 1, file) != 1 ||
+    if (fread(&header, sizeof header, 1, file) != 1 || !header.is_fresh ||
         fread(&feedback->edges_in_use, sizeof feedback->edges_in_use, 1, file) != 1 ||
         fread(feedback->launches, sizeof feedback->launches, 1, file) != 1)
         return false;
@@ -45,16 +47,15 @@ static bool read_feedback(FILE *file, struct program_feedback *feedback)
 
 void program_take_feedback(const char *folder, struct program_feedback *feedback)
 {
-    char path[PATH_MAX];
-    TEXT_SET(path, "%s/feedback", folder);
     program_feedback_release(feedback);
-    FILE *file = fopen(path, "re");
+    FILE *file = open_feedback(folder);
     if (!file)
         return;
     if (!read_feedback(file, feedback))
         program_feedback_release(feedback);
+    rewind(file);
+    fwrite(&(struct header){0}, sizeof(struct header), 1, file);
     fclose(file);
-    unlink(path);
 }
 
 void program_feedback_release(struct program_feedback *feedback)

@@ -15,6 +15,6 @@ struct program_feedback {
 #define PROGRAM_EDGE_LINES "edge-lines.json"
 
 void program_write_feedback(const char *folder, const struct program_feedback *feedback);
-// Removes the file. Without one, the feedback is empty.
+// It is empty unless some has been written since the last was taken.
 void program_take_feedback(const char *folder, struct program_feedback *feedback);
 void program_feedback_release(struct program_feedback *feedback);
