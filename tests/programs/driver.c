@@ -84,6 +84,22 @@ static void launches(void)
     expect_scaled();
 }
 
+static void occupancy(void)
+{
+    int processors, each, clusters, largest, grid, block;
+    OK(cuDeviceGetAttribute(&processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 0));
+    OK(cuOccupancyMaxActiveBlocksPerMultiprocessor(&each, scale, 256, 0));
+    EXPECT(each == 2048 / 256);
+    CUlaunchAttribute cluster = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value.clusterDim = {4, 1, 1}};
+    const CUlaunchConfig config = {4, 1, 1, 256, 1, 1, 0, NULL, &cluster, 1};
+    OK(cuOccupancyMaxActiveClusters(&clusters, scale, &config));
+    EXPECT(clusters == processors * each / 4);
+    OK(cuOccupancyMaxPotentialClusterSize(&largest, scale, &config));
+    EXPECT(largest == 8);
+    OK(cuOccupancyMaxPotentialBlockSize(&grid, &block, scale, NULL, 0, 300));
+    EXPECT(block == 256 && grid == processors * each);
+}
+
 static void streams(void)
 {
     CUstream first, second;
@@ -307,9 +323,9 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {SCENE(plain),         SCENE(launches),   SCENE(streams),  SCENE(copies),
-                  SCENE(reloads),       SCENE(links),      SCENE(contexts), SCENE(entry_points),
-                  SCENE(bad_arguments), SCENE(bad_launch), SCENE(guess)};
+    } scenes[] = {SCENE(plain),        SCENE(launches),      SCENE(occupancy),  SCENE(streams),
+                  SCENE(copies),       SCENE(reloads),       SCENE(links),      SCENE(contexts),
+                  SCENE(entry_points), SCENE(bad_arguments), SCENE(bad_launch), SCENE(guess)};
     EXPECT(count == 4);
     path = words[2];
     number = (int)strtol(words[3], NULL, 10);

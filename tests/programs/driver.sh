@@ -32,6 +32,7 @@ verdict error 'cannot run the kernel scale: .*cubin, which has no PTX'
 passes launches 2
 scene 1 launches 3
 verdict launch-error "no multiple of the cluster's 3"
+passes occupancy 0
 passes streams 1
 scene 1 streams 0
 verdict race

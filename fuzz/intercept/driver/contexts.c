@@ -137,7 +137,7 @@ DRIVER_CALL(cuCtxCreate, V4,
 
 static CUresult destroy(struct device *device, CUcontext context)
 {
-    if (context == &primary || !is_live(device, context))
+    if (!context || context == &primary || !is_live(device, context))
         return context ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_VALUE;
     if (context == context_current())
         pop(NULL);
