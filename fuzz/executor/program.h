@@ -121,8 +121,9 @@ struct program {
     bool syncs_warps, has_calls;
     bool uses_clusters; // if not, each block is taken for a cluster of its own
     bool uses_async_proxy;
-    bool signals_copies;     // an mbarrier tracks its cp.async
-    bool looks_back;         // library code in it polls memory, as a single-pass scan does
+    bool signals_copies; // an mbarrier tracks its cp.async
+    bool looks_back;     // library code in it polls memory, as a single-pass scan does
+    bool is_from_triton;
     bool needs_whole_blocks; // if not, the threads of small blocks are packed together into warps
 };
 

@@ -204,6 +204,15 @@ bool ptx_is_library_code(const struct ptx_instruction *instruction)
     return false;
 }
 
+// Other compilers for Python, such as Numba, leave the block's size open.
+bool ptx_is_from_triton(const struct ptx_function *kernel)
+{
+    for (size_t i = 0; kernel->required_threads[0] && i < kernel->instruction_count; i++)
+        if (kernel->instructions[i].location && kernel->instructions[i].location->file)
+            return text_ends_with(kernel->instructions[i].location->file, ".py");
+    return false;
+}
+
 const struct ptx_location *ptx_own_location(const struct ptx_instruction *instruction)
 {
     const struct ptx_location *own = instruction->location;

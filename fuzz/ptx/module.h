@@ -156,6 +156,7 @@ bool ptx_is_toolkit_header(const char *file);
 // The innermost of its lines that lies outside the toolkit's headers; NULL if there is none.
 const struct ptx_location *ptx_own_location(const struct ptx_instruction *instruction);
 // Whether it comes from one of the toolkit's libraries, such as CUB, and is no mere intrinsic.
+bool ptx_is_from_triton(const struct ptx_function *kernel);
 bool ptx_is_library_code(const struct ptx_instruction *instruction);
 // NULL if there is none.
 const struct ptx_function *ptx_find_function(const struct ptx_module *module, const char *name);

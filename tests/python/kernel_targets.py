@@ -40,6 +40,29 @@ def triton_race():
     double_kernel[(2,)](x, y, 32, 64, 64, BLOCK=32)
 
 
+@triton.jit(do_not_specialize=["by"])
+def add_in_place_kernel(x, by, BLOCK: tl.constexpr):
+    at = tl.arange(0, BLOCK)
+    tl.store(x + at, tl.load(x + at + by) + 1)
+
+
+# With 8 elements, four lanes of a warp load each, and so do all other warps.
+# warps=1 -> pass
+# warps=4 -> pass spare copy
+# warps=1 by=1 -> race
+@lf.target
+def triton_in_place():
+    warps, by = lf.choice("warps", [1, 4]), lf.integer("by", 0, 1)
+
+    def kernel(x):
+        add_in_place_kernel[(1,)](x, by, BLOCK=8, num_warps=warps)
+
+    def reference(x):
+        x[:8] = x[by : 8 + by] + 1
+
+    lf.compare(kernel, reference, lf.tensor("x", 9, inout=True))
+
+
 tuned_kernel = triton.autotune(
     [triton.Config({"BLOCK": block}) for block in (32, 16, 48)],
     key=[],

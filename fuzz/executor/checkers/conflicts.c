@@ -90,11 +90,26 @@ static bool compacts_in_place(const struct conflict *conflict)
     return conflict->looks_back && conflict->distance > SAME_BLOCK && !conflict->earlier.stores;
 }
 
+// Where a tensor has fewer elements than the block has threads, Triton lets several threads load each
+// element, and only one of them store it. The others' results are dropped, and their warps have no branch to
+// part their lanes.
+static bool updates_in_place(const struct conflict *conflict)
+{
+    const struct site read = conflict->later.stores ? conflict->earlier : conflict->later;
+    const struct site write = conflict->later.stores ? conflict->later : conflict->earlier;
+    return conflict->may_be_spare && !conflict->is_shared && !read.stores && read.step < write.step &&
+           (conflict->distance == SAME_WARP || !read.decides);
+}
+
 struct ruling conflict_ruling(const struct conflict *conflict, enum order order)
 {
     struct ruling ruling = order == FORMAL ? FINE : rule_on_unordered(conflict);
     if (ruling.severity == SEVERITY_NONE)
         return FINE;
+    if (updates_in_place(conflict))
+        return conflict->distance == SAME_WARP
+                   ? FINE
+                   : warning("; harmless if Triton only gave that warp a spare copy of the element");
     if (order == IN_PRACTICE)
         ruling = warning(", except by a warp primitive or a cache hint that orders no memory");
     else if (order == WITHOUT_ACQUIRE)

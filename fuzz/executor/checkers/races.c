@@ -200,6 +200,19 @@ static bool is_pipelined(const struct view *view, uint32_t lane, struct stamp ot
                               view->access->async->kind);
 }
 
+// The number of a thread with a spare copy is that of the thread which stores, with more bits set.
+static bool may_be_spare(const struct view *view, uint32_t lane, struct stamp other)
+{
+    const struct launch *launch = view->warp->launch;
+    if (!launch->program->is_from_triton || true_distance(view, lane, other) > SAME_BLOCK ||
+        (other.time | view->time) & ASYNC_TIME)
+        return false;
+    const uint32_t first = view->checkers->first_thread;
+    const uint32_t own = (view->warp_first + lane - first) % launch->block_threads,
+                   others = (other.thread - first) % launch->block_threads;
+    return (own & others) == (view->site.stores ? own : others);
+}
+
 // `other` is the cell's write or one of its reads. `changes` says whether the lane's access has changed the
 // cell.
 static struct ruling rule_on(const struct view *view, uint32_t lane, const struct cell *cell,
@@ -223,6 +236,7 @@ static struct ruling rule_on(const struct view *view, uint32_t lane, const struc
                                       .is_shared = view->is_shared,
                                       .looks_back = view->warp->launch->program->looks_back &&
                                                     other->thread >= view->checkers->first_thread,
+                                      .may_be_spare = may_be_spare(view, lane, *other),
                                       .distance = true_distance(view, lane, *other)};
     return conflict_ruling(&conflict, order);
 }

@@ -234,6 +234,7 @@ struct program *program_decode(const struct link *link, const struct ptx_functio
         return NULL;
     }
     program->needs_whole_blocks |= program->reach > REACH_THREAD;
+    program->is_from_triton = ptx_is_from_triton(kernel);
     find_uses(program);
     optimize_program(program);
     for (size_t i = 0; i < program->routines.count; i++)

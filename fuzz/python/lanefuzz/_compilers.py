@@ -120,6 +120,12 @@ def _import(original: Callable[..., Any], name: str, *arguments: Any) -> Any:
     return module
 
 
+def prepare_for_forks() -> None:
+    """Triton hashes its own code at the first launch, which would cost each fork a second."""
+    if "triton" in sys.modules:
+        sys.modules["triton.runtime.cache"].triton_key()
+
+
 def install(driver_folder: Path) -> None:
     """Comes before any of them is imported."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lanefuzz")

@@ -74,6 +74,7 @@ class _Worker:
         _compilers.install(folder / "driver")
         self.start_torch()
         self.targets = {name: value for name, value in vars(_import_file(path)).items() if isinstance(value, Target)}
+        _compilers.prepare_for_forks()
         for name in self.targets:
             library.register(encode(name))
 
