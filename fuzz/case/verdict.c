@@ -4,6 +4,7 @@
 #include "case/fields.h"
 
 #include <ctype.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 static const char *const backend_names[] = {"cpu", "gpu", "plain", NULL};
@@ -106,4 +107,14 @@ bool architecture_parse(const char *name, unsigned *architecture)
     }
     *architecture = (unsigned)number;
     return number >= 50 && number <= 999 && (!*end || text_equal(end, "a") || text_equal(end, "f"));
+}
+
+uint32_t chosen_device_count(void)
+{
+    static atomic_int known = -1;
+    if (known < 0) {
+        const char *text = getenv(DEVICE_COUNT_VARIABLE);
+        known = text ? (int)MIN(strtoul(text, NULL, 10), MOST_DEVICES) : 0;
+    }
+    return (uint32_t)known;
 }

@@ -89,6 +89,12 @@ struct platform {
 // Takes "sm_86", "compute_86", "86", "8.6" or "sm_90a".
 bool architecture_parse(const char *name, unsigned *architecture);
 
+// Says how many GPUs the executor poses as. `--device-count` sets it.
+#define DEVICE_COUNT_VARIABLE "LANEFUZZ_DEVICE_COUNT"
+enum { MOST_DEVICES = 8 };
+// As of the first call in the process; 0 if none is chosen.
+uint32_t chosen_device_count(void);
+
 const char *backend_name(enum backend backend);
 bool backend_parse(const char *name, enum backend *backend);
 

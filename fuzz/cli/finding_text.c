@@ -159,6 +159,8 @@ static void print_command(FILE *stream, const struct case_file *file, const char
         WORDS_ADD(&arena, &command, "--budget", arena_format(&arena, "%" PRIu64, settings->budget));
     if (getenv(ARCHITECTURE_VARIABLE))
         WORDS_ADD(&arena, &command, "--arch", getenv(ARCHITECTURE_VARIABLE));
+    if (getenv(DEVICE_COUNT_VARIABLE))
+        WORDS_ADD(&arena, &command, "--device-count", getenv(DEVICE_COUNT_VARIABLE));
     if (suppressions_in_force())
         WORDS_ADD(&arena, &command, "--suppressions", suppressions_in_force()->path);
     if (settings->exit_discards)

@@ -276,6 +276,9 @@ static const char *const *task_options(const struct fuzz *fuzz, struct arena *ar
             : NULL,
         getenv(ARCHITECTURE_VARIABLE) ? arena_format(arena, "--arch=%s", getenv(ARCHITECTURE_VARIABLE))
                                       : NULL,
+        getenv(DEVICE_COUNT_VARIABLE)
+            ? arena_format(arena, "--device-count=%s", getenv(DEVICE_COUNT_VARIABLE))
+            : NULL,
         verifier->exit_discards ? "--exit-discards" : NULL,
         fuzz->run.warnings_as_errors ? "--warnings-as-errors" : NULL,
     };

@@ -18,6 +18,7 @@
 enum {
     KEY_BACKEND = 0x100,
     KEY_ARCH,
+    KEY_DEVICE_COUNT,
     KEY_TARGET,
     KEY_BUDGET,
     KEY_MEMORY,
@@ -31,6 +32,8 @@ enum {
 static const struct argp_option check_option_list[] = {
     {"backend", KEY_BACKEND, "WHICH", 0, "auto (the default: the GPU if there is one), gpu or cpu", 0},
     {"arch", KEY_ARCH, "SM", 0, "The GPU that the executor answers as, such as sm_86 (default: as built)", 0},
+    {"device-count", KEY_DEVICE_COUNT, "N", 0,
+     "Run on the executor, which poses as so many GPUs (default: 1)", 0},
     {"budget", KEY_BUDGET, "TURNS", 0, "Loop turns of one thread before it counts as hanging", 0},
     {"memory", KEY_MEMORY, "SIZE", 0, "The most memory for runs, as in 512M or 8G (default: what there is)",
      0},
@@ -126,6 +129,14 @@ static error_t parse_run_option(int key, char *argument, struct argp_state *stat
     switch (key) {
     case ARGP_KEY_INIT: // those of a lanefuzz further out do not hold
         enforce_suppressions(state, NULL);
+        return unsetenv(DEVICE_COUNT_VARIABLE) == 0 ? 0 : errno;
+    case KEY_DEVICE_COUNT:
+        option_number(state, "--device-count", argument, 1, MOST_DEVICES);
+        return setenv(DEVICE_COUNT_VARIABLE, argument, true) == 0 ? 0 : errno;
+    case ARGP_KEY_END:
+        if (getenv(DEVICE_COUNT_VARIABLE) && options->verifier.backend == BACKEND_GPU)
+            argp_error(state, "--device-count needs --backend cpu; on a GPU, a program sees one device");
+        options->backend_given |= getenv(DEVICE_COUNT_VARIABLE) != NULL;
         return 0;
     case KEY_SUPPRESSIONS:
         enforce_suppressions(state, argument);

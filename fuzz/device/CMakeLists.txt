@@ -1,11 +1,11 @@
 lanefuzz_layer(
     device
     SOURCES allocations.c arguments.c device.c fatbin.c faults.c launch.c memory.c modules.c names.c queries.c report.c
-            library.c library_call.c pieces.c slots.c streams.c tensor_layout.c tensor_maps.c textures.c transfer.c
+            library.c library_call.c peers.c pieces.c slots.c streams.c tensor_layout.c tensor_maps.c textures.c transfer.c
             graphs/building.c graphs/capture.c graphs/executable.c graphs/nodes.c graphs/replay.c
             cpu/cpu.c cpu/host_access.c cpu/host_races.c cpu/kernels.c cpu/memory.c cpu/model.c cpu/operations.c
             cpu/poison.c cpu/polling.c
-            cpu/stand_in.c cpu/streams.c cpu/suppressing.c cpu/tensor_maps.c cpu/textures.c cpu/timelines.c cpu/work.c
+            cpu/peers.c cpu/stand_in.c cpu/streams.c cpu/suppressing.c cpu/tensor_maps.c cpu/textures.c cpu/timelines.c cpu/work.c
             gpu/batch.c gpu/closed_graphs.c gpu/control.c gpu/driver.c gpu/gpu.c gpu/kernels.c gpu/mappings.c gpu/memory.c
             gpu/order.c gpu/redzones.c gpu/staging.c
     USES lanefuzz_case lanefuzz_ptx lanefuzz_executor stdc++) # for its demangler

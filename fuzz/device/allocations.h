@@ -43,6 +43,7 @@ struct allocation {
     enum allocation_state state;
     enum memory_kind kind;
     uint32_t slot;
+    uint32_t ordinal; // of its device
     size_t bytes;
     char *host;        // where the host reaches it; NULL for MEMORY_DEVICE
     const char *maker; // the call that made it; NULL for a buffer of the harness, and for a variable

@@ -79,6 +79,8 @@ struct backend_calls {
     CUresult (*transfer)(struct device *device, const struct transfer *transfer, enum transfer_wait wait);
 
     CUresult (*wait)(struct device *device);
+    // The same for the work of one among several devices. NULL where there cannot be several.
+    CUresult (*wait_for_ordinal)(struct device *device, uint32_t ordinal);
     CUresult (*create_stream)(struct device *device, CUstream *stream, unsigned flags, int priority);
     CUresult (*describe_stream)(struct device *device, CUstream stream, struct stream_facts *facts);
     CUresult (*destroy_stream)(struct device *device, CUstream stream);

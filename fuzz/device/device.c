@@ -16,6 +16,7 @@ struct device *device_create(enum backend backend)
     allocations_create(&device->allocations);
     lock_create(&device->lock);
     modules_create(&device->modules);
+    peers_create(&device->peers, backend == BACKEND_CPU ? MAX(chosen_device_count(), 1) : 1);
     device->calls->create(device);
     return device;
 }
@@ -47,6 +48,7 @@ void device_destroy(struct device *device)
     device_unlock(device);
     allocations_release(&device->allocations);
     modules_release(&device->modules);
+    peers_release(&device->peers);
     lock_destroy(&device->lock);
     free(device->report.suppressed_signatures.items);
     free(device);
@@ -125,6 +127,8 @@ void device_begin_run(struct device *device, const struct device_settings *setti
     device->settings = *settings;
     report_clear(&device->report);
     device->report.suppressions = settings->suppressions;
+    if (device->peers.count > 1)
+        peers_begin_run(&device->peers);
     device->calls->begin_run(device);
     device_unlock(device);
 }

@@ -157,17 +157,23 @@ static void describe_access(const struct device *device, const struct fault *fau
     }
     if (object.is_freed && fault->kind == FAULT_OUT_OF_BOUNDS)
         finding->kind = KIND_USE_AFTER_FREE;
-    if (finding->kind == KIND_OUT_OF_BOUNDS)
+    const struct allocation *allocation = allocation_at(&device->allocations, pointer_to(fault->address));
+    const bool lacks_peer_access = finding->kind == KIND_OUT_OF_BOUNDS && fault->actor.kernel && allocation &&
+                                   allocation->state == ALLOCATION_LIVE &&
+                                   !peers_reach(&device->peers, allocation);
+    if (finding->kind == KIND_OUT_OF_BOUNDS && !lacks_peer_access)
         append_overrun(finding, fault, &object);
     else
         append_position(finding, &object);
     TEXT_APPEND(finding->headline, " of %s", object.phrase);
     TEXT_SET(finding->buffer, "%s", object.name);
-    const struct allocation *allocation = allocation_at(&device->allocations, pointer_to(fault->address));
     if (allocation && allocation->state != ALLOCATION_UNUSED)
         note_allocation(device, allocation, finding);
 
-    if (finding->kind == KIND_USE_AFTER_FREE)
+    if (lacks_peer_access)
+        TEXT_APPEND(finding->headline, " on device %u, to which device %u has no peer access",
+                    allocation->ordinal, peers_current(&device->peers));
+    else if (finding->kind == KIND_USE_AFTER_FREE)
         TEXT_APPEND(finding->headline, ", which has been freed");
     else if (finding->kind == KIND_UNINITIALIZED)
         TEXT_APPEND(finding->headline, ", which was never written");

@@ -43,6 +43,13 @@ static bool check_extent(struct device *device, const struct library_call *call,
         device_refuse_call(device, KIND_LAUNCH_ERROR, call->name, "fails: its %s is not device memory", name);
         return false;
     }
+    const struct allocation *allocation = allocation_at(&device->allocations, extent.start);
+    if (allocation && !peers_reach(&device->peers, allocation)) {
+        device_refuse_call(device, KIND_OUT_OF_BOUNDS, call->name,
+                           "has its %s on device %u, to which device %u has no peer access", name,
+                           allocation->ordinal, peers_current(&device->peers));
+        return false;
+    }
     if ((uintptr_t)extent.start % alignment == 0)
         return true;
     struct fault fault = {.kind = FAULT_MISALIGNED,

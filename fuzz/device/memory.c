@@ -133,9 +133,12 @@ CUresult device_free_all(struct device *device, unsigned owner)
     for (struct allocation *allocation = TAILQ_FIRST(&device->allocations.live), *next; allocation;
          allocation = next) {
         next = TAILQ_NEXT(allocation, among_live);
-        if (allocation->maker && !allocation->is_of_graph && allocation->owner == owner)
+        if (allocation->maker && !allocation->is_of_graph && allocation->owner == owner &&
+            (owner || allocation->ordinal == peers_current(&device->peers)))
             slot_release(device, allocation, ALLOCATION_FREED);
     }
+    if (!owner)
+        peers_reset(&device->peers);
     device_unlock(device);
     return waited;
 }
@@ -233,6 +236,12 @@ enum memory_kind device_memory_kind(struct device *device, const void *pointer)
     return LOCKED(device, kind_of(device, pointer, false));
 }
 
+uint32_t device_ordinal_of(struct device *device, const void *pointer)
+{
+    const struct allocation *allocation = LOCKED(device, allocation_at(&device->allocations, pointer));
+    return allocation ? allocation->ordinal : 0;
+}
+
 enum memory_kind device_live_memory_kind(struct device *device, const void *pointer)
 {
     return LOCKED(device, kind_of(device, pointer, true));
@@ -274,12 +283,13 @@ size_t device_graph_bytes(struct device *device)
 static CUresult get_variable(struct device *device, const struct variable **variable, struct module *module,
                              const char *name)
 {
+    const uint32_t ordinal = peers_current(&device->peers);
     for (size_t i = 0; i < module->variables.count; i++) {
         *variable = module->variables.items[i];
-        if (text_equal((*variable)->name, name))
+        if (text_equal((*variable)->name, name) && (*variable)->ordinal == ordinal)
             return CUDA_SUCCESS;
     }
-    struct variable found = {.name = text_format("%s", name)};
+    struct variable found = {.name = text_format("%s", name), .ordinal = ordinal};
     const CUresult status = device->calls->find_variable(device, module, &found);
     if (status != CUDA_SUCCESS) {
         free(found.name);

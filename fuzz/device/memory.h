@@ -25,7 +25,9 @@ CUresult device_map_host(struct device *device, void **on_device, void *host);
 
 // A pointer into a slot has the kind of the slot's last owner, even if that has been freed.
 enum memory_kind device_memory_kind(struct device *device, const void *pointer);
-// The same, but MEMORY_PAGEABLE once it has been freed.
+// Of the device that has allocated it; 0 if none has.
+uint32_t device_ordinal_of(struct device *device, const void *pointer);
+// As device_memory_kind, but MEMORY_PAGEABLE once it has been freed.
 enum memory_kind device_live_memory_kind(struct device *device, const void *pointer);
 struct memory_range {
     void *start;

@@ -39,6 +39,7 @@ struct variable {
     char *name; // as in the PTX
     char *address;
     size_t bytes;
+    uint32_t ordinal; // of the device whose copy it is
 };
 
 // What is loaded as a whole: one unit, or those that -rdc has linked.

@@ -17,6 +17,8 @@ CUresult slot_reserve(struct device *device, const struct allocation *wanted,
 {
     struct allocation *reserved = allocations_reserve(&device->allocations, wanted);
     if ((*allocation = reserved)) {
+        if (device->peers.count > 1)
+            reserved->ordinal = wanted->whole ? wanted->whole->ordinal : peers_current(&device->peers);
         keep_stack(device, reserved, &reserved->made_at);
         return CUDA_SUCCESS;
     }

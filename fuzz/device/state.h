@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "device/backend.h"
 #include "device/graphs/state.h"
+#include "device/peers.h"
 #include "device/report.h"
 
 #include <pthread.h>
@@ -25,6 +26,7 @@ struct device {
     struct modules modules;
     const struct feedback *adopted_feedback; // of a run that a device in another process has made
     struct graphs graphs;
+    struct peers peers;
 };
 
 static inline void device_lock(struct device *device)
@@ -66,10 +68,12 @@ static inline uint8_t device_poison(const struct device *device)
     return poison_byte(device->settings.conditions.poison);
 }
 
-// The stream that work for `stream` goes to under the run's conditions.
+// The stream that work for `stream` goes to under the run's conditions. Several devices have no stream in
+// common.
 static inline CUstream stream_in_use(struct device *device, CUstream stream)
 {
-    return device->settings.conditions.serial_streams && !device->calls->is_capturing(device, stream)
+    return device->settings.conditions.serial_streams && device->peers.count == 1 &&
+                   !device->calls->is_capturing(device, stream)
                ? NULL
                : stream;
 }

@@ -21,7 +21,9 @@ static CUresult forbid_wait(struct device *device, CUstream stream, const char *
 
 CUresult device_wait(struct device *device)
 {
-    return UNLESS(capture_forbid(device, false, "a wait for the device"), device->calls->wait(device));
+    return UNLESS(capture_forbid(device, false, "a wait for the device"),
+                  device->peers.count > 1 ? BACKEND(wait_for_ordinal, peers_current(&device->peers))
+                                          : device->calls->wait(device));
 }
 
 CUresult device_create_stream(struct device *device, CUstream *stream, unsigned flags, int priority)

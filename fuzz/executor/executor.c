@@ -50,6 +50,7 @@ void executor_destroy(struct executor *executor)
     free(executor->prepared_children.items);
     free(executor->launched_children.items);
     free(executor->warnings.items);
+    free(executor->hidden.items);
     free(executor->textures.items);
     free(executor->parameter_memory);
     free(executor);
@@ -87,9 +88,36 @@ void executor_unload(struct executor *executor, const struct ptx_module *module)
 }
 
 uint64_t executor_variable_address(const struct executor *executor, const struct ptx_module *module,
-                                   const struct ptx_variable *variable)
+                                   const struct ptx_variable *variable, uint32_t ordinal)
 {
-    return link_variable_address(&executor->link, module, variable);
+    return link_address_on_device(&executor->link, link_variable_address(&executor->link, module, variable),
+                                  ordinal);
+}
+
+void executor_set_device_count(struct executor *executor, uint32_t count)
+{
+    executor->link.copy_count = count > 1 ? count : 0;
+}
+
+void executor_enter_device(struct executor *executor, uint32_t ordinal)
+{
+    link_point_at_copies(&executor->link, ordinal);
+}
+
+void executor_leave_device(struct executor *executor)
+{
+    link_point_at_nothing(&executor->link);
+    while (executor->hidden.count) {
+        const struct hidden hidden = executor->hidden.items[--executor->hidden.count];
+        hidden.object->bytes = hidden.bytes;
+    }
+}
+
+void executor_hide_slot(struct executor *executor, uint32_t slot)
+{
+    struct object *object = slot_object(executor, slot);
+    ARRAY_PUSH(executor->hidden, (struct hidden){object, object->bytes});
+    object->bytes = 0;
 }
 
 void executor_begin_run(struct executor *executor, const struct executor_settings *settings)

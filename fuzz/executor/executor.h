@@ -24,9 +24,17 @@ bool executor_load(struct executor *executor, const struct ptx_module *const *mo
 void executor_unload(struct executor *executor, const struct ptx_module *module);
 // Does now what the kernel's first launch would have to. What goes wrong is left for that launch to say.
 void executor_decode(struct executor *executor, const struct ptx_function *kernel);
-// Of a global or constant variable at module scope.
+// Of a global or constant variable at module scope, on that device.
 uint64_t executor_variable_address(const struct executor *executor, const struct ptx_module *module,
-                                   const struct ptx_variable *variable);
+                                   const struct ptx_variable *variable, uint32_t ordinal);
+
+// Before any module is loaded. With several, each has its own copy of every variable that is not __managed__,
+// and launches must lie between the next two calls.
+void executor_set_device_count(struct executor *executor, uint32_t count);
+void executor_enter_device(struct executor *executor, uint32_t ordinal);
+void executor_leave_device(struct executor *executor);
+// Until the device is left, every access to it is out of bounds.
+void executor_hide_slot(struct executor *executor, uint32_t slot);
 
 // Starts a run: forgets faults, and takes all earlier work as finished.
 void executor_begin_run(struct executor *executor, const struct executor_settings *settings);

@@ -41,6 +41,41 @@ uint64_t link_variable_address(const struct link *link, const struct ptx_module 
     return table_get(&link->addresses, (uintptr_t)link_variable(link, module, variable), 0).number;
 }
 
+// The first cell of several has no memory of its own.
+static size_t first_owner(const struct link *link, size_t cell)
+{
+    return cell + (link->copy_count > 0);
+}
+
+static size_t cells_end(const struct link *link, size_t cell)
+{
+    return cell + 1 + link->copy_count;
+}
+
+uint64_t link_address_on_device(const struct link *link, uint64_t address, uint32_t ordinal)
+{
+    return link->copy_count && region_holds(VARIABLE_REGION, address)
+               ? cell_start(VARIABLE_REGION, cell_of(VARIABLE_REGION, address) + 1 + ordinal)
+               : address;
+}
+
+void link_point_at_copies(struct link *link, uint32_t ordinal)
+{
+    for (size_t cell = 0; cell < link->variables.count; cell = cells_end(link, cell)) {
+        struct object *variable = &link->variables.items[cell];
+        variable->whole = variable + 1 + ordinal;
+        variable->memory = variable->whole->memory;
+    }
+}
+
+void link_point_at_nothing(struct link *link)
+{
+    for (size_t cell = 0; cell < link->variables.count; cell = cells_end(link, cell)) {
+        link->variables.items[cell].whole = NULL;
+        link->variables.items[cell].memory = NULL;
+    }
+}
+
 static uint64_t function_cell(const struct link *link, const struct ptx_function *function)
 {
     function = link_function(link, function);
@@ -140,12 +175,17 @@ static bool place_variable(const struct variable_visit *visit, const struct ptx_
     return true;
 }
 
-static uint8_t *memory_of(const struct link *link, const struct ptx_variable *variable)
+static void write_in_copies(const struct link *link, const struct ptx_variable *variable, uint64_t offset,
+                            const void *bytes, size_t size)
 {
     const union entry entry = table_get(&link->addresses, (uintptr_t)variable, 0);
-    return region_holds(VARIABLE_REGION, entry.number)
-               ? link->variables.items[cell_of(VARIABLE_REGION, entry.number)].memory
-               : entry.owned;
+    if (!region_holds(VARIABLE_REGION, entry.number)) {
+        memcpy((uint8_t *)entry.owned + offset, bytes, size);
+        return;
+    }
+    const size_t cell = cell_of(VARIABLE_REGION, entry.number);
+    for (size_t i = first_owner(link, cell); i < cells_end(link, cell); i++)
+        memcpy(link->variables.items[i].memory + offset, bytes, size);
 }
 
 static bool allocate_variable(const struct variable_visit *visit, const struct ptx_variable *variable)
@@ -159,24 +199,27 @@ static bool allocate_variable(const struct variable_visit *visit, const struct p
             "the variable %s is over the executor's limit of 1.5 GiB; allocate it with cudaMalloc",
             variable->name);
     size_t cell = 0;
-    while (cell < link->variables.count && link->variables.items[cell].memory)
-        cell++;
-    if (cell == VARIABLE_REGION.cell_count)
+    while (cell < link->variables.count && link->variables.items[first_owner(link, cell)].memory)
+        cell = cells_end(link, cell);
+    if (cells_end(link, cell) > VARIABLE_REGION.cell_count)
         return error_set(visit->error,
                          "the executor holds at most %zu device variables; build the target from fewer files",
-                         link->variables.count);
+                         link->variables.count / cells_end(link, 0));
 
-    const struct object object = {.memory = memory_allocate(variable->bytes, 1),
-                                  .start = cell_start(VARIABLE_REGION, cell),
-                                  .bytes = variable->bytes,
-                                  .name = variable->name,
-                                  .space = variable->space};
+    for (size_t i = cell; i < cells_end(link, cell); i++) {
+        const struct object object = {
+            .memory = i < first_owner(link, cell) ? NULL : memory_allocate(variable->bytes, 1),
+            .start = cell_start(VARIABLE_REGION, i),
+            .bytes = variable->bytes,
+            .name = variable->name,
+            .space = variable->space};
+        if (i == link->variables.count)
+            ARRAY_PUSH(link->variables, object);
+        link->variables.items[i] = object;
+    }
+    table_entry(&link->addresses, (uintptr_t)variable, 0)->number = cell_start(VARIABLE_REGION, cell);
     if (variable->initializer)
-        memcpy(object.memory, variable->initializer, variable->bytes);
-    if (cell == link->variables.count)
-        ARRAY_PUSH(link->variables, object);
-    link->variables.items[cell] = object;
-    table_entry(&link->addresses, (uintptr_t)variable, 0)->number = object.start;
+        write_in_copies(link, variable, 0, variable->initializer, variable->bytes);
     return true;
 }
 
@@ -193,8 +236,8 @@ static bool relocate_variable(const struct variable_visit *visit, const struct p
                              "%s points at %s, which no module defines; add its file to the build",
                              variable->name, relocation->variable->name);
         address += (uint64_t)relocation->addend;
-        memcpy(memory_of(link, variable) + relocation->offset, &address,
-               MIN(sizeof address, variable->bytes - relocation->offset));
+        write_in_copies(link, variable, relocation->offset, &address,
+                        MIN(sizeof address, variable->bytes - relocation->offset));
     }
     return true;
 }
@@ -213,6 +256,18 @@ bool link_load(struct link *link, const struct ptx_module *const *modules, const
     return false;
 }
 
+static void release_cells(struct link *link, size_t cell)
+{
+    for (size_t i = cell; i < cells_end(link, cell); i++) {
+        struct object *object = &link->variables.items[i];
+        if (i >= first_owner(link, cell))
+            free(object->memory);
+        shadow_release(&object->shadow);
+        *object = (struct object){
+            .start = object->start, .name = "a variable of an unloaded module", .space = PTX_GLOBAL};
+    }
+}
+
 static bool free_variable(const struct variable_visit *visit, const struct ptx_variable *variable)
 {
     struct link *link = visit->link;
@@ -220,11 +275,7 @@ static bool free_variable(const struct variable_visit *visit, const struct ptx_v
     table_remove(&link->addresses, (uintptr_t)variable, 0);
     if (!region_holds(VARIABLE_REGION, address))
         return true;
-    struct object *object = &link->variables.items[cell_of(VARIABLE_REGION, address)];
-    free(object->memory);
-    shadow_release(&object->shadow);
-    *object =
-        (struct object){.start = address, .name = "a variable of an unloaded module", .space = PTX_GLOBAL};
+    release_cells(link, cell_of(VARIABLE_REGION, address));
     return true;
 }
 
@@ -258,10 +309,8 @@ void link_unload(struct link *link, const struct ptx_module *module)
 
 void link_release(struct link *link)
 {
-    for (size_t i = 0; i < link->variables.count; i++) {
-        free(link->variables.items[i].memory);
-        shadow_release(&link->variables.items[i].shadow);
-    }
+    for (size_t cell = 0; cell < link->variables.count; cell = cells_end(link, cell))
+        release_cells(link, cell);
     free(link->variables.items);
     free(link->functions.items);
     free(link->units.items);

@@ -22,6 +22,9 @@ struct link {
     struct table definitions;                     // by first linked module and name
     struct table addresses;                       // by variable
     struct placer placer;
+    // With several devices, so many cells follow that of each variable, one for each device's copy. The code
+    // knows only the first cell, which is a piece of one of them.
+    uint32_t copy_count;
 };
 
 bool link_load(struct link *link, const struct ptx_module *const *modules, const struct numbering *numberings,
@@ -40,6 +43,11 @@ const struct ptx_variable *link_variable(const struct link *link, const struct p
 // Of a global or constant variable; 0 if no module defines it.
 uint64_t link_variable_address(const struct link *link, const struct ptx_module *module,
                                const struct ptx_variable *variable);
+// Of that device's copy of the variable, if it has copies.
+uint64_t link_address_on_device(const struct link *link, uint64_t address, uint32_t ordinal);
+// Between these two, the code reaches that device's copies, and no module may be loaded.
+void link_point_at_copies(struct link *link, uint32_t ordinal);
+void link_point_at_nothing(struct link *link);
 uint64_t link_function_address(const struct link *link, const struct ptx_function *function);
 // NULL if the address is not that of a function.
 const struct ptx_function *link_function_at(const struct link *link, uint64_t address);

@@ -208,6 +208,11 @@ struct executor {
     uint8_t *parameter_memory;
     size_t parameter_capacity;
     struct stray stray;
+    ARRAY(struct hidden {
+        struct object *object;
+        uint64_t bytes;
+    })
+    hidden; // slots, with their true sizes
 };
 
 static inline bool has_faulted(const struct executor *executor)

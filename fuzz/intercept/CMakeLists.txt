@@ -4,7 +4,7 @@ lanefuzz_layer(
             libraries/foreign_calls.c libraries/library.c libraries/shared_object.c libraries/work.c
             runtime/call.c runtime/clusters.c
             runtime/copies.c runtime/graph_nodes.c runtime/graphs.c runtime/kernels.c
-            runtime/memory.c runtime/properties.c runtime/transfers.c
+            runtime/memory.c runtime/peers.c runtime/properties.c runtime/transfers.c
             runtime/queries.c runtime/registration.c runtime/streams.c runtime/textures.c
             driver/call.c driver/contexts.c driver/copies.c driver/cubins.c driver/devices.c driver/entry_points.c
             driver/images.c driver/kernels.c driver/links.c driver/memory.c driver/modules.c driver/streams.c

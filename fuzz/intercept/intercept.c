@@ -4,6 +4,7 @@
 #include "intercept/driver/table.h"
 #include "intercept/foreign.h"
 #include "intercept/libraries/foreign_calls.h"
+#include "intercept/runtime/peers.h"
 #include "intercept/runtime/registration.h"
 
 struct library_warning {
@@ -63,7 +64,7 @@ void *lf_before_foreign_call(const char *name)
 {
     // Only the executor checks the driver's calls. On a GPU they are foreign.
     void *modelled = intercept_has_gpu() ? NULL : driver_find_function(name);
-    if (modelled)
+    if (modelled || (!intercept_has_gpu() && (modelled = peers_find_function(name))))
         return modelled;
     const bool is_admitted = device_admit_closed_code(intercept_device(), name);
     if (is_admitted)

@@ -270,7 +270,7 @@ TEST(unloads_modules)
         assert_int_equal(fault_kind(), FAULT_NONE);
         assert_int_equal(rig.words[1], 5);
         const uint64_t address =
-            executor_variable_address(rig.executor, rig.module, rig.module->variables[0]);
+            executor_variable_address(rig.executor, rig.module, rig.module->variables[0], 0);
         executor_unload(rig.executor, rig.module);
         assert_null(executor_resolve(rig.executor, address, 4));
         ptx_module_destroy(rig.module);

@@ -45,6 +45,7 @@ CPU_CALL(stand_in);
 CPU_CALL(peek);
 
 // streams.c
+CPU_CALL(wait_for_ordinal);
 CPU_CALL(create_stream);
 CPU_CALL(describe_stream);
 CPU_CALL(destroy_stream);

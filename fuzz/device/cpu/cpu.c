@@ -14,9 +14,11 @@ static void create(struct device *device)
 {
     struct cpu *cpu = device->cpu = memory_allocate(1, sizeof *cpu);
     cpu->executor = executor_create();
+    executor_set_device_count(cpu->executor, device->peers.count);
     cpu->host_races = host_races_create();
     sparse_make(&cpu->slots, CONTROL_SLOT,
                 sizeof(struct cpu_slot)); // here rather than in each child of a fork server
+    cpu->timelines.all[LEGACY_TIMELINE].is_legacy = true;
     // CUDA's defaults.
     cpu_set_limit(device, CU_LIMIT_STACK_SIZE, 1024);
     cpu_set_limit(device, CU_LIMIT_PRINTF_FIFO_SIZE, MEBIBYTE);
@@ -118,6 +120,7 @@ const struct backend_calls cpu_backend = {
     .launch_host_function = cpu_launch_host_function,
     .transfer = cpu_transfer,
     .wait = work_finish_all,
+    .wait_for_ordinal = cpu_wait_for_ordinal,
     .create_stream = cpu_create_stream,
     .describe_stream = cpu_describe_stream,
     .destroy_stream = cpu_destroy_stream,

@@ -2,9 +2,11 @@
 #include "base/text.h"
 #include "device/cpu/calls.h"
 #include "device/cpu/host_races.h"
+#include "device/cpu/peers.h"
 #include "device/cpu/suppressing.h"
 #include "device/cpu/work.h"
 #include "device/decoding.h"
+#include "device/faults.h"
 #include "device/names.h"
 #include "device/slots.h"
 
@@ -84,8 +86,8 @@ CUresult cpu_find_variable(struct device *device, struct module *module, struct 
             if (ptx->variables[k]->linkage == PTX_EXTERN ||
                 !text_equal(ptx->variables[k]->name, variable->name))
                 continue;
-            variable->address =
-                pointer_to(executor_variable_address(device->cpu->executor, ptx, ptx->variables[k]));
+            variable->address = pointer_to(
+                executor_variable_address(device->cpu->executor, ptx, ptx->variables[k], variable->ordinal));
             variable->bytes = ptx->variables[k]->bytes;
             return CUDA_SUCCESS;
         }
@@ -105,10 +107,31 @@ static void excuse_host_address(struct device *device)
                     "cudaHostGetDevicePointer");
 }
 
+static bool launch_on_device(struct device *device, const struct executor_launch *launch, struct error *error)
+{
+    if (device->peers.count == 1)
+        return executor_launch(device->cpu->executor, launch, error);
+    cpu_enter_device(device);
+    const bool ran = executor_launch(device->cpu->executor, launch, error);
+    executor_leave_device(device->cpu->executor);
+    return ran;
+}
+
+static bool is_on_current_device(struct device *device, const struct launch *request, const struct work *work)
+{
+    const uint32_t streams = device->cpu->timelines.all[work->timeline].ordinal,
+                   current = peers_current(&device->peers);
+    if (streams != current)
+        device_refuse_call(device, KIND_LAUNCH_ERROR, request->kernel->short_name,
+                           "is launched on device %u, into a stream of device %u", current, streams);
+    return streams == current;
+}
+
 CUresult cpu_launch(struct device *device, const struct launch *request)
 {
     struct work work;
-    if (!work_begin(device, request->stream, request->caller, &work))
+    if (!work_begin(device, request->stream, request->caller, &work) ||
+        (device->peers.count > 1 && !is_on_current_device(device, request, &work)))
         return CUDA_ERROR_INVALID_HANDLE;
     host_races_before_launch(device);
     struct executor_launch launch = {
@@ -125,7 +148,7 @@ CUresult cpu_launch(struct device *device, const struct launch *request)
     memcpy(launch.block, request->geometry.block, sizeof launch.block);
     memcpy(launch.cluster, request->cluster, sizeof launch.cluster);
     struct error error;
-    const bool ran = executor_launch(device->cpu->executor, &launch, &error) ||
+    const bool ran = launch_on_device(device, &launch, &error) ||
                      report_stop(&device->report, STOP_UNSUPPORTED, "%s", error.message);
     excuse_host_address(device);
     work_end(device);

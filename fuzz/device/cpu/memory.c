@@ -3,6 +3,8 @@
 #include "base/lazy.h"
 #include "device/cpu/calls.h"
 #include "device/cpu/host_races.h"
+#include "device/cpu/peers.h"
+#include "device/cpu/timelines.h"
 #include "device/cpu/work.h"
 
 #include <stdlib.h>
@@ -134,6 +136,9 @@ static CUresult order_in_stream(struct device *device, const char *call, const s
 
 CUresult cpu_order_allocation(struct device *device, const struct allocation *allocation, CUstream stream)
 {
+    const struct timeline *in = timeline_of_stream(device, stream);
+    if (in) // the stream decides the device
+        ((struct allocation *)allocation)->ordinal = in->ordinal;
     return order_in_stream(device, allocation->maker, allocation, stream);
 }
 
@@ -211,6 +216,8 @@ CUresult cpu_transfer(struct device *device, const struct transfer *transfer, en
     struct work work;
     if (!work_begin(device, transfer->stream, NULL, &work))
         return CUDA_ERROR_INVALID_HANDLE;
+    if (device->peers.count > 1)
+        cpu_join_owners(device, transfer, &work);
     if (wait == WAITS_FOR_EARLIER_WORK)
         executor_wait(executor, HOST_TIMELINE, work.timeline);
 
@@ -226,6 +233,8 @@ CUresult cpu_transfer(struct device *device, const struct transfer *transfer, en
             lazy_copy(bytes, row_of(device, transfer, &from, row, &noted.from), transfer->width);
         executor_note_transfer(executor, &noted);
     }
+    if (device->peers.count > 1)
+        cpu_join_owners(device, transfer, &work);
     if (wait == WAITS_FOR_ITSELF)
         executor_wait(executor, HOST_TIMELINE, work.timeline);
     work_end(device);

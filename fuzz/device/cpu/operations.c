@@ -16,6 +16,8 @@ uint32_t operation_add(struct device *device, const struct timeline *stream, con
         TEXT_SET(operation->stream, "stream %u", stream->number);
     else
         TEXT_SET(operation->stream, "%s default stream", stream->is_per_thread ? "a thread's" : "the");
+    if (device->peers.count > 1)
+        TEXT_APPEND(operation->stream, " of device %u", stream->ordinal);
     return (uint32_t)cpu->operations.count;
 }
 

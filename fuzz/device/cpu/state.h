@@ -12,6 +12,8 @@ struct timeline {
     unsigned flags;
     int priority;
     uint32_t number;    // of a stream among those that the run has made; 0 for a default stream
+    uint32_t ordinal;   // of its device
+    bool is_legacy;     // a device's default stream
     bool is_per_thread; // a host thread's default stream
     pthread_t thread;
     bool is_recorded;
@@ -30,7 +32,7 @@ struct timelines {
 // A launch or a copy, as a race report speaks of it.
 struct host_call {
     struct call_stack stack;
-    char stream[32];
+    char stream[40];
     bool is_node; // of a graph
 };
 

@@ -14,7 +14,7 @@ static CUresult create(struct device *device, void **handle, struct timeline fre
 
 static CUresult destroy(struct device *device, struct timeline *timeline)
 {
-    if (!timeline || timeline->role == TIMELINE_UNUSED || timeline->is_per_thread)
+    if (!timeline || timeline->role == TIMELINE_UNUSED || timeline->is_per_thread || timeline->is_legacy)
         return CUDA_ERROR_INVALID_HANDLE;
     timeline_destroy(device, timeline);
     return CUDA_SUCCESS;
@@ -51,6 +51,17 @@ static CUresult query(struct device *device, struct timeline *timeline)
     timeline->was_queried = true;
     host_races_watch(device);
     return CUDA_ERROR_NOT_READY;
+}
+
+CUresult cpu_wait_for_ordinal(struct device *device, uint32_t ordinal)
+{
+    host_races_settle(device, false);
+    const struct timelines *timelines = &device->cpu->timelines;
+    for (size_t i = 0; i < timelines->working_count; i++)
+        if (timelines->all[timelines->working[i]].ordinal == ordinal)
+            executor_wait(device->cpu->executor, HOST_TIMELINE, timelines->working[i]);
+    host_races_watch(device);
+    return CUDA_SUCCESS;
 }
 
 CUresult cpu_create_stream(struct device *device, CUstream *stream, unsigned flags, int priority)
@@ -136,7 +147,8 @@ CUresult cpu_record_event(struct device *device, CUevent event, CUstream stream,
     (void)flags;
     struct timeline *recorded = timeline_of_event(device, event);
     struct work work;
-    if (!recorded || !work_begin(device, stream, NULL, &work))
+    const struct timeline *in = timeline_of_stream(device, stream);
+    if (!recorded || !in || recorded->ordinal != in->ordinal || !work_begin(device, stream, NULL, &work))
         return CUDA_ERROR_INVALID_HANDLE;
     executor_record(device->cpu->executor, timeline_index(device, recorded), work.timeline);
     recorded->is_recorded = true;
@@ -173,7 +185,10 @@ static CUresult check_timed(struct device *device, CUevent event)
 CUresult cpu_time_events(struct device *device, float *milliseconds, CUevent start, CUevent end)
 {
     CUresult status = check_timed(device, end);
-    if (status == CUDA_SUCCESS && (status = check_timed(device, start)) == CUDA_SUCCESS)
+    if (status == CUDA_SUCCESS && (status = check_timed(device, start)) == CUDA_SUCCESS) {
+        if (timeline_of_event(device, start)->ordinal != timeline_of_event(device, end)->ordinal)
+            return CUDA_ERROR_INVALID_HANDLE;
         *milliseconds = 1;
+    }
     return status;
 }

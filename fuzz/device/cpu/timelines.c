@@ -20,7 +20,7 @@ void timelines_begin_run(struct device *device)
     timelines->stream_count = 0;
     for (uint32_t i = FIRST_CREATED_TIMELINE; timelines->created_count && i < EXECUTOR_TIMELINES; i++) {
         struct timeline *timeline = &timelines->all[i];
-        if (timeline->role == TIMELINE_STREAM && timeline->is_per_thread)
+        if (timeline->role == TIMELINE_STREAM && (timeline->is_per_thread || timeline->is_legacy))
             timeline_destroy(device, timeline);
         else if (timeline->role == TIMELINE_STREAM)
             timelines->stream_count = MAX(timelines->stream_count, timeline->number);
@@ -56,7 +56,8 @@ struct timeline *timeline_create(struct device *device, struct timeline fresh)
     if (timeline->has_work)
         timelines_finish(device);
     *timeline = fresh;
-    if (fresh.role == TIMELINE_STREAM && !fresh.is_per_thread)
+    timeline->ordinal = fresh.is_legacy ? fresh.ordinal : peers_current(&device->peers);
+    if (fresh.role == TIMELINE_STREAM && !fresh.is_per_thread && !fresh.is_legacy)
         timeline->number = ++timelines->stream_count;
     return timeline;
 }
@@ -80,17 +81,28 @@ static struct timeline *stream_of_thread(struct device *device)
     struct timeline *all = device->cpu->timelines.all;
     for (uint32_t i = FIRST_CREATED_TIMELINE; i < EXECUTOR_TIMELINES; i++)
         if (all[i].role == TIMELINE_STREAM && all[i].is_per_thread &&
-            pthread_equal(all[i].thread, pthread_self()))
+            pthread_equal(all[i].thread, pthread_self()) && all[i].ordinal == peers_current(&device->peers))
             return &all[i];
     return timeline_create(
         device, (struct timeline){TIMELINE_STREAM, .is_per_thread = true, .thread = pthread_self()});
+}
+
+struct timeline *timeline_of_device(struct device *device, uint32_t ordinal)
+{
+    struct timeline *all = device->cpu->timelines.all;
+    if (ordinal == 0)
+        return &all[LEGACY_TIMELINE];
+    for (uint32_t i = FIRST_CREATED_TIMELINE; i < EXECUTOR_TIMELINES; i++)
+        if (all[i].role == TIMELINE_STREAM && all[i].is_legacy && all[i].ordinal == ordinal)
+            return &all[i];
+    return timeline_create(device, (struct timeline){TIMELINE_STREAM, .ordinal = ordinal, .is_legacy = true});
 }
 
 struct timeline *timeline_of_stream(struct device *device, CUstream handle)
 {
     struct timelines *timelines = &device->cpu->timelines;
     if (!handle || handle == CU_STREAM_LEGACY)
-        return &timelines->all[LEGACY_TIMELINE];
+        return timeline_of_device(device, peers_current(&device->peers));
     return handle == CU_STREAM_PER_THREAD ? stream_of_thread(device)
                                           : created(timelines, handle, TIMELINE_STREAM);
 }
@@ -110,10 +122,10 @@ void timeline_enter(struct device *device, struct timeline *stream)
     struct timelines *timelines = &device->cpu->timelines;
     const uint32_t index = timeline_index(device, stream);
     for (size_t i = 0; i < timelines->working_count; i++) {
-        const uint32_t other = timelines->working[i];
-        if (index == LEGACY_TIMELINE ? follows_legacy(&timelines->all[other])
-                                     : other == LEGACY_TIMELINE && follows_legacy(stream))
-            executor_wait(device->cpu->executor, index, other);
+        const struct timeline *other = &timelines->all[timelines->working[i]];
+        if (other->ordinal == stream->ordinal &&
+            (stream->is_legacy ? follows_legacy(other) : other->is_legacy && follows_legacy(stream)))
+            executor_wait(device->cpu->executor, index, timelines->working[i]);
     }
     if (!stream->has_work)
         timelines->working[timelines->working_count++] = index;

@@ -11,6 +11,8 @@ void timelines_begin_run(struct device *device);
 struct timeline *timeline_create(struct device *device, struct timeline fresh);
 void timeline_destroy(struct device *device, struct timeline *timeline);
 
+// That device's default stream. NULL once it has stopped the run.
+struct timeline *timeline_of_device(struct device *device, uint32_t ordinal);
 // Both are NULL for a handle that is not in use.
 struct timeline *timeline_of_stream(struct device *device, CUstream handle);
 struct timeline *timeline_of_event(struct device *device, CUevent handle);

@@ -217,6 +217,11 @@ static CUresult prepare(struct device *device, const char *call, struct graph *g
                            "fails: its graph was never instantiated, or has been destroyed");
         return CUDA_ERROR_INVALID_VALUE;
     }
+    if (device->peers.has_left_first) {
+        report_stop(&device->report, STOP_UNSUPPORTED,
+                    "lanefuzz cannot run %s once several devices are in use", call);
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
     CUresult status = capture_forbid_in_stream(device, stream, call);
     if (status == CUDA_SUCCESS)
         status = device_follow_event(device, stream, event_of_last_launch(device, graph), 0);

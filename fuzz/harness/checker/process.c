@@ -162,7 +162,9 @@ static void start(void)
 
 __attribute__((constructor)) static void await_first_call(void)
 {
+    // The program may clear its environment before its first call.
     suppressions_inherit();
+    chosen_device_count();
     intercept_start_on_demand(start);
 }
 

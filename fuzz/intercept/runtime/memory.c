@@ -35,10 +35,11 @@ static bool is_nvidias(const struct device *device, cudaMemPool_t pool)
     return pool && (const void *)pool != device;
 }
 
-#define POOL_GETTER(name)                                  \
-    DECLARE_REAL(name);                                    \
-    RUNTIME_CALL(name, (cudaMemPool_t * pool, int number), \
-                 number == 0 ? give_pool(device, pool) : PASSED_THROUGH(REAL(name)(pool, number)))
+#define POOL_GETTER(name)                                                     \
+    DECLARE_REAL(name);                                                       \
+    RUNTIME_CALL(name, (cudaMemPool_t * pool, int number),                    \
+                 peers_have(&device->peers, number) ? give_pool(device, pool) \
+                                                    : PASSED_THROUGH(REAL(name)(pool, number)))
 
 POOL_GETTER(cudaDeviceGetDefaultMemPool)
 
@@ -109,7 +110,7 @@ static cuda_status describe_pointer(struct device *device, struct cudaPointerAtt
     const enum memory_kind kind = device_live_memory_kind(device, pointer);
     *attributes = (struct cudaPointerAttributes){
         .type = types[kind],
-        .device = kind == MEMORY_PAGEABLE ? cudaInvalidDeviceId : 0,
+        .device = kind == MEMORY_PAGEABLE ? cudaInvalidDeviceId : (int)device_ordinal_of(device, pointer),
         .devicePointer = kind == MEMORY_PAGEABLE ? NULL : pointer,
         .hostPointer = kind == MEMORY_DEVICE ? NULL : pointer,
     };

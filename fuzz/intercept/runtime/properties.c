@@ -16,7 +16,7 @@ static int attribute_or_zero(struct device *device, CUdevice_attribute attribute
 // NOLINTNEXTLINE(readability-function-size): one line for each few fields
 static cuda_status get_properties(struct device *device, struct cudaDeviceProp *properties, int number)
 {
-    if (!properties || number != 0)
+    if (!properties || !peers_have(&device->peers, number))
         return properties ? cudaErrorInvalidDevice : cudaErrorInvalidValue;
     const struct device_identity identity = device_identify(device);
     *properties = (struct cudaDeviceProp)

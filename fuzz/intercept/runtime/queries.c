@@ -1,4 +1,5 @@
-// The runtime's calls about the device and about errors. The user's code sees exactly one device.
+// The runtime's calls about the device and about errors. The user's code sees one device, unless the executor
+// poses as several.
 #include "device/queries.h"
 #include "device/memory.h"
 #include "device/streams.h"
@@ -39,9 +40,9 @@ cudaError_t WRAPPED(cudaPeekAtLastError)(void)
         return cudaSuccess;                \
     }
 
-CONSTANT_CALL(cudaGetDeviceCount, 1)
+CONSTANT_CALL(cudaGetDeviceCount, (int)MAX(chosen_device_count(), 1))
 
-CONSTANT_CALL(cudaGetDevice, 0)
+CONSTANT_CALL(cudaGetDevice, chosen_device_count() ? (int)peers_current(&intercept_device()->peers) : 0)
 
 CONSTANT_CALL(cudaGetDeviceFlags, cudaDeviceScheduleAuto | cudaDeviceMapHost)
 
@@ -51,7 +52,10 @@ CONSTANT_CALL(cudaDriverGetVersion, device_identify(intercept_device()).driver_v
 
 cudaError_t WRAPPED(cudaSetDevice)(int number)
 {
-    return number == 0 ? cudaSuccess : call_end("cudaSetDevice", cudaErrorInvalidDevice);
+    if (number == 0 && !chosen_device_count())
+        return cudaSuccess;
+    struct device *device = intercept_device();
+    return call_end("cudaSetDevice", LOCKED(device, peers_choose(&device->peers, number)));
 }
 
 // In a target, a real reset would take the harness's buffers with it.
@@ -70,8 +74,9 @@ HINT(cudaProfilerStop)
 
 // The driver numbers attributes and limits as the runtime does.
 RUNTIME_CALL(cudaDeviceGetAttribute, (int *value, enum cudaDeviceAttr attribute, int number),
-             number == 0 ? device_get_attribute(device, value, (CUdevice_attribute)attribute)
-                         : CUDA_ERROR_INVALID_DEVICE)
+             peers_have(&device->peers, number)
+                 ? device_get_attribute(device, value, (CUdevice_attribute)attribute)
+                 : CUDA_ERROR_INVALID_DEVICE)
 
 RUNTIME_CALL(cudaDeviceSetLimit, (enum cudaLimit limit, size_t value),
              device_set_limit(device, (CUlimit)limit, value))
