@@ -111,14 +111,16 @@ const struct allocation *allocation_some_piece(const struct allocation *whole)
     return whole->pieces ? *(struct allocation **)whole->pieces : NULL;
 }
 
+void allocations_commit_piece(struct allocations *allocations, struct allocation *piece)
+{
+    piece->state = ALLOCATION_LIVE;
+    memory_require(tsearch(piece, &piece->whole->pieces, compare_pieces));
+    allocations->piece_count++;
+}
+
 void allocations_commit(struct allocations *allocations, struct allocation *allocation)
 {
     allocation->state = ALLOCATION_LIVE;
-    if (allocation->whole) {
-        memory_require(tsearch(allocation, &allocation->whole->pieces, compare_pieces));
-        allocations->piece_count++;
-        return;
-    }
     allocations->live_count++;
     allocations->live_bytes += allocation->bytes;
     allocations->graph_bytes += allocation->is_of_graph ? allocation->bytes : 0;

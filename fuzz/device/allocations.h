@@ -85,6 +85,7 @@ struct allocation *allocations_reserve(struct allocations *allocations, const st
 // Lets another take the slot of one that is not live.
 void allocations_vacate(struct allocations *allocations, const struct allocation *allocation);
 void allocations_commit(struct allocations *allocations, struct allocation *allocation);
+void allocations_commit_piece(struct allocations *allocations, struct allocation *piece);
 // Its slot is used again at once if `state` is ALLOCATION_UNUSED, and else after a quarantine.
 void allocations_remove(struct allocations *allocations, const struct allocation *allocation,
                         enum allocation_state state);

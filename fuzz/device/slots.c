@@ -59,7 +59,7 @@ CUresult slot_carve(struct device *device, const struct allocation *wanted, cons
     const CUresult status = slot_reserve(device, wanted, piece);
     if (status == CUDA_SUCCESS) {
         device->calls->carve(device, *piece);
-        allocations_commit(&device->allocations, (struct allocation *)*piece);
+        allocations_commit_piece(&device->allocations, (struct allocation *)*piece);
     }
     return status;
 }

@@ -249,7 +249,7 @@ static void perturb_steps(struct step *steps, size_t count)
         }
 }
 
-static const struct program *find_program(struct executor *executor, const struct ptx_function *kernel,
+INLINE const struct program *find_program(struct executor *executor, const struct ptx_function *kernel,
                                           struct error *error)
 {
     const bool is_perturbed = executor->settings.noise;

@@ -25,7 +25,8 @@ void intercept_start_on_demand(void (*start)(void))
     process.start = start;
 }
 
-struct device *intercept_device(void)
+// Apart, as a built target asks for its device dozens of times in each run.
+__attribute__((noinline)) static struct device *start_on_demand(void)
 {
     if (process.start && !is_starting) {
         is_starting = true;
@@ -36,6 +37,11 @@ struct device *intercept_device(void)
         error_exit("a global constructor uses CUDA before the device is chosen; make that object a static "
                    "inside a function");
     return process.device;
+}
+
+struct device *intercept_device(void)
+{
+    return !process.start && process.device ? process.device : start_on_demand();
 }
 
 bool intercept_has_device(void)

@@ -365,11 +365,11 @@ static void check_changes(struct device *device, const struct touched_page *page
     }
 }
 
-void host_races_settle(struct device *device, bool is_query)
+// Apart, as most calls of most runs have nothing to settle.
+__attribute__((noinline)) static void settle_pages(struct device *device, bool is_query)
 {
     struct host_races *races = device->cpu->host_races;
     const char *shown = races->polling.address;
-    device->cpu->call_count++;
     open_closed(races);
     for (size_t i = 0; i < races->pages.count; i++) {
         struct touched_page *page = &races->pages.items[i];
@@ -381,4 +381,12 @@ void host_races_settle(struct device *device, bool is_query)
         free(page->before_write);
     }
     races->pages.count = 0;
+}
+
+void host_races_settle(struct device *device, bool is_query)
+{
+    const struct host_races *races = device->cpu->host_races;
+    device->cpu->call_count++;
+    if (races->polling.address || races->closed.count || races->pages.count)
+        settle_pages(device, is_query);
 }

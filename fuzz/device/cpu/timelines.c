@@ -102,7 +102,8 @@ struct timeline *timeline_of_stream(struct device *device, CUstream handle)
 {
     struct timelines *timelines = &device->cpu->timelines;
     if (!handle || handle == CU_STREAM_LEGACY)
-        return timeline_of_device(device, peers_current(&device->peers));
+        return device->peers.count == 1 ? &timelines->all[LEGACY_TIMELINE]
+                                        : timeline_of_device(device, peers_current(&device->peers));
     return handle == CU_STREAM_PER_THREAD ? stream_of_thread(device)
                                           : created(timelines, handle, TIMELINE_STREAM);
 }
