@@ -200,7 +200,7 @@ static bool is_pipelined(const struct view *view, uint32_t lane, struct stamp ot
                               view->access->async->kind);
 }
 
-// The number of a thread with a spare copy is that of the thread which stores, with more bits set.
+// The number of a lane or a warp with a spare copy is that of the one which stores, with more bits set.
 static bool may_be_spare(const struct view *view, uint32_t lane, struct stamp other)
 {
     const struct launch *launch = view->warp->launch;
@@ -210,7 +210,8 @@ static bool may_be_spare(const struct view *view, uint32_t lane, struct stamp ot
     const uint32_t first = view->checkers->first_thread;
     const uint32_t own = (view->warp_first + lane - first) % launch->block_threads,
                    others = (other.thread - first) % launch->block_threads;
-    return (own & others) == (view->site.stores ? own : others);
+    const uint32_t writer = view->site.stores ? own : others, missing_bits = writer & ~(own & others);
+    return missing_bits < ((own ^ others) < WARP_LANES ? 1 : WARP_LANES);
 }
 
 // `other` is the cell's write or one of its reads. `changes` says whether the lane's access has changed the
