@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# A campaign on a Python file goes on after the interpreter has crashed, and minimizes choices, views and configurations.
+source "$ROOT/tests/python/lib.sh"
+file=$here/campaign_targets.py
+
+has_both_findings() {
+    compgen -G 'out/crashes/assert-*' && compgen -G 'out/crashes/mismatch-*'
+}
+
+"$LANEFUZZ" fuzz "$file::two_bugs" -o out --backend cpu --seed 1 --accept strided-views --time 200s >fuzz.log 2>&1 &
+eventually has_both_findings
+kill -INT $!
+wait $! && fail "the campaign has exited with 0"
+cat fuzz.log
+holds fuzz.log '^assert: the launcher crashed with SIGSEGV'
+holds fuzz.log '^  values  n=40 dtype=float32'
+holds fuzz.log '^  values  n=2 dtype=bfloat16 copy_kernel.config=1'
+holds fuzz.log 'fails only when "x" is a view of every other element'
+holds out/crashes/mismatch-*.case '^dtype = bfloat16$'
+
+run 1 "$LANEFUZZ" replay "$file" out/crashes
+says '2 cases .* 2 failed'
+run 1 "$LANEFUZZ" status out
+says 'coverage  [1-9][0-9]* of [1-9]'
+holds out/nodes/*/edge-lines.json campaign_targets.py
