@@ -18,7 +18,7 @@ target_link_libraries(lanefuzz_python PRIVATE -Wl,--whole-archive lanefuzz_inter
 # The sandbox is to take all of the library for lanefuzz's own code, and none for the target's.
 target_link_options(lanefuzz_python PRIVATE "LINKER:@${PROJECT_BINARY_DIR}/python-wraps.txt" LINKER:--no-undefined
     LINKER:--defsym=__executable_start=_init,--defsym=lanefuzz_text_begin=_init
-    LINKER:--defsym=lanefuzz_text_end=etext)
+    LINKER:--defsym=lanefuzz_text_end=_fini)
 set_target_properties(lanefuzz_python PROPERTIES PREFIX "" OUTPUT_NAME python INSTALL_RPATH_USE_LINK_PATH ON
                                                  LIBRARY_OUTPUT_DIRECTORY "${private_folder}")
 

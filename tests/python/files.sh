@@ -24,5 +24,10 @@ says 'cannot run /no/python'
 run 2 "$LANEFUZZ" replay empty.py --set n=1 --backend gpu
 says 'Python targets run only on the executor'
 
+printf 'import lanefuzz as lf\n@lf.target\ndef spin():\n    while lf:\n        pass\n' >spin.py
+run 1 "$LANEFUZZ" replay spin.py --set n=1 --budget 1000 --json
+verdict hang
+never_says sandbox
+
 run 1 env PYTHONPATH="$ROOT/fuzz/python" "$PYTHON" -c 'import lanefuzz as lf; lf.size("n", 1, 2)'
 says 'belongs in a function with @lf.target'

@@ -1,11 +1,14 @@
 """Targets with compiled kernels. tests/python/verdicts.py explains their comments."""
 
+import ctypes
+
 import cupy
 import lanefuzz as lf
 import numpy
 import torch
 import triton
 import triton.language as tl
+from torch.utils.cpp_extension import load_inline
 
 
 @triton.jit(do_not_specialize=["count", "readable", "writable"])
@@ -22,7 +25,7 @@ def double(x, more_reads=0, more_writes=0):
 
 
 # n=40 -> pass
-# n=40 reads=1 -> out-of-bounds past the end of "x" \(40 float32s\).*line=14 .*launched .* at kernel_targets.py:20
+# n=40 reads=1 -> out-of-bounds past the end of "x" \(40 float32s\).*line=17 .*launched .* at kernel_targets.py:23
 # n=40 writes=-1 -> unwritten result\[39\]
 # n=32 reads=1 writes=1 -> out-of-bounds
 # n=40 +special_values=nan +side_stream=yes -> pass
@@ -112,3 +115,40 @@ def cupy_kernels():
 def stale_pointer():
     address = numpy.uint64(torch.zeros(1, device="cuda").data_ptr())
     SHIFT((1,), (1,), (address, address, numpy.int32(0)))
+
+
+EXTENSION = ctypes.CDLL(
+    load_inline(
+        "copy_pairs",
+        "",
+        """__global__ void copy_pairs_kernel(const float2 *x, float2 *y) { y[threadIdx.x] = x[threadIdx.x]; }
+        extern "C" void copy_pairs(const float2 *x, float2 *y, int count) { copy_pairs_kernel<<<1, count>>>(x, y); }""",
+        is_python_module=False,
+        no_implicit_headers=True,
+    )
+)
+
+
+def copy_pairs(x):
+    y = torch.empty_like(x)
+    EXTENSION.copy_pairs(ctypes.c_void_p(x.data_ptr()), ctypes.c_void_p(y.data_ptr()), len(x) // 2)
+    return y
+
+
+# -> pass
+# +offset=1 -> misaligned function=copy_pairs_kernel .*line=[1-9]
+# +side_stream=yes -> race
+@lf.target
+def extension():
+    lf.compare(copy_pairs, torch.clone, lf.tensor("x", 8))
+
+
+compiled_square = torch.compile(lambda x: x * x)
+
+
+# power=2 -> pass
+# power=3 -> mismatch function=triton_poi_fused
+@lf.target
+def compiled():
+    power = lf.integer("power", 2, 3)
+    lf.compare(compiled_square, lambda x: x**power, lf.tensor("x", 8))

@@ -41,7 +41,7 @@ def on_host(tensor: torch.Tensor, call: bytes, is_write: bool = False) -> torch.
     if not address:
         raise RuntimeError(f"{call.decode()} cannot run, as the device has failed")
     storage = torch._C._construct_storage_from_data_pointer(address, _CPU, size)
-    view: torch.Tensor = torch.empty(0, dtype=tensor.dtype, device=_CPU).set_(storage, 0, shape, strides)  # type: ignore[call-overload]
+    view: torch.Tensor = torch.empty(0, dtype=tensor.dtype, device=_CPU).set_(storage, 0, shape, strides)
     if tensor.is_conj() or tensor.is_neg():
         torch._C._set_conj(view, tensor.is_conj())
         torch._C._set_neg(view, tensor.is_neg())
@@ -203,7 +203,7 @@ def install() -> object:
     torch.backends.cuda.enable_cudnn_sdp(False)
 
     composite = _registered_for("CompositeImplicitAutograd")
-    aten = torch.library.Library("aten", "IMPL")
+    aten: Any = torch.library.Library("aten", "IMPL")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # PyTorch warns of each kernel that is replaced
         for name in _registered_for("CUDA") | {"copy_"}:
