@@ -1,5 +1,22 @@
 # Finds each library through CMAKE_PREFIX_PATH, so that any of them may live in any prefix.
 
+# All at once, so that one command mends whatever is missing.
+function(lanefuzz_require)
+    set(missing "")
+    while(ARGN)
+        list(POP_FRONT ARGN find variable file package)
+        cmake_language(CALL find_${find} ${variable} ${file})
+        if(NOT ${variable})
+            list(APPEND missing ${package})
+        endif()
+    endwhile()
+    if(missing)
+        list(JOIN missing " " missing)
+        message(FATAL_ERROR "lanefuzz needs more of the system's packages. On Debian and Ubuntu:\n"
+                            "  sudo apt-get install ${missing}\n")
+    endif()
+endfunction()
+
 function(lanefuzz_find_library name header library)
     find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
     find_library(${name}_LIBRARY ${library} REQUIRED)
@@ -8,6 +25,11 @@ function(lanefuzz_find_library name header library)
                                              INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
 endfunction()
 
+lanefuzz_require(program afl_fuzz afl-fuzz afl++
+                 program cxx_for_nvcc g++ g++
+                 path inih_INCLUDE_DIR ini.h libinih-dev
+                 path jansson_INCLUDE_DIR jansson.h libjansson-dev
+                 path fftw_INCLUDE_DIR fftw3.h libfftw3-dev)
 find_package(CUDAToolkit 12 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 lanefuzz_find_library(inih ini.h inih)

@@ -14,7 +14,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
     add_compile_options(-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign
                         -mmemcpy-strategy=vector_loop:256:noalign,libcall:-1:noalign)
 endif()
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
     add_compile_options(-Werror)
 else()
     add_compile_options($<$<CONFIG:>:-O2>) # a project without a build type still wants a fast fuzzer

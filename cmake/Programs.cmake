@@ -29,4 +29,4 @@ endforeach()
 
 lanefuzz_add_target(lanefuzz_program_target SOURCES "${harness}/program/main.c"
                     OUTPUT "${private_folder}/program-target" OBJECTS "${PROJECT_BINARY_DIR}/program-target-objects"
-                    EXCLUDE_FROM_ALL)
+                    FLAGS ${toolkit_link_flags} EXCLUDE_FROM_ALL)

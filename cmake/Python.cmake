@@ -1,6 +1,5 @@
 # The files through which lanefuzz runs a Python file as a target. Building them takes no Python.
 
-find_program(afl_fuzz afl-fuzz REQUIRED)
 file(REAL_PATH "${afl_fuzz}" afl_folder)
 cmake_path(GET afl_folder PARENT_PATH afl_folder)
 find_file(afl_runtime afl-compiler-rt.o REQUIRED NO_DEFAULT_PATH

@@ -13,6 +13,11 @@ add_dependencies(lanefuzz_installed_files lanefuzz_runtime lanefuzz_preload lane
                  lanefuzz_program_target lanefuzz_python lanefuzz_python_target)
 
 set_target_properties(lanefuzz lanefuzz_mutator PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(SKBUILD)
+    # From site-packages/lanefuzz/installation/lib/lanefuzz to NVIDIA's wheel of the runtime.
+    set_target_properties(lanefuzz_python lanefuzz_checker PROPERTIES
+                          INSTALL_RPATH "$ORIGIN/../../../../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib")
+endif()
 install(TARGETS lanefuzz EXPORT lanefuzz DESTINATION bin)
 install(TARGETS lanefuzz_mutator lanefuzz_preload lanefuzz_checker DESTINATION lib/lanefuzz)
 install(TARGETS lanefuzz_driver DESTINATION lib/lanefuzz/driver)

@@ -1,6 +1,7 @@
 """The calls of lib/lanefuzz/python.so, which fuzz/harness/python/exports.h declares."""
 
 import ctypes
+import sys
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_longdouble, c_size_t, c_uint, c_void_p
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -70,6 +71,21 @@ _CALLS_THAT_MAY_END_THE_RUN: dict[str, tuple[Any, ...]] = {
 }
 
 
+def _load(path: Path) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
+    except OSError as error:
+        # pip may have put the CUDA runtime in another site-packages than lanefuzz, where the loader does not look.
+        missing = str(error).partition(":")[0]
+        if not missing.startswith("libcudart."):
+            raise
+        runtime = next((file for folder in sys.path for file in Path(folder).glob(f"nvidia/*/lib/{missing}")), None)
+        if not runtime:
+            sys.exit(f"{error}; `{sys.executable} -m pip install nvidia-cuda-runtime` gets that of CUDA 13")
+        ctypes.CDLL(str(runtime))
+        return ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
+
+
 class Library:
     """Has lf_python_NAME as the attribute NAME, and the rest in `symbols`."""
 
@@ -80,7 +96,7 @@ class Library:
     def open(self, path: Path) -> None:
         self.path = path
         # Its __gmon_start__ must be global, to see each library that is loaded after it.
-        self.symbols = ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
+        self.symbols = _load(path)
         must_return = c_bool.in_dll(self.symbols, "lf_python_must_return")
 
         def raise_if_over(result: Any, _function: object, _arguments: object) -> Any:
