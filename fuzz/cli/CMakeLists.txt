@@ -23,6 +23,7 @@ add_executable(lanefuzz
     main.c
     minimize_command.c
     program_target.c
+    python_tool.c
     replay/formats.c
     replay/suite.c
     replay_command.c
@@ -34,6 +35,7 @@ add_executable(lanefuzz
     corpus/prune.c
     corpus_command.c
     export/export.c
+    export/python.c
     report/charts.c
     report/sources.c
     report/style.c

@@ -6,6 +6,8 @@
 #include "cli/build/toolchain.h"
 #include "cli/command.h"
 #include "cli/init/draft.h"
+#include "cli/python_tool.h"
+#include "protocol/python_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -74,6 +76,14 @@ static void print_command(struct arena *arena, const struct words *command)
     print_harmless(stdout, "  %s\n", words_adopt(arena, quote_command(command->items)));
 }
 
+static void print_fuzz_command(struct arena *arena, const char *target, const struct words *names)
+{
+    struct words fuzz = {0};
+    WORDS_ADD(arena, &fuzz, "lanefuzz", "fuzz", target, "-o", arena_format(arena, "out/%s", names->items[0]),
+              "--time", "30s", names->count > 1 ? "--target" : NULL, names->items[0]);
+    print_command(arena, &fuzz);
+}
+
 static void print_next_steps(struct arguments *arguments, const struct kernel *kernels,
                              const struct words *names)
 {
@@ -85,14 +95,37 @@ static void print_next_steps(struct arguments *arguments, const struct kernel *k
     print_harmless(stdout, "Wrote %s. Look over its lines marked CHECK, and then run:\n", arguments->output);
 
     const char *target = without_ending(arena, arguments->output);
-    struct words build = {0}, fuzz = {0};
+    struct words build = {0};
     WORDS_ADD(arena, &build, "lanefuzz", "build", "-o", target, arguments->output,
               arguments->nvcc_flags.count ? "--" : NULL);
     words_add_all(arena, &build, arguments->nvcc_flags.items);
     print_command(arena, &build);
-    WORDS_ADD(arena, &fuzz, "lanefuzz", "fuzz", target, "-o", arena_format(arena, "out/%s", names->items[0]),
-              "--time", "30s", names->count > 1 ? "--target" : NULL, names->items[0]);
-    print_command(arena, &fuzz);
+    print_fuzz_command(arena, target, names);
+}
+
+static bool write_python_targets(struct arguments *arguments, struct error *error)
+{
+    struct arena *arena = &arguments->arena;
+    if (arguments->nvcc_flags.count)
+        return error_set(error, "a Python file takes no flags behind --");
+    char *rows = PYTHON_TOOL(arena, error, "init", arguments->source, arguments->output);
+    if (!rows)
+        return false;
+    struct words names = {0}, signatures = {0};
+    for (char *row; (row = strsep(&rows, "\n"));) {
+        const char *name = strsep(&row, "\t");
+        WORDS_ADD(arena, &names, row ? name : NULL);
+        WORDS_ADD(arena, &signatures, row);
+    }
+    if (names.count == 0)
+        return error_set(error, "%s is no Python; name yours in " PYTHON_VARIABLE, python_interpreter());
+    print_harmless(stdout, "%s has %zu launcher%s:\n", arguments->source, names.count,
+                   text_plural(names.count));
+    for (size_t i = 0; i < signatures.count; i++)
+        print_harmless(stdout, "  %s\n", signatures.items[i]);
+    print_harmless(stdout, "Wrote %s. Look over its lines marked CHECK, and then run:\n", arguments->output);
+    print_fuzz_command(arena, arguments->output, &names);
+    return true;
 }
 
 static bool write_targets(struct arguments *arguments, struct error *error)
@@ -101,13 +134,16 @@ static bool write_targets(struct arguments *arguments, struct error *error)
     const char *real = words_adopt(arena, realpath(arguments->source, NULL));
     if (!real)
         return error_set(error, "cannot read %s: %s", arguments->source, strerror(errno));
+    const char *ending = is_python_file(arguments->source) ? ".py" : ".cu";
     if (!arguments->output)
         arguments->output =
-            arena_format(arena, "%s_target.cu", without_ending(arena, basename(arguments->source)));
-    if (!text_ends_with(arguments->output, ".cu"))
-        return error_set(error, "%s must end in .cu", arguments->output);
+            arena_format(arena, "%s_target%s", without_ending(arena, basename(arguments->source)), ending);
+    if (!text_ends_with(arguments->output, ending))
+        return error_set(error, "%s must end in %s", arguments->output, ending);
     if (file_exists(arguments->output))
         return error_set(error, "%s exists; remove it, or name another file with -o", arguments->output);
+    if (is_python_file(arguments->source))
+        return write_python_targets(arguments, error);
     const struct kernel *kernels = find_kernels(arguments, error);
     if (!kernels)
         return false;
@@ -128,14 +164,15 @@ static bool write_targets(struct arguments *arguments, struct error *error)
 int command_init(int argc, char **argv)
 {
     static const struct argp_option options[] = {
-        {"output", 'o', "FILE", 0, "The file to write (default: NAME_target.cu)", 0},
+        {"output", 'o', "FILE", 0, "The file to write (default: NAME_target.cu or NAME_target.py)", 0},
         {0},
     };
     static const struct argp parser = {
         .options = options,
         .parser = parse_option,
-        .args_doc = "NAME.cu [-- NVCC_FLAG...]",
-        .doc = "Lists a file's kernels, and drafts a target for each in a new file that includes it.",
+        .args_doc = "NAME.cu [-- NVCC_FLAG...]\nNAME.py",
+        .doc = "Lists a file's kernels, or the Python functions that launch some, and drafts a target for "
+               "each in a new file.",
     };
     struct arguments arguments = {0};
     struct error error;

@@ -4,8 +4,10 @@
 #include "case/fields.h"
 #include "case/input_text.h"
 #include "cli/export/export.h"
+#include "cli/export/python.h"
 #include "cli/finding_text.h"
 #include "cli/replay/formats.h"
+#include "protocol/python_file.h"
 #include "reproduce/triage/triage.h"
 
 struct arguments {
@@ -155,6 +157,12 @@ static bool export(const struct triage *triage, const struct arguments *argument
     const struct case_file *file = triage->has_steady ? &triage->steady : &triage->file;
     if (arguments->run.program)
         return error_set(error, "a whole program needs no export: run it with the case's values");
+    if (is_python_file(arguments->run.verifier.path)) {
+        if (!export_python_case(&arguments->run.verifier, file, arguments->export_folder, error))
+            return error_prefix(error, "cannot export the case");
+        command_note("exported the case: %s/reproduce.py says how to run it", arguments->export_folder);
+        return true;
+    }
     if (!export_case(arguments->run.verifier.path, triage->stage.variant, file, arguments->export_folder,
                      error))
         return error_prefix(error, "cannot export the case");
@@ -189,7 +197,8 @@ int command_triage(int argc, char **argv)
         {"json", KEY_JSON, NULL, 0, "Print one JSON object", 0},
         {"output", 'o', "CASE", 0, "Where to write a case that fails every time (default: NAME.steady.case)",
          0},
-        {"export", KEY_EXPORT, "DIR", 0, "Also write the case as a program that builds with nvcc alone", 0},
+        {"export", KEY_EXPORT, "DIR", 0,
+         "Also write the case as a program that builds with nvcc alone, or as a PyTorch script", 0},
         {"runs", KEY_RUNS, "N", 0, "Runs under each condition, at most (default 100)", 0},
         {"time", KEY_TIME, "TIME", 0, "Roughly how long it may take (default 20s)", 0},
         {0},
@@ -204,6 +213,9 @@ int command_triage(int argc, char **argv)
     struct triage triage;
     struct error error;
     if (arguments.export_folder && !export_check_folder(arguments.export_folder, &error))
+        return command_fail(&error);
+    if (arguments.export_folder && is_python_file(arguments.run.verifier.path) &&
+        !export_python_prepare(arguments.export_folder, &error))
         return command_fail(&error);
     struct verifier *verifier = run_options_open_case(&arguments.run, arguments.path, &file, &error);
     const bool ok = verifier && triage_case(verifier, &file, &arguments.settings, &triage, &error);

@@ -73,6 +73,8 @@ class _Worker:
         ctypes.CDLL(str(folder / "driver/libcuda.so.1"), ctypes.RTLD_GLOBAL)
         _compilers.install(folder / "driver")
         self.start_torch()
+        if records := os.environ.get("LANEFUZZ_RECORD"):
+            importlib.import_module("._recording", __package__).install(Path(records))
         self.targets = {name: value for name, value in vars(_import_file(path)).items() if isinstance(value, Target)}
         _compilers.prepare_for_forks()
         for name in self.targets:

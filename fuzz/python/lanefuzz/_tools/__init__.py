@@ -1,0 +1,1 @@
+"""The parts of `lanefuzz doctor`, `init` and `triage --export` that know Python. None imports PyTorch."""

@@ -1,0 +1,12 @@
+import lanefuzz as lf
+import torch
+from scaling import Scale
+
+
+@lf.target
+def scaled():
+    rows, cols = lf.size("rows", 1, 4), lf.multiple("cols", 2, 8, 2)
+    factor = lf.choice("sign", [1, -1]) * lf.real("factor", 0.5, 2)
+    x = lf.tensor("x/'\"", (rows, cols), torch.float32)
+    order = lf.indices("order", rows, 0, 100)
+    lf.compare(Scale.apply, lambda x, order, factor: x * factor, x, order, factor, backward=True)
