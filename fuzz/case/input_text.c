@@ -107,6 +107,14 @@ bool value_parse(const char *name, const char *text, struct value *value, struct
                      strchr(text, ',') ? ": a comma could mark thousands or a fraction" : "");
 }
 
+bool value_spells_label(const struct value *value, const char *label)
+{
+    struct value labelled;
+    if (value->range.kind == VALUE_REAL && value_parse(value->name, label, &labelled, &(struct error){0}))
+        return labelled.range.kind != VALUE_CHOICE && value_real(&labelled) == value->number.real;
+    return strcasecmp(value_text(value).text, label) == 0;
+}
+
 struct input_text input_describe(const struct input *input)
 {
     struct input_text result;

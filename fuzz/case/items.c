@@ -101,7 +101,7 @@ static struct item_text name_buffers(enum item item, const struct item_use *use)
 struct item_text item_describe(enum item item, const struct item_use *use)
 {
     if (item == ITEM_SIDE_STREAM)
-        return (struct item_text){"lf_stream() is a non-blocking stream"};
+        return (struct item_text){"the caller's stream is a non-blocking one"};
     struct item_text result = name_buffers(item, use);
     if (item == ITEM_OFFSET_VIEWS) {
         TEXT_APPEND(result.text, " is offset by %u element%s", use->amount, text_plural(use->amount));
@@ -129,7 +129,7 @@ struct item_text item_describe(enum item item, const struct item_use *use)
 struct item_text item_assumption(enum item item, const struct item_use *use, uint64_t alignment)
 {
     if (item == ITEM_SIDE_STREAM)
-        return (struct item_text){"needs lf_stream() to be the default stream"};
+        return (struct item_text){"needs to be called on the default stream"};
     struct item_text result;
     TEXT_SET(result.text, "needs %s ", name_buffers(item, use).text);
     if (item == ITEM_SPECIAL_VALUES)

@@ -59,7 +59,7 @@ static bool respell(struct input *input, struct verdict *verdict)
 static bool is_same_number(const struct value *a, const struct value *b)
 {
     if (b->range.kind == VALUE_CHOICE && (a->range.kind != VALUE_CHOICE || a->number.integer == NO_POSITION))
-        return text_equal(value_text(a).text, value_text(b).text);
+        return value_spells_label(a, value_text(b).text);
     const bool has_real = a->range.kind == VALUE_REAL || b->range.kind == VALUE_REAL;
     return has_real ? value_real(a) == value_real(b) : a->number.integer == b->number.integer;
 }

@@ -25,6 +25,7 @@ def same(x):
 # -> pass values.i=0 values.p=2 values.m=8 values.r=0.5 values.dtype=float32 values.flag=False values.block=64
 # dtype=bfloat16 flag=True block=128 mode=EXACT tile=_16x8 -> mismatch torch.bfloat16 True 128 Mode.EXACT \(16, 8\)
 # dtype=@1 block=@1 -> mismatch torch.bfloat16 False 128 .*values.dtype=bfloat16
+# dtype=BFloat16 flag=TRUE block=128.0 -> mismatch torch.bfloat16 True 128
 # dtype=int8 -> stale dtype = int8 is out of range: the target draws one of float32, bfloat16
 # block=1 -> stale one of 64, 128
 # i=many -> error i takes one number
@@ -106,8 +107,11 @@ def items_by_tensor():
 
 # -> pass
 # +side_stream=yes -> race aten::clone|aten::copy_
+# +side_stream=yes +if_accepted=yes -> race
 @lf.target
 def wrong_stream():
+    lf.accept("side-stream")
+
     def on_default_stream(x):
         with torch.cuda.stream(torch.cuda.default_stream()):
             return x.clone()
@@ -127,7 +131,8 @@ def right_streams():
         y.record_stream(torch.cuda.current_stream())
         return y
 
-    lf.compare(on_other_stream, lambda x: x * 2, vector())
+    made_first = torch.ones(1, device="cuda")
+    lf.compare(on_other_stream, lambda x: x * 2, vector() + made_first)
 
 
 def off_in_one_place(x):

@@ -64,11 +64,15 @@ static union number choose_label(const struct value *given, const struct range *
 {
     const struct number_text wanted = value_text(given);
     char known[400] = "";
+    int64_t found = NO_POSITION;
     for (int64_t position = 0; position <= range->hi.integer; position++) {
-        if (text_equal(labels[position], wanted.text))
-            return (union number){.integer = position};
+        if (text_equal(labels[position], wanted.text) ||
+            (found == NO_POSITION && value_spells_label(given, labels[position])))
+            found = position;
         TEXT_APPEND(known, "%s%s", position ? ", " : "", labels[position]);
     }
+    if (found != NO_POSITION)
+        return (union number){.integer = found};
     if (!current.plan.request->fit)
         current_stop(OUTCOME_STALE, "%s = %s is out of range: the target draws one of %s", given->name,
                      wanted.text, known);

@@ -15,7 +15,6 @@ class Input:
 @dataclass
 class Run:
     inputs: dict[int, Input] = field(default_factory=dict)  # by the address of the storage
-    has_stream: bool = False
     comparisons: int = 0
     is_in_kernel: bool = False  # the code under test is running, and not the target's own
     configurations: dict[Any, int] = field(default_factory=dict)  # as drawn, by autotuner

@@ -100,13 +100,6 @@ def _adopt(address: int, shape: tuple[int, ...], dtype: torch.dtype, made: Input
     return torch.empty(0, dtype=dtype, device=DEVICE).set_(storage, 0, shape)  # type: ignore[call-overload,no-any-return]
 
 
-def _enter_stream() -> None:
-    if not Current.run.has_stream:
-        Current.run.has_stream = True
-        if stream := running().stream():
-            torch.cuda.set_stream(torch.cuda.ExternalStream(stream))
-
-
 def make(
     name: str,
     shape: tuple[int, ...],
@@ -119,7 +112,6 @@ def make(
 ) -> torch.Tensor:
     """`suiting` has the items that it may get at all, and `accepted` those that need not be the target's."""
     library = running()
-    _enter_stream()
     bases = [_storage_shape(shape, strides) for strides in _Strides]
     if inout:  # its elements must not overlap
         bases[_Strides.EXPANDED] = None
@@ -177,7 +169,6 @@ def indices(
 ) -> torch.Tensor:
     """A guarded CUDA tensor of whole numbers from `low` to `high`, for slots, offsets and permutations."""
     library = running()
-    _enter_stream()
     sizes = _checked_shape(name, shape)
     address = library.indices(describe(name, sizes, dtype), low, high, _SORTED * sorted | _DISTINCT * distinct)
     return _adopt(address, sizes, dtype, Input(name, is_inout=False))

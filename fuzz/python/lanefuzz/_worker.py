@@ -48,7 +48,8 @@ class _Worker:
     def run(self, target: Target) -> None:
         Current.run = Run()
         self.torch.default_generator.manual_seed(0)
-        self.torch.cuda.set_stream(self.default_stream)
+        stream = library.stream()
+        self.torch.cuda.set_stream(self.torch.cuda.ExternalStream(stream) if stream else self.default_stream)
         try:
             target()
         except RunIsOver:
