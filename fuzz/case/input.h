@@ -20,7 +20,7 @@ enum value_kind {
     VALUE_KIND_COUNT
 };
 
-enum { NO_POSITION = -1, MOST_CHOICES = INT16_MAX };
+enum { NO_POSITION = -1, MOST_CHOICES = 1024 };
 
 union number {
     int64_t integer;

@@ -68,10 +68,14 @@ struct number_text value_text(const struct value *value)
     return result;
 }
 
+bool is_letter_of_word(char letter)
+{
+    return isascii(letter) && letter && (isalnum(letter) || strchr("_.+-", letter));
+}
+
 // "@2" is a position. A label that is a number is read as one, and matched by its text.
 static bool parse_choice(const char *text, struct value *value)
 {
-    static const char others[] = "_.+-";
     value->range.kind = VALUE_CHOICE;
     if (*text == '@') {
         char *end;
@@ -81,7 +85,7 @@ static bool parse_choice(const char *text, struct value *value)
     value->number.integer = value->labelled_position = NO_POSITION;
     TEXT_SET(value->label, "%s", text);
     const char *end = text;
-    while (*end && (isalnum((unsigned char)*end) || strchr(others, *end)))
+    while (is_letter_of_word(*end))
         end++;
     return !*end && (isalpha((unsigned char)*text) || *text == '_') && text_equal(value->label, text);
 }
@@ -105,14 +109,6 @@ bool value_parse(const char *name, const char *text, struct value *value, struct
         return true;
     return error_set(error, "%s takes one number, as in 1024 or 0.5, not \"%s\"%s", name, text,
                      strchr(text, ',') ? ": a comma could mark thousands or a fraction" : "");
-}
-
-bool value_spells_label(const struct value *value, const char *label)
-{
-    struct value labelled;
-    if (value->range.kind == VALUE_REAL && value_parse(value->name, label, &labelled, &(struct error){0}))
-        return labelled.range.kind != VALUE_CHOICE && value_real(&labelled) == value->number.real;
-    return strcasecmp(value_text(value).text, label) == 0;
 }
 
 struct input_text input_describe(const struct input *input)

@@ -11,9 +11,8 @@ struct number_text {
 };
 struct number_text value_text(const struct value *value);
 bool value_parse(const char *name, const char *text, struct value *value, struct error *error);
-// Whether a value that was typed stands for the choice with this label, whatever its letter case or way of
-// writing a number.
-bool value_spells_label(const struct value *value, const char *label);
+// Of those that name a choice.
+bool is_letter_of_word(char letter);
 
 struct input_text {
     char text[INPUT_MAX_VALUES * (VALUE_NAME_SIZE + sizeof(struct number_text))];

@@ -6,7 +6,7 @@
 
 #include <ctype.h>
 
-enum { LONGEST_NAME = VALUE_NAME_SIZE - sizeof ".choice" };
+enum { LONGEST_NAME = VALUE_NAME_SIZE - 1 };
 
 struct filling {
     struct arena *arena;
@@ -83,8 +83,6 @@ static bool parse_list(struct arena *arena, char *list, struct placeholder *plac
         if (!*(placeholder->words[placeholder->count++] = trimmed(word)))
             return error_set(error, "an item of the list is empty");
     placeholder->form = parse_numbers(arena, placeholder) ? PLACEHOLDER_NUMBERS : PLACEHOLDER_WORDS;
-    if (placeholder->form == PLACEHOLDER_WORDS)
-        placeholder->range = (struct range){VALUE_INT, .hi.integer = (int64_t)placeholder->count - 1};
     return true;
 }
 

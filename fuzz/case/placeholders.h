@@ -10,7 +10,7 @@ enum placeholder_form {
     PLACEHOLDER_BARE,    // a value that is drawn earlier, or that a case gives
     PLACEHOLDER_RANGE,   // any number of the range
     PLACEHOLDER_NUMBERS, // one of the listed numbers
-    PLACEHOLDER_WORDS,   // one of the listed words, whose position is the value NAME.choice
+    PLACEHOLDER_WORDS,   // one of the listed words
 };
 
 struct placeholder {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "case/input_text.h"
 #include "case/items.h"
+#include "case/labels.h"
 #include "reproduce/wrap.h"
 
 #include <math.h>
@@ -59,7 +60,7 @@ static bool respell(struct input *input, struct verdict *verdict)
 static bool is_same_number(const struct value *a, const struct value *b)
 {
     if (b->range.kind == VALUE_CHOICE && (a->range.kind != VALUE_CHOICE || a->number.integer == NO_POSITION))
-        return value_spells_label(a, value_text(b).text);
+        return label_is_spelled_by(value_text(b).text, a);
     const bool has_real = a->range.kind == VALUE_REAL || b->range.kind == VALUE_REAL;
     return has_real ? value_real(a) == value_real(b) : a->number.integer == b->number.integer;
 }

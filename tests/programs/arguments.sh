@@ -14,13 +14,14 @@ gives '--size={n:-5..5}x{n}' '--size=-3x-3' n=-3
 gives '{ x : 0.5 .. 2 }' 1.25 x=1.25
 gives '{{{n:007,8}}}' '{007}' n=7
 # shellcheck disable=SC2016 # No shell may expand it.
-gives '{mode:fast,$(touch made); b}' '$(touch made); b' mode.choice=1
+gives '{mode:fast,$(touch made); b}' '$(touch made); b' mode=___touch_made___b
+gives '{mode:fast,exact}' exact mode=exact
 [[ ! -e made ]] || fail "an argument went through a shell"
 
 run 2 "$LANEFUZZ" replay --set n=5 --backend cpu -- "$program" '{n:4,8}'
 says "not in the placeholder's list"
 run 2 "$LANEFUZZ" replay --set n=5 --backend cpu -- "$program" '{m}'
-says 'no value "m"'
+says 'no number "m"'
 
 while IFS='|' read -r argument message; do
     run 2 "$LANEFUZZ" fuzz -o out --backend cpu -- "$program" "$argument"

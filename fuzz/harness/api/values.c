@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "case/input_text.h"
+#include "case/labels.h"
 #include "harness/api/current.h"
 #include "ptx/limits.h"
 
@@ -60,16 +61,17 @@ static bool convert(const struct value *given, const struct range *range, union 
 }
 
 static union number choose_label(const struct value *given, const struct range *range,
-                                 const char *const *labels)
+                                 const char *const *names)
 {
     const struct number_text wanted = value_text(given);
     char known[400] = "";
     int64_t found = NO_POSITION;
     for (int64_t position = 0; position <= range->hi.integer; position++) {
-        if (text_equal(labels[position], wanted.text) ||
-            (found == NO_POSITION && value_spells_label(given, labels[position])))
+        const struct label label = label_of(names, (size_t)range->hi.integer + 1, (size_t)position);
+        if (text_equal(label.text, wanted.text) ||
+            (found == NO_POSITION && label_is_spelled_by(label.text, given)))
             found = position;
-        TEXT_APPEND(known, "%s%s", position ? ", " : "", labels[position]);
+        TEXT_APPEND(known, "%s%s", position ? ", " : "", label.text);
     }
     if (found != NO_POSITION)
         return (union number){.integer = found};
@@ -79,16 +81,16 @@ static union number choose_label(const struct value *given, const struct range *
     return range->lo;
 }
 
-static union number choose(const char *name, const struct range *range, const char *const *labels)
+static union number choose(const char *name, const struct range *range, const char *const *names)
 {
     const struct request *request = current.plan.request;
     const struct value *given = input_find(&request->input, name);
     if (!given)
         return range_simplest(range);
     const bool is_choice = given->range.kind == VALUE_CHOICE;
-    if (labels && (!is_choice || given->number.integer == NO_POSITION))
-        return choose_label(given, range, labels);
-    if (is_choice && !labels && !request->fit)
+    if (names && (!is_choice || given->number.integer == NO_POSITION))
+        return choose_label(given, range, names);
+    if (is_choice && !names && !request->fit)
         current_stop(OUTCOME_ERROR, "%s takes one number, as in 1024 or 0.5, not \"%s\"", name,
                      value_text(given).text);
     union number number;
@@ -102,7 +104,7 @@ static union number choose(const char *name, const struct range *range, const ch
 }
 
 static struct value *draw(const char *name, const char *suffix, const struct range *range,
-                          const char *const *labels)
+                          const char *const *names)
 {
     current_check_name(name, suffix);
     struct input *drawn = &current.verdict->drawn;
@@ -122,7 +124,7 @@ static struct value *draw(const char *name, const char *suffix, const struct ran
             "\"%s\" cannot be drawn: nothing is %s; mend the bounds, or rule this out with lf_assume first",
             value->name, range_text(range).text);
     value->range = *range;
-    value->number = choose(value->name, range, labels);
+    value->number = choose(value->name, range, names);
     drawn->count++;
     return value;
 }
@@ -161,14 +163,14 @@ double lf_real(const char *name, double lo, double hi)
         ->number.real;
 }
 
-size_t values_choose(const char *name, const char *const *labels, size_t count)
+size_t values_choose(const char *name, const char *const *names, size_t count)
 {
     if (count == 0 || count > MOST_CHOICES)
         current_stop(OUTCOME_ERROR, "\"%s\" has %zu choices; give it 1 to %d", name, count, MOST_CHOICES);
     const struct range range = {.kind = VALUE_CHOICE, .hi.integer = (int64_t)count - 1};
-    struct value *value = draw(name, "", &range, labels);
+    struct value *value = draw(name, "", &range, names);
     value->labelled_position = (int16_t)value->number.integer;
-    TEXT_SET(value->label, "%s", labels[value->labelled_position]);
+    TEXT_SET(value->label, "%s", label_of(names, count, (size_t)value->labelled_position).text);
     return (size_t)value->labelled_position;
 }
 

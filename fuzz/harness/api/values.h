@@ -3,5 +3,5 @@
 
 #include <stddef.h>
 
-// Returns a position among the labels. Each must read back as itself from a case file, or be empty.
-size_t values_choose(const char *name, const char *const *labels, size_t count);
+// Returns a position among the items that have these names. A name may be empty.
+size_t values_choose(const char *name, const char *const *names, size_t count);

@@ -3,6 +3,7 @@
 #include "case/input_text.h"
 #include "case/placeholders.h"
 #include "harness/api/current.h"
+#include "harness/api/values.h"
 #include "include/lanefuzz.h"
 
 static struct value *draw(const char *name, const struct range *range)
@@ -18,8 +19,8 @@ static struct value *draw(const char *name, const struct range *range)
 static const struct value *draw_given(const char *name)
 {
     const struct value *given = input_find(&current.plan.request->input, name);
-    if (!given)
-        current_stop(OUTCOME_STALE, "the case has no value \"%s\"; give the placeholder its range or list",
+    if (!given || given->range.kind == VALUE_CHOICE)
+        current_stop(OUTCOME_STALE, "the case has no number \"%s\"; give the placeholder its range or list",
                      name);
     return draw(name, &(struct range){given->range.kind == VALUE_REAL ? VALUE_REAL : VALUE_INT,
                                       .lo = given->number, .hi = given->number});
@@ -50,8 +51,7 @@ static const char *fill(void *arena, const struct placeholder *placeholder, stru
     case PLACEHOLDER_NUMBERS:
         return placeholder->words[draw_listed_number(placeholder)];
     case PLACEHOLDER_WORDS:
-        return placeholder->words
-            [draw(arena_format(arena, "%s.choice", placeholder->name), &placeholder->range)->number.integer];
+        return placeholder->words[values_choose(placeholder->name, placeholder->words, placeholder->count)];
     case PLACEHOLDER_RANGE:
         return arena_format(arena, "%s", value_text(draw(placeholder->name, &placeholder->range)).text);
     default:

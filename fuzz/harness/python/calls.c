@@ -25,9 +25,9 @@ double lf_python_real(const char *name, double lo, double hi)
     RETURN_SHIELDED(lf_real(name, lo, hi));
 }
 
-size_t lf_python_choose(const char *name, const char *const *labels, size_t count)
+size_t lf_python_choose(const char *name, const char *const *names, size_t count)
 {
-    RETURN_SHIELDED(values_choose(name, labels, count));
+    RETURN_SHIELDED(values_choose(name, names, count));
 }
 
 static unsigned parse_items(const char *list)

@@ -32,7 +32,7 @@ LF_API int64_t lf_python_draw(int64_t (*draw)(const char *name, int64_t lo, int6
                               int64_t lo, int64_t hi);
 LF_API int64_t lf_python_multiple(const char *name, int64_t lo, int64_t hi, int64_t step);
 LF_API double lf_python_real(const char *name, double lo, double hi);
-LF_API size_t lf_python_choose(const char *name, const char *const *labels, size_t count);
+LF_API size_t lf_python_choose(const char *name, const char *const *names, size_t count);
 // The items of a list with commas, as a set.
 LF_API unsigned lf_python_items(const char *list);
 LF_API void lf_python_accept(unsigned items);

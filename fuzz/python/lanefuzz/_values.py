@@ -2,9 +2,7 @@
 
 import ctypes
 import enum
-import functools
 import operator
-import re
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -12,10 +10,6 @@ from . import _failures, _lines
 from ._library import encode, running
 
 Item = TypeVar("Item")
-
-_MOST_LABEL_BYTES = 29
-# The numbers that a case file gives back as they were written.
-_PLAIN_NUMBER = re.compile(r"0|-?[1-9]\d{0,17}|-?(0|[1-9]\d{0,9})\.(0|\d{0,3}[1-9])|-?[1-9]e-\d\d")
 
 
 def _whole(name: str, *bounds: int) -> list[int]:
@@ -69,28 +63,14 @@ def _name_of(item: object) -> str:
     return str(getattr(item, "__name__", ""))
 
 
-def _label(name: str) -> str:
-    if _PLAIN_NUMBER.fullmatch(name):
-        return name
-    word = re.sub(r"[^A-Za-z0-9_.+-]", "_", name)
-    return (word if re.match(r"[A-Za-z_]|$", word) else f"_{word}")[:_MOST_LABEL_BYTES]
-
-
-@functools.cache
-def _labels(names: tuple[str, ...]) -> "ctypes.Array[ctypes.c_char_p]":
-    """An item without a label of its own is known by its position."""
-    labels = [_label(name) for name in names]
-    unique = [label if label and labels.count(label) == 1 else f"@{at}" for at, label in enumerate(labels)]
-    return (ctypes.c_char_p * len(unique))(*map(encode, unique))
-
-
 def choice(name: str, items: Iterable[Item]) -> Item:
     """One of the items, of which the first is the simplest. A case holds its name, as in `dtype = bfloat16`."""
     library = running()
     if isinstance(items, set | frozenset):
         _failures.refuse(f'the choices of "{name}" must have an order, which a set has not; use a list')
     listed = list(items)
-    return listed[int(library.choose(encode(name), _labels(tuple(map(_name_of, listed))), len(listed)))]
+    names = (ctypes.c_char_p * len(listed))(*(encode(_name_of(item)) for item in listed))
+    return listed[int(library.choose(encode(name), names, len(listed)))]
 
 
 def assume(condition: object) -> None:
