@@ -17,7 +17,7 @@ strides = transposed
 side_stream = yes
 END
 
-run 1 "$LANEFUZZ" triage scaling_target.py wrong.case --backend cpu --runs 5 --time 1s --export bug
+run 1 env QUICK=1 "$LANEFUZZ" triage scaling_target.py wrong.case --backend cpu --runs 5 --time 1s --export bug
 says 'exported the case: bug/reproduce.py'
 holds bug/reproduce.py '^# mismatch: '
 lacks bug/reproduce.py 'compute-sanitizer'

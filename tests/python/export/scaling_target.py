@@ -1,5 +1,8 @@
+import os
+
 import lanefuzz as lf
 import torch
+import torch.fx.experimental.symbolic_shapes  # a backward pass would import it in each fork
 from scaling import Scale
 
 
@@ -9,4 +12,5 @@ def scaled():
     factor = lf.choice("sign", [1, -1]) * lf.real("factor", 0.5, 2)
     x = lf.tensor("x/'\"", (rows, cols), torch.float32)
     order = lf.indices("order", rows, 0, 100)
-    lf.compare(Scale.apply, lambda x, order, factor: x * factor, x, order, factor, backward=True)
+    atol = 1e-4 if os.environ.get("QUICK") else None  # measuring rounding takes triage thousands of runs
+    lf.compare(Scale.apply, lambda x, order, factor: x * factor, x, order, factor, backward=True, atol=atol)
