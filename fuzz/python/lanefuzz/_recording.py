@@ -19,7 +19,7 @@ import torch
 from . import _compilers, _tensors
 from ._compilers import _wrap, paused
 from ._library import library
-from ._operators import on_host
+from ._operators import current_stream, on_host
 from ._run import Current
 from ._targets import Target
 
@@ -75,7 +75,8 @@ class _Recorder:
         if not empty:
             return original(target)
         self.folder = empty[-1]
-        self.record = {"values": {}, "tensors": {}, "gradients": [], "configurations": [], "side_stream": False}
+        self.record = {"values": {}, "tensors": {}, "gradients": [], "configurations": []}
+        self.record["side_stream"] = current_stream() != 0
         self.note_sources()
         try:
             original(target)
@@ -90,11 +91,6 @@ class _Recorder:
             self.record["values"][name.decode()] = value
             self.save()
         return value
-
-    def stream(self, original: Callable[[], int | None]) -> int | None:
-        stream = original()
-        self.record["side_stream"] = bool(stream)
-        return stream
 
     def make(self, original: Callable[..., torch.Tensor], name: str, /, *arguments: Any, **keywords: Any) -> Any:
         tensor = original(name, *arguments, **keywords)
@@ -141,7 +137,6 @@ def install(folder: Path) -> None:
     _wrap(Target, "__call__", recorder.run)
     for name in ("draw", "multiple", "real", "choose"):
         _wrap(library, name, recorder.draw)
-    _wrap(library, "stream", recorder.stream)
     for name in ("make", "indices"):
         _wrap(_tensors, name, recorder.make)
     _wrap(_compilers, "_run_autotuner", recorder.tune)

@@ -16,7 +16,7 @@ def buggy():
     check_size()
 
 
-@pytest.mark.lanefuzz(time="0.1s")  # too short for Python to start
+@pytest.mark.lanefuzz(time="0.1s")
 @lf.target
 def correct():
     lf.tensor("x", 1)
