@@ -6,17 +6,21 @@ static const double SAMPLE_SHARE = 0.1;      // of the jobs' time
 static const double MOST_SAMPLE_SHARE = 0.5; // of the verifier's, which has the queue to see to as well
 static const double SLOWDOWN = 10;           // of the verifier over a job, roughly
 
+// What an input adds to the tally. Each includes the one before.
+enum credit { CREDIT_NONE, CREDIT_VERIFIED, CREDIT_RACE_CHECKED };
+
 // True if it passed.
 static bool check(struct checker *checker, const struct stage *stage, const struct input *input,
-                  bool is_counted)
+                  enum credit credit)
 {
     struct supervisor *supervisor = checker->supervisor;
     const struct verdict *verdict = &checker->latest.verdict;
     const bool fails = checker_try(checker, stage, input);
     if (!fails && (checker->gave_up || verdict->outcome != OUTCOME_PASS))
         return false;
-    supervisor->stats.own.verified += is_counted;
-    supervisor->stats.own.race_checked += is_counted && (stage || verdict->had_full_checks);
+    supervisor->stats.own.verified += credit != CREDIT_NONE;
+    supervisor->stats.verifier_race_checked +=
+        credit == CREDIT_RACE_CHECKED && (stage || verdict->had_full_checks);
     if (!fails)
         return true;
     struct crash *crash = crashes_find(&supervisor->crashes, finding_signature(&verdict->finding));
@@ -66,7 +70,7 @@ bool full_checks_next(struct checker *checker, struct assumptions *assumptions, 
     const double start = clock_seconds();
     const struct stage *stage = quickest_stage(checker);
     if (take_sample(checker->supervisor, *sample_seconds, &input)) {
-        check(checker, stage, &input, true);
+        check(checker, stage, &input, CREDIT_RACE_CHECKED);
         *sample_seconds += clock_seconds() - start;
         return true;
     }
@@ -74,7 +78,10 @@ bool full_checks_next(struct checker *checker, struct assumptions *assumptions, 
     if (!queue_take(queue, &input, &awaited_gpu))
         return false;
     stage = awaited_gpu ? NULL : stage;
-    if (check(checker, stage, &input, !awaited_gpu) && !awaited_gpu)
+    // A job that makes the full checks may have counted this run already.
+    const enum credit credit =
+        checker->supervisor->settings->full_checks_percent ? CREDIT_VERIFIED : CREDIT_RACE_CHECKED;
+    if (check(checker, stage, &input, awaited_gpu ? CREDIT_NONE : credit) && !awaited_gpu)
         assumptions_offer(assumptions, &checker->latest.verdict, clock_seconds() - start);
     if (checker->gave_up || stage)
         queue_line_up(queue, &input, clock_seconds() - start, checker->gave_up ? awaited_gpu : true);

@@ -16,7 +16,7 @@ struct tally {
     uint64_t unsupported;             // by the back end
     uint64_t queued;                  // by AFL++
     uint64_t verified;                // also got a verdict from the verifier
-    uint64_t race_checked;            // of those, with the executor's full checks
+    uint64_t race_checked;            // got the executor's full checks, in a job or from the verifier
 };
 
 struct sighting {

@@ -15,7 +15,8 @@ struct campaign_settings {
     bool continues; // the last session was cut short, and what it has spent counts towards `seconds`
     uint64_t seed;
     bool stop_on_finding;
-    bool unguided; // draw every value uniformly, as a baseline for the search
+    bool unguided;                // draw every value uniformly, as a baseline for the search
+    unsigned full_checks_percent; // of the jobs' own runs; 0 unless the back end is the executor
     // Counts requests to stop. After the first, failing inputs are still confirmed; after the second, they
     // wait for the next session.
     const volatile sig_atomic_t *interrupts;

@@ -37,6 +37,8 @@ void stats_update(struct stats *stats, size_t queue_count)
     stats->own.runs = shared_memory_total(shared, COUNTER_RUNS);
     stats->own.gpu_runs = shared_memory_total(shared, COUNTER_GPU_RUNS);
     stats->own.executor_runs = shared_memory_total(shared, COUNTER_EXECUTOR_RUNS);
+    stats->own.race_checked =
+        shared_memory_total(shared, COUNTER_FULLY_CHECKED_RUNS) + stats->verifier_race_checked;
     stats->own.discarded = shared_memory_total(shared, COUNTER_DISCARDED);
     stats->own.slow = shared_memory_total(shared, COUNTER_SLOW) + stats->verifier_slow;
     stats->own.unsupported = shared_memory_total(shared, COUNTER_UNSUPPORTED);

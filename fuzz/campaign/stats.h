@@ -6,9 +6,10 @@
 
 struct stats {
     const struct shared_memory *shared;
-    struct progress progress; // of all sessions, as of the latest stats_update
-    struct tally own;         // of this one; the verifier's counts go straight in
-    uint64_t verifier_slow;   // inputs of its own that were too large or slow
+    struct progress progress;       // of all sessions, as of the latest stats_update
+    struct tally own;               // of this one; the verifier's counts go straight in
+    uint64_t verifier_slow;         // inputs of its own that were too large or slow
+    uint64_t verifier_race_checked; // runs that the jobs had given only the fast checks
     struct tally earlier;
     double earlier_seconds;
     double end_time;              // of the search; 0 until then

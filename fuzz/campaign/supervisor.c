@@ -28,6 +28,7 @@ static bool make_shared_memory(struct supervisor *supervisor, struct error *erro
     shared->limits.parts *= settings->jobs;
     shared->exit_discards = settings->verifier.exit_discards;
     shared->accepted = settings->verifier.accepted;
+    shared->full_checks_percent = settings->full_checks_percent;
     shared->unguided = settings->unguided;
     TEXT_SET(shared->pending_path, "%s/suspects", supervisor->folder.node_path);
     TEXT_SET(shared->edge_lines, "%s/edge-lines.json", supervisor->folder.node_path);

@@ -65,7 +65,7 @@ struct verdict {
     bool was_idle;          // the target returned without a buffer or a launch
     bool lacked_memory;     // the outcome is OUTCOME_SLOW, for want of memory
     bool worker_spent;      // the process must not run another input
-    bool had_full_checks;   // set by the verifier: the executor has looked for races and uninitialized reads
+    bool had_full_checks;   // set by whoever asked: the executor has looked for races and uninitialized reads
     bool may_deadlock;      // threads waited where no budget would end them on a GPU, whatever the finding is
     bool needs_full_budget; // a spent worker could not rerun the input, so a fresh one has to
     bool holds_memory;      // the launcher has kept an allocation for later runs

@@ -24,6 +24,7 @@ enum {
     KEY_TIME = FIRST_COMMAND_KEY,
     KEY_SEED,
     KEY_STOP_ON_FINDING,
+    KEY_FULL_CHECKS,
     KEY_DEVICES,
     KEY_UNGUIDED,
     KEY_SLURM,
@@ -36,6 +37,8 @@ static const struct argp_option option_list[] = {
     {"jobs", 'j', "N", 0, "AFL++ instances, each on a core of its own (default: 1)", 0},
     {"seed", KEY_SEED, "N", 0, "Seeds the search (default: at random)", 0},
     {"stop-on-finding", KEY_STOP_ON_FINDING, NULL, 0, "Stop at the first new finding", 0},
+    {"full-checks", KEY_FULL_CHECKS, "PERCENT", 0,
+     "Search on the executor, and check this share of the runs for races and uninitialized reads", 0},
     {"devices", KEY_DEVICES, "LIST", 0, "Which of the visible GPUs to use, as in 0,2 (default: all)", 0},
     {"unguided", KEY_UNGUIDED, NULL, 0, "Draw every value uniformly, as a baseline for the search", 0},
     {"slurm", KEY_SLURM, "N", 0, "Submit the campaign as a Slurm job array of N tasks, and return", 0},
@@ -74,6 +77,9 @@ static void check_options(const struct fuzz *fuzz, const struct argp_state *stat
                    fuzz->sbatch_flags.items[0]);
     if (fuzz->devices && fuzz->run.backend_given && fuzz->run.verifier.backend != BACKEND_GPU)
         argp_error(state, "--devices picks GPUs, which --backend cpu does not use");
+    if (settings->full_checks_percent &&
+        (fuzz->devices || (fuzz->run.backend_given && fuzz->run.verifier.backend != BACKEND_CPU)))
+        argp_error(state, "--full-checks searches on the executor, so leave out --backend gpu and --devices");
     if (settings->node && fuzz->slurm_tasks)
         argp_error(state, "--slurm names its nodes itself, so leave out --node");
     if (settings->node && !is_node_name(settings->node))
@@ -103,6 +109,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case KEY_STOP_ON_FINDING:
         settings->stop_on_finding = true;
+        return 0;
+    case KEY_FULL_CHECKS:
+        settings->full_checks_percent = (unsigned)option_number(state, "--full-checks", argument, 1, 100);
         return 0;
     case KEY_DEVICES:
         fuzz->devices = argument;
@@ -224,9 +233,9 @@ static int run_campaign(struct fuzz *fuzz)
     struct error error;
     if (!afl_check(fuzz->run.verifier.path, &error) || (fuzz->devices && !gpus_select(fuzz->devices, &error)))
         return command_fail(&error);
-    if (fuzz->devices) {
+    if (fuzz->devices || fuzz->settings.full_checks_percent) {
         fuzz->run.backend_given = true;
-        fuzz->run.verifier.backend = BACKEND_GPU;
+        fuzz->run.verifier.backend = fuzz->devices ? BACKEND_GPU : BACKEND_CPU;
     }
     fuzz->run.verifier.quiet = true;
     fuzz->run.verifier.limits.parts = 2; // the jobs share the other half
@@ -266,6 +275,8 @@ static const char *const *task_options(const struct fuzz *fuzz, struct arena *ar
         isinf(settings->seconds) ? NULL : arena_format(arena, "--time=%.9gs", settings->seconds),
         settings->stop_on_finding ? "--stop-on-finding" : NULL,
         settings->unguided ? "--unguided" : NULL,
+        settings->full_checks_percent ? arena_format(arena, "--full-checks=%u", settings->full_checks_percent)
+                                      : NULL,
         fuzz->devices ? arena_format(arena, "--devices=%s", fuzz->devices) : NULL,
         fuzz->run.backend_given ? arena_format(arena, "--backend=%s", backend_name(verifier->backend)) : NULL,
         verifier->target ? arena_format(arena, "--target=%s", verifier->target) : NULL,

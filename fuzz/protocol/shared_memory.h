@@ -18,7 +18,7 @@
 #define SHARED_VARIABLE "LANEFUZZ_JOB"
 
 enum {
-    SHARED_VERSION = 6,
+    SHARED_VERSION = 7,
     SHARED_FEATURES = 1 << 16, // the size of AFL++'s map
     SHARED_EDGES = 1 << 20,
     SHARED_SIGNATURES = 1024,
@@ -43,7 +43,7 @@ enum novelty {
 struct trial {
     enum outcome outcome;
     enum novelty novelty;
-    bool has_launched;
+    bool has_launched, had_full_checks;
     double seconds; // of its own work
     struct input drawn;
     size_t comparison_count; // 0 unless the batch is traced
@@ -88,6 +88,7 @@ enum counter {
     COUNTER_RUNS, // inputs that got a verdict
     COUNTER_GPU_RUNS,
     COUNTER_EXECUTOR_RUNS,
+    COUNTER_FULLY_CHECKED_RUNS,
     COUNTER_LAUNCHING_RUNS,
     COUNTER_IDLE_RUNS,
     COUNTER_DISCARDED,
@@ -132,9 +133,10 @@ struct shared_memory {
     uint64_t budget;
     struct limits limits; // of each job
     bool exit_discards, unguided;
-    unsigned accepted;           // items, by --accept
-    char pending_path[PATH_MAX]; // the folder for failing inputs that await the verifier
-    char edge_lines[PATH_MAX];   // the file that says which source lines each edge leads to
+    unsigned full_checks_percent; // of the runs of each job
+    unsigned accepted;            // items, by --accept
+    char pending_path[PATH_MAX];  // the folder for failing inputs that await the verifier
+    char edge_lines[PATH_MAX];    // the file that says which source lines each edge leads to
 
     atomic_bool paused;                // no run may start
     atomic_bool failing, failed;       // the first claims `error`, and the second publishes it

@@ -160,7 +160,7 @@ static void take_results(struct search *search)
         return;
     }
     const struct trial *sample = &batch->trials[random_below(&search->random, batch->done)];
-    if (sample->outcome == OUTCOME_PASS || sample->outcome == OUTCOME_FINDING)
+    if ((sample->outcome == OUTCOME_PASS || sample->outcome == OUTCOME_FINDING) && !sample->had_full_checks)
         ring_push(&search->job->samples, &sample->drawn, sample->seconds);
     if (search->phase == PHASE_SOLVE)
         after_solver_round(search, batch);

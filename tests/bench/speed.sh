@@ -5,7 +5,9 @@
 
 # rate SIZED_WINDOW TARGET BACKEND OPTION...: checked runs a second, with the campaign's start-up counted in.
 rate() {
-    local run=rate-$1-$2-$3-$#
+    local run
+    printf -v run -- -%s "$@"
+    run=rate$run
     campaign "$run" "$1" --target "$2" --backend "$3" --time "$RATE_SECONDS" --seed 1 "${@:4}"
     calculate %.0f "$(field "$run" runs_per_second)"
 }
@@ -74,7 +76,7 @@ section_programs() {
 }
 
 section_rates() {
-    local empty empty_target fixed
+    local empty empty_target fixed percent
     table "Runs a second, fixed window on up to 2,048 floats" Harness Runs/s Ratio
     ! has_gpu || gpu_rates
     empty=$(plain_afl_rate afl-empty)
@@ -84,6 +86,10 @@ section_rates() {
     fixed=$(rate sized-window-fixed up_to_2048 cpu)
     rate_row "Executor, lanefuzz, one job" "$fixed" "$empty" "the empty AFL++ harness" "$empty_target" \
         "the empty target"
+    for percent in 25 100; do
+        rate_row "Executor, lanefuzz, one job, \`--full-checks $percent\`" \
+            "$(rate sized-window-fixed up_to_2048 cpu --full-checks $percent)" "$fixed" "the default"
+    done
     rate_row "Executor, lanefuzz, one job, buggy kernel" "$(rate sized-window up_to_2048 cpu)" "$fixed" \
         "the fixed kernel"
 }

@@ -79,6 +79,22 @@ LF_TARGET(silent_race)
         lf_host(out)[i] = 1;
 }
 
+// The full checks stop at the race, before the comparison that leads to the overrun.
+LF_TARGET(overrun_behind_race)
+{
+    const int n = lf_int("n", 0, 1 << 30);
+    int *out = lf_scratch(int, "out", 2);
+    same_answer_in_any_order<<<1, 2>>>(out);
+    cudaDeviceSynchronize();
+    if (n * 3LL == 700000011)
+        fill<<<1, 32>>>(3, 1, out);
+}
+
+LF_TARGET(no_bug)
+{
+    fill_and_check(lf_size("n", 1, 1000), 1);
+}
+
 LF_TARGET(after_a_larger_input)
 {
     static int largest;

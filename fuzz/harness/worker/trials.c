@@ -88,6 +88,8 @@ static void note_verdict(void)
     } else {
         count(&counters[COUNTER_RUNS]);
         count(&counters[worker.platform.backend == BACKEND_CPU ? COUNTER_EXECUTOR_RUNS : COUNTER_GPU_RUNS]);
+        if (verdict->had_full_checks)
+            count(&counters[COUNTER_FULLY_CHECKED_RUNS]);
         if (verdict->launch_count)
             count(&counters[COUNTER_LAUNCHING_RUNS]);
         else if (verdict->was_idle)
@@ -108,6 +110,34 @@ static void wait_while_paused(void)
     }
 }
 
+static bool is_due_for_full_checks(void)
+{
+    const atomic_uint_least64_t *counters = worker.job->counters;
+    return 100 * counters[COUNTER_FULLY_CHECKED_RUNS] <
+           worker.shared->full_checks_percent * (counters[COUNTER_RUNS] + 1);
+}
+
+// The full checks must not hide what a fast run would find: on an input that is too large for them, or behind
+// a known race, at which they stop.
+static void run_with_due_checks(void)
+{
+    struct verdict *verdict = &worker.verdict;
+    worker.request.full_checks = is_due_for_full_checks();
+    host_trace_begin();
+    run_input(worker.target, &worker.request, is_known, verdict);
+    const bool had_full_checks = worker.request.full_checks && verdict_is_checked(verdict);
+    if (worker.request.full_checks && !verdict->worker_spent &&
+        (verdict->outcome == OUTCOME_SLOW ||
+         (verdict->finding.kind == KIND_RACE && is_known(finding_signature(&verdict->finding))))) {
+        if (verdict->outcome == OUTCOME_FINDING)
+            note_finding();
+        worker.request.full_checks = false;
+        host_trace_begin();
+        run_input(worker.target, &worker.request, is_known, verdict);
+    }
+    verdict->had_full_checks = had_full_checks;
+}
+
 // Of the request's input.
 static void run(struct trial *trial)
 {
@@ -115,8 +145,7 @@ static void run(struct trial *trial)
     history_add(job_history(job), &worker.request.input);
     wait_while_paused();
     stopwatch_begin_lap(&worker.stopwatch);
-    host_trace_begin();
-    run_input(worker.target, &worker.request, is_known, &worker.verdict);
+    run_with_due_checks();
     trial->seconds =
         stopwatch_end_lap(&worker.stopwatch) + (worker.verdict.worker_spent ? worker.start_seconds : 0);
     if (leaks_are_too_large(&worker.leak_check)) {
@@ -127,6 +156,7 @@ static void run(struct trial *trial)
     if (worker.verdict.accepted & ~worker.shared->ever_accepted)
         worker.shared->ever_accepted |= worker.verdict.accepted;
     trial->has_launched = worker.verdict.launch_count > 0;
+    trial->had_full_checks = worker.verdict.had_full_checks;
     note_verdict();
     atomic_store_explicit(&job->running, false, memory_order_release);
     trial->novelty = coverage_collect(worker.shared, &worker.verdict, trial->seconds, &worker.features);
@@ -140,6 +170,7 @@ static void note_last_verdict(struct verdict *verdict)
     if (verdict->finding.kind == KIND_HANG && !verdict->finding.has_launch)
         worker.shared->host_hang = finding_signature(&verdict->finding);
     worker.verdict = *verdict;
+    worker.verdict.had_full_checks = false;
     note_verdict();
     worker.job->running = false;
     struct trial *trial = worker.batch_trial;
@@ -147,7 +178,7 @@ static void note_last_verdict(struct verdict *verdict)
         return;
     trial->seconds = clock_seconds() - worker.stopwatch.lap_start + worker.start_seconds;
     trial->outcome = verdict->outcome;
-    trial->has_launched = false;
+    trial->has_launched = trial->had_full_checks = false;
     trial->novelty = NOVELTY_NONE;
     trial->comparison_count = 0;
     input_copy(&trial->drawn, &verdict->drawn);
