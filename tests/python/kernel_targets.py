@@ -88,6 +88,23 @@ def triton_autotuner():
     lf.compare(double_in_blocks_of_32, lambda x: 2 * x, lf.tensor("x", 32))
 
 
+class TimingTuner(triton.runtime.Autotuner):
+    def run(self, *arguments, **keywords):
+        assert len(self.configs) == 1, "it would time them"
+        return self.fn.run(*arguments, **keywords, **self.configs[0].kwargs)
+
+
+own_tuner = TimingTuner(double_kernel, double_kernel.arg_names, tuned_kernel.configs, [], None, None)
+
+
+# double_kernel.config=0 -> pass
+# double_kernel.config=2 -> assert CompilationError.*power of 2
+@lf.target
+def triton_own_tuner():
+    own_tuner[(1,)](lf.tensor("x", 32), torch.empty(32, device="cuda"), 32, 32, 32)
+    lf.check(True)
+
+
 SHIFT = cupy.RawKernel(
     """extern "C" __global__ void shift(const float *x, float *y, int by)
     {

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import hashlib
 import importlib._bootstrap
 import os
 import subprocess
@@ -79,10 +80,28 @@ def _run_autotuner(original: Callable[..., Any], tuner: Any, /, *arguments: Any,
         tuner.configs = every
 
 
+def _adapt_autotuner(kind: type) -> None:
+    if "run" in vars(kind):
+        _wrap(kind, "run", lambda *arguments, **keywords: _run_autotuner(*arguments, **keywords))
+
+
+def _skip_timing(_original: object, function: Callable[[], object], *_: object, **keywords: Any) -> float | list[float]:
+    function()
+    return [1.0] * len(keywords["quantiles"]) if keywords.get("quantiles") else 1.0
+
+
+def _hash_with_path(original: Callable[[Any], str], source: Any) -> str:
+    """Else a copy of a kernel gets the cached lines of the first file that had it."""
+    return hashlib.sha256(os.fsencode(original(source) + source.fn.fn.__code__.co_filename)).hexdigest()
+
+
 def _adapt_triton(triton: Any) -> None:
+    _wrap(triton.compiler.ASTSource, "hash", _hash_with_path)
+    _wrap(triton.testing, "do_bench", _skip_timing)
     _wrap(triton.compiler.CompiledKernel, "_init_handles", _load_triton_kernel)
     _wrap(triton.runtime.JITFunction, "_do_compile", _compiling)
-    _wrap(triton.runtime.Autotuner, "run", _run_autotuner)
+    _adapt_autotuner(triton.runtime.Autotuner)
+    triton.runtime.Autotuner.__init_subclass__ = classmethod(_adapt_autotuner)
 
 
 def _compile_for_cupy(original: Callable[..., Any], source: str, options: tuple[str, ...] = (), **keywords: Any) -> Any:
@@ -121,7 +140,8 @@ def _import(original: Callable[..., Any], name: str, *arguments: Any) -> Any:
 
 
 def prepare_for_forks() -> None:
-    """Triton hashes its own code at the first launch, which would cost each fork a second."""
+    """Each fork would spend a second on these: in its first backward pass, and at Triton's first launch."""
+    importlib.import_module("torch.fx.experimental.symbolic_shapes")
     if "triton" in sys.modules:
         sys.modules["triton.runtime.cache"].triton_key()
 

@@ -9,13 +9,13 @@ from ._library import Line, RunIsOver, encode, running
 
 # Whatever the input is, these are faults of the installation or of the machine.
 _NO_FINDINGS = (ImportError, OSError, MemoryError, subprocess.SubprocessError)
-_MOST_NOTE_LINES = 12
+_LAST_LINES = 4
 
 
 def stop(kind: str, message: str, *, subject: str = "", line: Line | None = None) -> NoReturn:
     """`kind` is as for lf_python_stop. The message's first line is the headline."""
     headline, *notes = message.splitlines() or [""]
-    running().stop(encode(kind), encode(headline), encode("\n".join(notes[:_MOST_NOTE_LINES])), encode(subject), line)
+    running().stop(encode(kind), encode(headline), encode("\n".join(notes)), encode(subject), line)
     raise RunIsOver
 
 
@@ -25,10 +25,21 @@ def refuse(message: str) -> NoReturn:
     stop("error", f"{line.file.decode()}:{line.line}: {message}" if line else message)
 
 
+def _summary(exception: BaseException) -> str:
+    """A compiler quotes much of the source, and says last what is wrong."""
+    first, *rest = "".join(traceback.format_exception_only(exception)).splitlines()
+    return "\n".join([first, *rest[-_LAST_LINES:]])
+
+
 def stop_for_exception(kind: str, culprit: str, exception: BaseException) -> NoReturn:
     frames = reversed(list(traceback.walk_tb(exception.__traceback__)))
     line = _lines.first_of_users(frames)
-    message = f"{culprit} raised " + "".join(traceback.format_exception_only(exception))
+    message = f"{culprit} raised {_summary(exception)}"
+    cause = exception
+    while cause.__cause__:
+        cause = cause.__cause__
+    if cause is not exception:
+        message += f"\nbecause of {_summary(cause)}"
     if isinstance(exception, _NO_FINDINGS):
         stop("error", f"{line.file.decode()}:{line.line}: {message}" if line else message)
     if "CUDAPluggableAllocator does not yet support" in message:

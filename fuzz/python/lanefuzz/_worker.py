@@ -17,7 +17,7 @@ from ._library import CallTarget, CurrentLine, Hooks, RunIsOver, encode, library
 from ._run import Current, Run
 from ._targets import Target
 
-_MOST_MESSAGE = 1000
+_MOST_MESSAGE = 800
 _GARBAGE_WORTH_COLLECTING = 5000
 
 
@@ -97,12 +97,13 @@ def _import_file(path: Path) -> ModuleType:
 
 
 def _describe(path: str, exception: BaseException) -> str:
-    """Python's own message, with the user's frames only."""
+    """Python's own message, with as many of the user's frames as fit in an error."""
     frames = [pair for pair in traceback.walk_tb(exception.__traceback__) if _lines.is_users(pair[0])]
-    lines = traceback.StackSummary.extract(frames).format() + traceback.format_exception_only(exception)
-    text = "".join(lines).rstrip()
-    text = text if len(text) <= _MOST_MESSAGE - 200 else f"{text[:300]}\n...\n{text[-450:]}"
-    return f"{sys.executable} cannot import {path}:\n{text}"
+    lines = traceback.StackSummary.extract(frames).format()
+    message = "".join(traceback.format_exception_only(exception)).rstrip()
+    while len(lines) > 1 and len("".join(lines) + message) > _MOST_MESSAGE:
+        del lines[1]
+    return f"{sys.executable} cannot import {path}:\n{''.join(lines)}{message}"
 
 
 def main(folder: Path, arguments: list[str]) -> None:
