@@ -171,6 +171,24 @@ def wrong_form():
     lf.compare(kernels[lf.choice("form", kernels)], same, vector())
 
 
+# n=3 -> pass
+# n=3 kernel_edits=True -> input-modified x\[1\]
+@lf.target
+def edited_input():
+    x = vector()
+    x[0] = -torch.inf
+    kernel = (lambda x: x[1:].zero_().clone()) if lf.choice("kernel_edits", [False, True]) else same
+    lf.compare(kernel, kernel, x)
+
+
+# The reference's own overflow holds the kernel to nothing.
+# -> pass
+@lf.target
+def overflowing_reference():
+    x = lf.tensor("x", 4, torch.float16, low=300, high=400)
+    lf.compare(lambda x: x * x * 0 + x, lambda x: x * x / x, x)
+
+
 # factor=2 -> pass
 # factor=3 -> mismatch of "x"
 @lf.target
@@ -280,6 +298,7 @@ OPERATORS = {
     "concatenate": lambda x: torch.cat([x, x.flip(0)]) + torch.arange(6, device=x.device),
     "fft": lambda x: torch.fft.rfft(x).conj(),
     "float8": lambda x: x.to(torch.float8_e4m3fn),
+    "pinned": lambda x: x.cpu().pin_memory().to(x.device, non_blocking=True),
     "out": lambda x: torch.add(x.detach(), 1, out=x.new_empty(0)),
 }
 
@@ -293,6 +312,7 @@ OPERATORS = {
 # op=concatenate -> pass
 # op=fft -> pass
 # op=float8 -> pass
+# op=pinned -> pass
 # op=out -> pass
 @lf.target
 def operators():

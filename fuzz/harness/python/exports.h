@@ -63,6 +63,8 @@ LF_API void *lf_python_tensor(const struct python_tensor *tensor, bool is_inout,
                               unsigned accepted, const int64_t *counts, const long double *range,
                               int *strides);
 LF_API void *lf_python_indices(const struct python_tensor *tensor, int64_t lo, int64_t hi, unsigned order);
+// The target itself has changed this storage. If it is an input's, the kernel is held to what it holds now.
+LF_API void lf_python_keep_change(const void *storage, cudaStream_t stream);
 // Has the run compare contiguous device memory with the host's. Unless the tolerance `is_given`, `abs` is
 // added to the default one.
 LF_API void lf_python_compare(const struct python_tensor *tensor, const void *got, cudaStream_t stream,

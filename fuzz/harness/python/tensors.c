@@ -57,6 +57,19 @@ void *lf_python_indices(const struct python_tensor *tensor, int64_t lo, int64_t 
                                     *next_rules(tensor)->counts, lo, hi, order));
 }
 
+void lf_python_keep_change(const void *storage, cudaStream_t stream)
+{
+    size_t count;
+    struct buffer *buffers = buffers_list(&count);
+    for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++) {
+        if (buffer->device != storage || buffer->role != LF_INPUT)
+            continue;
+        const void *now = lf_python_access("lf.tensor", stream, false, storage, buffer->bytes, true);
+        if (now)
+            store_copy(&buffer->sent, now, buffer->bytes);
+    }
+}
+
 // The copy is work on the stream, so it races with what another stream has yet to write.
 static struct buffer *add_result(const struct python_tensor *tensor, const void *got, cudaStream_t stream,
                                  const void *want)

@@ -169,7 +169,8 @@ def _use_float64(got: torch.Tensor, want: torch.Tensor, precise: torch.Tensor) -
     # Where an overflow or a tie parts the two references, either is right.
     seen = on_host(got, _CALL)
     is_same = (seen == want) | (seen.isnan() & want.isnan())
-    return torch.where(is_far & is_same, want, rounded), error
+    has_overflowed = ~want.isfinite() & precise.isfinite()  # so it sets no bound
+    return torch.where(is_far & (is_same | has_overflowed), seen, rounded), error
 
 
 def _hand_over(

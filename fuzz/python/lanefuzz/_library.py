@@ -44,6 +44,7 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "pause": (None, c_bool, c_bool),
     "wait": (None, c_void_p),
     "note_stand_in": (None,),
+    "keep_change": (None, c_void_p, c_void_p),
     "share": (None, c_void_p),
 }
 _CALLS_THAT_MAY_END_THE_RUN: dict[str, tuple[Any, ...]] = {

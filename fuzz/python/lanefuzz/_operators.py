@@ -154,6 +154,8 @@ class _StandIn:
         for view, original in written:
             if view.shape != original.shape:  # an `out` that the operator has resized
                 on_host(original.resize_(view.shape), self.call, is_write=True).copy_(view)
+            if original.is_cuda and not Current.run.is_in_kernel:
+                library.keep_change(original.untyped_storage().data_ptr(), current_stream())
         result = self._to_device(result, written)
         if self._makes_host_wait(arguments, result):
             library.wait(current_stream())
