@@ -9,19 +9,19 @@
 static const struct step *activate_group(struct warp *warp)
 {
     const struct step *const end = warp->steps + warp->launch->program->steps.count;
-    const struct step *earliest = end;
+    const struct step *earliest = end, *rejoin = end;
     uint32_t chosen = 0;
-    warp->rejoin = end;
     for (uint32_t i = 0; i < warp->group_count; i++) {
         const struct step *step = warp->groups[i].step;
         if (warp->groups[i].state != GROUP_READY)
             continue;
-        warp->rejoin = MIN(warp->rejoin, MAX(step, earliest));
+        rejoin = MIN(rejoin, MAX(step, earliest));
         if (step < earliest) {
             earliest = step;
             chosen = i;
         }
     }
+    warp->rejoin = rejoin;
     if (earliest == end)
         return NULL;
     warp->active = warp_take_group(warp, chosen).lanes;

@@ -26,13 +26,6 @@ const struct step *warp_divert(struct warp *warp, const struct step *step, uint3
     return NULL;
 }
 
-struct group warp_take_group(struct warp *warp, uint32_t index)
-{
-    const struct group group = warp->groups[index];
-    warp->groups[index] = warp->groups[--warp->group_count];
-    return group;
-}
-
 // Moves the turns that were only counted into each lane's total. Returns the lane that has spent most.
 static uint32_t spend_turns(struct turns *turns, uint32_t next_lanes)
 {

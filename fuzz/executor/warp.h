@@ -8,7 +8,13 @@ void warp_park(struct warp *warp, const struct step *step, uint32_t lanes, enum 
 const struct step *warp_divert(struct warp *warp, const struct step *step, uint32_t lanes,
                                const struct step *to, enum group_state state);
 // Removes a group from the list, and moves the last into its place.
-struct group warp_take_group(struct warp *warp, uint32_t index);
+static inline struct group warp_take_group(struct warp *warp, uint32_t index)
+{
+    const struct group group = warp->groups[index];
+    if (index != --warp->group_count)
+        warp->groups[index] = warp->groups[warp->group_count];
+    return group;
+}
 
 // Charges the lanes a loop turn. False if they are past their budget, which is then the fault.
 bool warp_charge_turn(struct warp *warp, const struct step *step, uint32_t lanes);
@@ -37,6 +43,13 @@ static inline void set_operand_value(const struct warp *warp, const struct step 
                                      uint32_t lane, uint64_t value)
 {
     set_lane_value(operand(warp, step, index), operand_shape(warp, step, index), lane, value);
+}
+
+// Whether a load may overwrite the lanes that take no part, and so should. What they hold is often an old
+// integer, which as a float is subnormal and makes the host's multiplications many times slower.
+static inline bool clears_idle_lanes(const struct warp *warp, const struct step *step)
+{
+    return step->overwrites > warp->convergence;
 }
 
 // The warp has read something that another thread may change. A loop that sees the same twice is waiting.

@@ -9,12 +9,17 @@ enum barrier_kind { BARRIER_ARRIVE, BARRIER_COUNT, BARRIER_AND, BARRIER_OR, BARR
 
 enum { RESULT, NUMBER, THREADS, VOTE };
 
-// A warp that is all that is left of its block has nobody to wait for.
+// A warp that comes as one arrives at once. If it is all that is left of its block, it has nobody to wait
+// for.
 static const struct step *run_barrier(struct warp *warp, const struct step *step, uint32_t lanes)
 {
-    const bool is_alone = lanes == warp->live && warp->block->live_warps == 1U << warp->index;
-    if (!is_alone || step->number != BARRIER_SYNC || !step->value)
+    if (lanes != warp->live)
         return warp_divert(warp, step, lanes, step, GROUP_AT_BARRIER);
+    if (warp->block->live_warps != 1U << warp->index || step->number != BARRIER_SYNC || !step->value) {
+        warp_park(warp, step, lanes, GROUP_AT_BARRIER);
+        arrive_at_barrier(warp);
+        return NULL;
+    }
     if (is_checking(warp->executor)) {
         checkers_syncthreads(warp, step, first_lane(lanes));
         checkers_block_meeting(warp->block);
@@ -27,16 +32,27 @@ static uint32_t group_operand(const struct warp *warp, const struct group *group
     return operand(warp, group->step, index)->narrow[first_lane(group->lanes)];
 }
 
-static void pass(struct warp *warp, const struct barrier *barrier)
+static bool is_reduction(enum barrier_kind kind)
+{
+    return kind != BARRIER_SYNC && kind != BARRIER_ARRIVE;
+}
+
+static void give_result(const struct warp *warp, const struct group *group, const struct barrier *barrier)
+{
+    const enum barrier_kind kind = group->step->number;
+    const uint32_t result = kind == BARRIER_COUNT ? barrier->votes
+                            : kind == BARRIER_AND ? barrier->votes == barrier->voters
+                                                  : barrier->votes != 0;
+    FOR_LANES (lane, group->lanes)
+        set_operand_value(warp, group->step, RESULT, lane, result);
+}
+
+INLINE void pass(struct warp *warp, const struct barrier *barrier)
 {
     warp->state = WARP_RUNNABLE;
     for (struct group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
-        const enum barrier_kind kind = group->step->number;
-        const uint32_t result = kind == BARRIER_COUNT ? barrier->votes
-                                : kind == BARRIER_AND ? barrier->votes == barrier->voters
-                                                      : barrier->votes != 0;
-        FOR_LANES (lane, kind == BARRIER_SYNC || kind == BARRIER_ARRIVE ? 0 : group->lanes)
-            set_operand_value(warp, group->step, RESULT, lane, result);
+        if (is_reduction(group->step->number))
+            give_result(warp, group, barrier);
         group->step++;
         group->state = GROUP_READY;
     }
@@ -46,10 +62,11 @@ static bool is_complete(const struct block *block, const struct barrier *barrier
 {
     if (barrier->expected_warps && barrier->arrived_warps >= barrier->expected_warps)
         return true;
+    if (barrier->waiting != block->live_warps)
+        return false;
     const uint32_t exited_warps =
         (block->thread_count + WARP_LANES - 1) / WARP_LANES - lane_count(block->live_warps);
-    return barrier->waiting == block->live_warps &&
-           barrier->arrived_warps + exited_warps >= barrier->expected_warps;
+    return barrier->arrived_warps + exited_warps >= barrier->expected_warps;
 }
 
 static void announce_release(struct block *block, uint32_t number)
@@ -107,15 +124,17 @@ void arrive_at_barrier(struct warp *warp)
     block->barriers_in_use |= 1U << number;
 
     for (const struct group *group = first; group < first + warp->group_count; group++) {
-        const bool has_other_number = group_operand(warp, group, NUMBER) % BARRIERS_A_BLOCK != number;
+        const bool has_other_number =
+            group != first && group_operand(warp, group, NUMBER) % BARRIERS_A_BLOCK != number;
         if (has_other_number || !may_meet(group->step, barrier->step)) {
             report_divergence(warp, group, barrier);
             // Hardware goes by the number alone.
             if (has_other_number || !suppress_fault(warp->executor))
                 return;
         }
-        barrier->votes += lane_count(operand(warp, group->step, VOTE)->mask & group->lanes);
-        barrier->voters += lane_count(group->lanes);
+        if (is_reduction(group->step->number))
+            barrier->votes += lane_count(operand(warp, group->step, VOTE)->mask & group->lanes);
+        barrier->voters += group->lanes == ALL_LANES ? WARP_LANES : lane_count(group->lanes);
     }
     if (barrier->expected_warps && is_checking(warp->executor))
         checkers_barrier_arrival(warp, number);
@@ -160,7 +179,7 @@ void decode_barrier(struct decoder *decoder)
     }
 
     const enum barrier_kind kind = which_modifier(decoder, names, COUNT_OF(names));
-    const size_t reduces = kind != BARRIER_SYNC && kind != BARRIER_ARRIVE;
+    const size_t reduces = is_reduction(kind);
     const bool is_counted = instruction->operand_count == 2 + 2 * reduces;
     add_destination(decoder, reduces ? operand_at(decoder, 0) : &SINK_OPERAND,
                     kind == BARRIER_COUNT ? PTX_U32 : PTX_PRED);

@@ -222,19 +222,30 @@ VECTOR_FUNCTION(void, fill_digits, (struct warp * warp), (warp))
     uint64_t rest =
         launch->cluster_blocks > 1 ? thread_in_grid(launch, warp->first_thread) : warp->first_thread;
     union lanes carries, unread;
+    bool has_carries = true;
     FOR_ALL_LANES (lane)
         carries.narrow[lane] = lane;
     for (int digit = 0; digit < INDEX_REGISTER_COUNT; digit++) {
         const uint32_t radix =
             digit < INDEX_BLOCK_X ? launch->block[digit] : launch->grid[digit - INDEX_BLOCK_X];
         const uint32_t number = launch->program->index_registers[digit];
-        if (radix > 1) {
-            const uint64_t quotient = rest < radix ? 0 : rest / radix;
-            add_to_digit(number ? &warp->registers[number] : &unread, &carries,
-                         (uint32_t)(rest - quotient * radix), radix);
-            rest = quotient;
-        } else if (number) {
-            fill_lanes(&warp->registers[number], SHAPE_NARROW, 0);
+        if (radix == 1) {
+            if (number)
+                fill_lanes(&warp->registers[number], SHAPE_NARROW, 0);
+            continue;
+        }
+        const uint64_t quotient = rest < radix ? 0 : rest / radix;
+        const uint32_t first = (uint32_t)(rest - quotient * radix);
+        union lanes *digits = number ? &warp->registers[number] : &unread;
+        rest = quotient;
+        if (!has_carries) {
+            fill_lanes(digits, SHAPE_NARROW, first);
+        } else if (radix - first < WARP_LANES) {
+            add_to_digit(digits, &carries, first, radix);
+        } else {
+            FOR_ALL_LANES (lane)
+                digits->narrow[lane] = first + carries.narrow[lane];
+            has_carries = false;
         }
     }
 }
