@@ -5,5 +5,5 @@
 #include "executor/program.h"
 
 // For a step of run_load or run_store: a faster function that does the same, or else the step's own.
-// `fits_words` says that a load's destinations are all narrow, or that a store has only one source.
-step_function *fastest_access(const struct step *step, bool fits_words);
+// The step has `count` elements. `fits_words` is false for a load with a destination that is not narrow.
+step_function *fastest_access(const struct step *step, uint32_t count, bool fits_words);

@@ -45,6 +45,8 @@ INLINE void load_elements(const struct access *access, bool overwrites)
         union lanes *to = operand(access->warp, step, i), loaded;
         const enum shape shape = operand_shape(access->warp, step, i);
         if (lane_count(access->lanes) <= FEW_LANES) {
+            if (overwrites)
+                fill_lanes(to, shape, 0);
             FOR_LANES (lane, access->lanes)
                 set_lane_value(
                     to, shape, lane,
@@ -72,7 +74,7 @@ VECTOR_FUNCTION(const struct step *, load, (struct warp * warp, const struct ste
             warp_polled(warp, hash_mix(access_address(&access, lane)) +
                                   read_element(access_memory(&access, lane), step->element_bytes));
         }
-        load_elements(&access, access.lanes == lanes && step->overwrites > warp->convergence);
+        load_elements(&access, access.lanes == lanes && clears_idle_lanes(warp, step));
     }
     return next_step(warp, step);
 }
@@ -231,7 +233,7 @@ static void emit_load(struct decoder *decoder, struct step step, uint32_t first,
     }
     step.value =
         (int64_t)((uint64_t)add_address(decoder, operand_at(decoder, 1)) + first * step.element_bytes);
-    step.run = fastest_access(&step, fits_words);
+    step.run = fastest_access(&step, count, fits_words);
     emit_step(decoder, step);
 }
 
@@ -280,7 +282,7 @@ void decode_store(struct decoder *decoder)
     }
     struct step step = decode_access(decoder, run_store);
     step.value = add_address(decoder, operand_at(decoder, 0));
-    step.run = fastest_access(&step, instruction->vector == 1);
+    step.run = fastest_access(&step, instruction->vector, true);
     for (uint32_t i = 0; i < instruction->vector; i++)
         add_source(decoder, element_at(operand_at(decoder, 1), i), instruction->types[0]);
     emit_step(decoder, step);
