@@ -4,7 +4,7 @@ lanefuzz_layer(executor
     SOURCES executor.c gather.c grid.c heap.c interpreter.c link.c machine.c report.c shadow.c table.c trace.c warp.c
             checkers/async.c checkers/conflicts.c checkers/divergence.c checkers/events.c checkers/holdings.c
             checkers/knowledge.c checkers/lifetimes.c checkers/order.c checkers/phases.c checkers/races.c
-            checkers/timelines.c checkers/transfers.c checkers/written.c
+            checkers/rows.c checkers/timelines.c checkers/transfers.c checkers/written.c
             decode/decode.c decode/optimize.c decode/order.c decode/unset.c decode/uses.c
             instructions/async.c instructions/atomic.c instructions/avx512.c instructions/barrier.c
             instructions/bounds.c instructions/branch.c instructions/builtins.c instructions/bulk.c

@@ -1,5 +1,6 @@
 lanefuzz_unit_test(executor SOURCES interface.c USES lanefuzz_executor)
 lanefuzz_unit_test(litmus SOURCES litmus.c USES lanefuzz_executor)
+lanefuzz_unit_test(vector_levels SOURCES vector_levels.c USES lanefuzz_executor)
 lanefuzz_unit_test(knowledge SOURCES knowledge.c USES lanefuzz_executor)
 
 lanefuzz_test_target(executor SOURCES kernels.cu FLAGS -arch=sm_90)

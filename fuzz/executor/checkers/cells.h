@@ -13,6 +13,12 @@ struct cell {
     struct stamp write, latest, earlier;
 };
 
+// Which stamps come before a warp's access for a plain reason, beside those of each thread itself.
+struct plain_order {
+    uint32_t low, span; // only these threads can be unordered with it
+    uint32_t block_first, block_threads, barrier_time;
+};
+
 static inline struct actor actor_of(const struct checkers *checkers, struct stamp stamp)
 {
     const struct past_launch *past = launch_of(checkers, stamp.thread);

@@ -8,6 +8,7 @@
 #include "executor/checkers/cells.h"
 #include "executor/checkers/holdings.h"
 #include "executor/checkers/order.h"
+#include "executor/checkers/rows.h"
 #include "executor/gather.h"
 #include "executor/report.h"
 
@@ -19,8 +20,8 @@ struct view {
     const struct access *access;
     const struct warp *warp;
     const struct checkers *checkers;
-    uint32_t low, span; // only these threads can be unordered with it
-    uint32_t warp_first, block_first, block_threads, barrier_time;
+    struct plain_order plain;
+    uint32_t warp_first;
     uint32_t intervals[2]; // of the block, and of the launch
     uint32_t time;
     struct site site;
@@ -34,9 +35,10 @@ static size_t cell_count(const struct object *object, uint32_t cell_bits)
     return (object->bytes >> cell_bits) + 1;
 }
 
+// The vector code for a row reads a whole warp's cells, even at the end of the object.
 static void reserve_cells(struct history *history, size_t count)
 {
-    zeros_reserve(&history->cells, count * sizeof(struct cell));
+    zeros_reserve(&history->cells, (count + WARP_LANES) * sizeof(struct cell));
     zeros_reserve(&history->settled, count * sizeof(uint32_t));
 }
 
@@ -81,13 +83,14 @@ static struct history *prepare_history(const struct checkers *checkers, const st
 
 INLINE bool is_behind_barrier(const struct view *view, struct stamp stamp)
 {
-    return stamp.thread - view->block_first < view->block_threads && stamp.time < view->barrier_time;
+    return stamp.thread - view->plain.block_first < view->plain.block_threads &&
+           stamp.time < view->plain.barrier_time;
 }
 
 // Most accesses are ordered in one of these ways.
 INLINE bool is_plainly_ordered(const struct view *view, uint32_t lane, struct stamp stamp)
 {
-    return stamp.thread - view->low >= view->span ||
+    return stamp.thread - view->plain.low >= view->plain.span ||
            (stamp.thread == view->warp_first + lane && stamp.time < ASYNC_TIME) ||
            is_behind_barrier(view, stamp);
 }
@@ -101,7 +104,7 @@ INLINE enum order order_of_read(const struct view *view, uint32_t lane, struct s
 
 INLINE enum distance packed_distance(const struct view *view, struct stamp stamp)
 {
-    if (stamp.thread - view->block_first >= view->block_threads)
+    if (stamp.thread - view->plain.block_first >= view->plain.block_threads)
         return FAR;
     return stamp.thread - view->warp_first < WARP_LANES ? SAME_WARP : SAME_BLOCK;
 }
@@ -301,8 +304,8 @@ NOINLINE static void check_against_write(const struct view *view, uint32_t lane,
 INLINE uint32_t settled_interval(const struct view *view, const struct cell *cell)
 {
     const enum distance distance = packed_distance(view, cell->earlier);
-    const bool was_written =
-        cell->write.thread - view->low < view->span && cell->write.thread >= view->checkers->first_thread;
+    const bool was_written = cell->write.thread - view->plain.low < view->plain.span &&
+                             cell->write.thread >= view->checkers->first_thread;
     if (view->site.semantics != WEAK || cell->earlier.site.semantics != WEAK)
         return 0;
     if (!was_written && distance >= view->beyond_reach)
@@ -368,12 +371,12 @@ static struct view view_of(const struct access *access, const struct history *hi
         .access = access,
         .warp = warp,
         .checkers = checkers,
-        .low = low,
-        .span = is_shared ? warp->block->thread_count * blocks : checkers->next_thread - low,
+        .plain = {.low = low,
+                  .span = is_shared ? warp->block->thread_count * blocks : checkers->next_thread - low,
+                  .block_first = block->first_thread,
+                  .block_threads = warp->block->thread_count,
+                  .barrier_time = block->barrier_time},
         .warp_first = warp->order->first_thread,
-        .block_first = block->first_thread,
-        .block_threads = warp->block->thread_count,
-        .barrier_time = block->barrier_time,
         .intervals = {block->interval, is_shared ? block->interval : checkers->launch_interval},
         .time = block->now,
         .site = site_of(access),
@@ -398,8 +401,10 @@ VECTOR_FUNCTION(uint32_t, telling_lanes, (const struct access *access, const str
     const uint32_t *settled = history->settled.memory;
     const uint64_t *offsets = access->offsets;
     union lanes found;
-    if (history->cell_bits != 2 ||
-        !gather_words(&found, history->settled.memory, history->settled.bytes, offsets, access->lanes))
+    if (access->is_contiguous)
+        read_lanes(&found, (const uint8_t *)(settled + (offsets[0] >> history->cell_bits)), SHAPE_NARROW);
+    else if (history->cell_bits != 2 ||
+             !gather_words(&found, history->settled.memory, history->settled.bytes, offsets, access->lanes))
         FOR_ALL_LANES (lane)
             found.narrow[lane] = settled[offsets[lane] >> history->cell_bits];
     const uint32_t lanes =
@@ -422,6 +427,10 @@ static void check_cells(const struct access *access, const struct history *histo
     const uint32_t cell_bits = history->cell_bits, count = access->width >> cell_bits,
                    flip = access->warp->lane_flip;
     const bool only_reads = access->kind == ACCESS_READ;
+    // Of so many lanes, telling_lanes has left out those that read one settled cell.
+    if (lane_count(lanes) > FEW_LANES)
+        lanes = rows_record_plain(access, &view.plain, &(struct stamp){view.warp_first, view.time, view.site},
+                                  lanes, writing);
     FOR_LANES (turn, flip_lanes(lanes, flip)) {
         const uint32_t lane = turn ^ flip;
         for (size_t i = access->offsets[lane] >> cell_bits, end = i + count; i < end; i++) {
@@ -440,8 +449,8 @@ static void check_cells(const struct access *access, const struct history *histo
 static void check_proxy(const struct view *view, uint32_t lane, struct stamp other)
 {
     const struct access *access = view->access;
-    const uint32_t low = MAX(view->low, view->checkers->first_thread);
-    if (other.time & ASYNC_TIME || other.thread - low >= view->low + view->span - low)
+    const uint32_t low = MAX(view->plain.low, view->checkers->first_thread);
+    if (other.time & ASYNC_TIME || other.thread - low >= view->plain.low + view->plain.span - low)
         return;
     const enum ptx_opcode opcode = access->warp->steps[other.site.step].instruction->opcode;
     if (opcode == PTX_OP_MBARRIER || opcode == PTX_OP_CP || opcode == PTX_OP_TCGEN05 ||

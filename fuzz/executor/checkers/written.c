@@ -70,10 +70,24 @@ static void warn_of_read(const struct access *access, uint32_t lane)
     }
 }
 
+static bool is_row_of_words(const struct access *access)
+{
+    return access->is_contiguous && access->width == sizeof(uint32_t);
+}
+
+VECTOR_FUNCTION(uint32_t, unwritten_in_row, (const struct access *access, const uint8_t *map), (access, map))
+{
+    union lanes marks;
+    read_lanes(&marks, map + access->offsets[0], SHAPE_NARROW);
+    return access->lanes & ~lanes_equal_to(&marks, UINT32_MAX);
+}
+
 // True only if every lane is sure to find its bytes written.
 VECTOR_FUNCTION(bool, is_plainly_written, (const struct access *access, const uint8_t *map), (access, map))
 {
     union lanes marks;
+    if (is_row_of_words(access))
+        return !unwritten_in_row(access, map);
     if (access->width == sizeof(uint32_t) && lane_count(access->lanes) > FEW_LANES &&
         gather_words(&marks, map, access->object->bytes, access->offsets, access->lanes))
         return !(access->lanes & ~lanes_equal_to(&marks, UINT32_MAX));
@@ -100,9 +114,14 @@ uint32_t written_note_write(const struct access *access)
     if (!is_tracked(checkers, access->object))
         return 0;
     uint8_t *map = map_of(checkers, access->object);
-    uint32_t first_writers = 0;
     if (is_plainly_written(access, map))
         return 0;
+    if (is_row_of_words(access) && access->lanes == ALL_LANES) {
+        const uint32_t unwritten = unwritten_in_row(access, map);
+        memset(map + access->offsets[0], WRITTEN, WARP_LANES * sizeof(uint32_t));
+        return unwritten;
+    }
+    uint32_t first_writers = 0;
     FOR_ACCESS_LANES (lane, access) {
         uint8_t *marks = map + access->offsets[lane];
         if (is_written(marks, access->width))
