@@ -9,7 +9,7 @@ anchors() {
 
 for page in "$ROOT/README.md" "$ROOT"/docs/*.md; do
     [[ $page != */docs/* ]] || holds "$ROOT/README.md" "\(docs/${page##*/}\)"
-    grep -Eo '\]\([^):]+\)' "$page" | sed "s|^](|$page |; s|)$||" || true
+    sed '/^```/,/^```/d' "$page" | grep -Eo '\]\([^):]+\)' | sed "s|^](|$page |; s|)$||" || true
 done >links
 holds links '\.md#'
 

@@ -66,6 +66,24 @@ def triton_in_place():
     lf.compare(kernel, reference, lf.tensor("x", 9, inout=True))
 
 
+@triton.jit
+def row_products_kernel(x, y, out):
+    at = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
+    tl.store(out + tl.arange(0, 16), tl.sum(tl.load(x + at) * tl.load(y + at), 1))
+
+
+# Each lane fuses its own product into the sum, so the copies that go to shared memory differ.
+# -> pass
+@lf.target
+def triton_copies_of_a_sum():
+    def kernel(x, y):
+        out = x.new_empty(16)
+        row_products_kernel[(1,)](x, y, out, num_warps=8)
+        return out
+
+    lf.compare(kernel, lambda x, y: (x * y).sum(1), lf.tensor("x", (16, 16)), lf.tensor("y", (16, 16)))
+
+
 tuned_kernel = triton.autotune(
     [triton.Config({"BLOCK": block}) for block in (32, 16, 48)],
     key=[],

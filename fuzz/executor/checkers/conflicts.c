@@ -101,10 +101,18 @@ static bool updates_in_place(const struct conflict *conflict)
            (conflict->distance == SAME_WARP || !read.decides);
 }
 
+// Each thread that has a copy of a value stores it, when Triton changes a tensor's layout. The copies of a
+// sum may have been rounded differently, and any of them will do.
+static bool stores_copies(const struct conflict *conflict)
+{
+    return conflict->is_from_triton && conflict->is_shared && conflict->later.stores &&
+           conflict->earlier.step == conflict->later.step;
+}
+
 struct ruling conflict_ruling(const struct conflict *conflict, enum order order)
 {
     struct ruling ruling = order == FORMAL ? FINE : rule_on_unordered(conflict);
-    if (ruling.severity == SEVERITY_NONE)
+    if (ruling.severity == SEVERITY_NONE || stores_copies(conflict))
         return FINE;
     if (updates_in_place(conflict))
         return conflict->distance == SAME_WARP

@@ -27,7 +27,8 @@ struct conflict {
     bool earlier_changed, later_changed;
     bool later_reads; // and uses what it has read
     bool is_shared;
-    bool looks_back;   // both are in one kernel whose blocks wait for each other in library code
+    bool looks_back; // both are in one kernel whose blocks wait for each other in library code
+    bool is_from_triton;
     bool may_be_spare; // both are in one block of Triton's, and the thread that reads may be a copy of the
                        // other
     enum distance distance;

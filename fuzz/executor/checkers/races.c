@@ -240,6 +240,8 @@ static struct ruling rule_on(const struct view *view, uint32_t lane, const struc
                                       .is_shared = view->is_shared,
                                       .looks_back = view->warp->launch->program->looks_back &&
                                                     other->thread >= view->checkers->first_thread,
+                                      .is_from_triton = view->warp->launch->program->is_from_triton &&
+                                                        other->thread >= view->checkers->first_thread,
                                       .may_be_spare = may_be_spare(view, lane, *other),
                                       .distance = true_distance(view, lane, *other)};
     return conflict_ruling(&conflict, order);
