@@ -46,8 +46,8 @@ struct checked_text checked_text(const struct tally *tally)
     if (tally->gpu_runs && tally->executor_runs)
         TEXT_APPEND(result.text, " (%s on a GPU, %s on the executor)", figure_count(tally->gpu_runs).text,
                     figure_count(tally->executor_runs).text);
-    TEXT_APPEND(result.text, ", %s (%.3g%%) also for races", figure_count(tally->race_checked).text,
-                100 * tally_race_share(tally));
+    TEXT_APPEND(result.text, ", %s (%.3g%%) also for races",
+                figure_count(MIN(tally->race_checked, tally->runs)).text, 100 * tally_race_share(tally));
     size_t listed = 0;
     for (size_t i = 0; i < COUNT_OF(left_out); i++)
         if (left_out[i].count)

@@ -3,8 +3,9 @@
 import importlib.util
 from typing import Any
 
-import lanefuzz as lf
 import torch
+
+import lanefuzz as lf
 
 copy: Any = torch.clone
 if importlib.util.find_spec("triton"):

@@ -9,7 +9,7 @@ anchors() {
 
 for page in "$ROOT/README.md" "$ROOT"/docs/*.md; do
     [[ $page != */docs/* ]] || holds "$ROOT/README.md" "\(docs/${page##*/}\)"
-    sed '/^```/,/^```/d' "$page" | grep -Eo '\]\([^):]+\)' | sed "s|^](|$page |; s|)$||" || true
+    awk '/^```/ { is_code = !is_code } !is_code' "$page" | grep -Eo '\]\([^):]+\)' | sed "s|^](|$page |; s|)$||" || true
 done >links
 holds links '\.md#'
 

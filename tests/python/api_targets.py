@@ -4,9 +4,10 @@ import ctypes
 import enum
 import os
 
-import lanefuzz as lf
 import torch
 import torch.nn.functional as F
+
+import lanefuzz as lf
 
 
 class Mode(enum.Enum):

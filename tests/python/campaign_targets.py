@@ -1,9 +1,10 @@
 import ctypes
 
-import lanefuzz as lf
 import torch
 import triton
 import triton.language as tl
+
+import lanefuzz as lf
 
 
 @triton.autotune([triton.Config({"STRIDED": True}), triton.Config({"STRIDED": False})], key=[])

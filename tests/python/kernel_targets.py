@@ -3,12 +3,13 @@
 import ctypes
 
 import cupy
-import lanefuzz as lf
 import numpy
 import torch
 import triton
 import triton.language as tl
 from torch.utils.cpp_extension import load_inline
+
+import lanefuzz as lf
 
 
 @triton.jit(do_not_specialize=["count", "readable", "writable"])

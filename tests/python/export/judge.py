@@ -4,10 +4,11 @@ import os
 import runpy
 import sys
 
-import lanefuzz as lf
 import scaling
 import scaling_target
 import torch
+
+import lanefuzz as lf
 
 
 def run_script():

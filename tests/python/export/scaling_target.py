@@ -1,9 +1,10 @@
 import os
 
-import lanefuzz as lf
 import torch
 import torch.fx.experimental.symbolic_shapes  # a backward pass would import it in each fork
 from scaling import Scale
+
+import lanefuzz as lf
 
 
 @lf.target

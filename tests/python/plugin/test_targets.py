@@ -1,9 +1,10 @@
 # pytest starts sooner, as this file does not import PyTorch.
 import os
 
-import lanefuzz as lf
 import pytest
 from limits import MOST  # only the ini key `pythonpath` finds it
+
+import lanefuzz as lf
 
 
 def check_size():

@@ -5,10 +5,11 @@
 # usual: pages=8 page_size=16 heads=4 dim=64 tokens=32 padding=0 shuffle=1
 import os
 
-import lanefuzz as lf
 import torch
 import triton
 import triton.language as tl
+
+import lanefuzz as lf
 
 FIXED = bool(os.environ.get("FIXED"))
 PADDING_SLOT = -1

@@ -5,10 +5,11 @@
 # usual: rows=128 cols=1024
 import os
 
-import lanefuzz as lf
 import torch
 import triton
 import triton.language as tl
+
+import lanefuzz as lf
 
 FIXED = bool(os.environ.get("FIXED"))
 PIECE = 2048

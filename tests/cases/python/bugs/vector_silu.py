@@ -7,9 +7,10 @@
 # needs: ninja
 import os
 
-import lanefuzz as lf
 import torch
 from torch.utils.cpp_extension import load_inline
+
+import lanefuzz as lf
 
 FIXED = bool(os.environ.get("FIXED"))
 NAME = "vector_silu_fixed" if FIXED else "vector_silu_bug"

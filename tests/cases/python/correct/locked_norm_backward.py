@@ -2,10 +2,11 @@
 # blocks spin on a lock, then update the same floats with plain loads and stores, in an order that changes each run.
 # trigger: rows=64 cols=200 groups=1
 # usual: rows=32 cols=512 groups=8
-import lanefuzz as lf
 import torch
 import triton
 import triton.language as tl
+
+import lanefuzz as lf
 
 EPS = 1e-5
 MAX_COLS = 1024

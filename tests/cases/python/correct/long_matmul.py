@@ -2,10 +2,11 @@
 # another order than the CPU's, so 16-bit results differ in the last place, and by far more of a result near zero.
 # trigger: m=33 n=65 k=4096 dtype=float16
 # usual: m=64 n=64 k=128 dtype=bfloat16
-import lanefuzz as lf
 import torch
 import triton
 import triton.language as tl
+
+import lanefuzz as lf
 
 
 @triton.jit(do_not_specialize=["m", "n"])
