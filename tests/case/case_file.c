@@ -145,7 +145,7 @@ TEST(any_text_and_number_survives_a_round_trip)
         make_awkward_text(&random, file.input.values[0].name, 24);
         file.input.values[0].number.integer = round ? (int64_t)random_next(&random) : INT64_MIN;
         file.input.values[1] = (struct value){
-            "real", {.real = round ? random_unit(&random) * 1e-9 : -0.0}, {.kind = VALUE_REAL}};
+            "real", {.real = round ? random_unit(&random) * 1e-9 : -0.0}, .range.kind = VALUE_REAL};
         assert_true(case_file_write(path, &file, &error));
         if (!case_file_read(path, &again, &error))
             fail_msg("%s", error.message);
