@@ -23,7 +23,7 @@ holds bug/reproduce.py '^# mismatch: '
 lacks bug/reproduce.py 'compute-sanitizer'
 [[ $(cd bug/source && echo *) == 'scaling.py scaling_target.py' ]] || fail "source/ should hold just the user's files"
 
-run 0 "$LANEFUZZ" replay judge.py wrong.case --backend cpu
+run 0 "$LANEFUZZ" replay check_script.py wrong.case --backend cpu
 says "\(1, 3\), 12, -1.25, True, \{'BLOCK': 64\}"
 says '\.grad is wrong'
 

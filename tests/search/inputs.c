@@ -19,7 +19,7 @@ static struct input simplest_of(const struct range *ranges, size_t count)
 {
     struct input input = {.count = count};
     for (size_t i = 0; i < count; i++)
-        input.values[i] = (struct value){{(char)('a' + i)}, range_simplest(&ranges[i]), ranges[i]};
+        input.values[i] = (struct value){{(char)('a' + i)}, range_simplest(&ranges[i]), .range = ranges[i]};
     return input;
 }
 

@@ -42,7 +42,8 @@ static void run(struct model *model, const struct input *given, struct trial *tr
     int64_t numbers[VALUES];
     for (size_t i = 0; i < VALUES; i++) {
         struct value *value = &trial->drawn.values[i];
-        *value = (struct value){{(char)('a' + i)}, {0}, {VALUE_SIZE, {.integer = 1}, {.integer = MOST}, 0}};
+        *value =
+            (struct value){{(char)('a' + i)}, .range = {VALUE_SIZE, {.integer = 1}, {.integer = MOST}, 0}};
         const struct value *wish = input_find(given, value->name);
         value->number = wish ? range_fit(&value->range, wish->number) : range_simplest(&value->range);
         numbers[i] = value->number.integer;
