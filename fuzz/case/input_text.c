@@ -105,7 +105,7 @@ bool value_parse(const char *name, const char *text, struct value *value, struct
         return true;
     value->range.kind = VALUE_REAL;
     value->number.real = strtod(text, &end);
-    if ((end != text && !*end && isfinite(value->number.real)) || parse_choice(text, value))
+    if (end != text && !*end ? isfinite(value->number.real) : parse_choice(text, value))
         return true;
     return error_set(error, "%s takes one number, as in 1024 or 0.5, not \"%s\"%s", name, text,
                      strchr(text, ',') ? ": a comma could mark thousands or a fraction" : "");

@@ -18,10 +18,12 @@ static struct label as_word(const char *name)
     TEXT_SET(label.text, "%s", name);
     if (!*name || (*name != '@' && reads_back(label.text)))
         return label;
-    TEXT_SET(label.text, "%s%s", isalpha((unsigned char)*name) ? "" : "_", name);
     for (char *letter = label.text; *letter; letter++)
         if (!is_letter_of_word(*letter))
             *letter = '_';
+    const struct label word = label;
+    if (!reads_back(word.text))
+        TEXT_SET(label.text, "_%s", word.text);
     return label;
 }
 

@@ -48,7 +48,7 @@ target_link_libraries(lanefuzz PRIVATE CUDA::toolkit) # its headers, for the ver
 
 # The sources that `triage --export` hands out. The library only checks that the new ones compile.
 set(standalone_files
-    base/error.c base/error.h base/host.c base/host.h base/memory.c base/memory.h base/random.h
+    base/detour.h base/error.c base/error.h base/host.c base/host.h base/memory.c base/memory.h base/random.h
     base/text.c base/text.h case/input.h
     cli/export/standalone.c cli/export/standalone.h cli/export/standalone_buffers.c
     harness/api/structured.c harness/api/structured.h

@@ -4,12 +4,10 @@ source "$ROOT/tests/lib.sh"
 replay=("$LANEFUZZ" replay "$TARGETS/mixed" --backend "$BACKEND" --set n=7 --target)
 
 run 0 "${replay[@]}" across_files
+run 0 "${replay[@]}" foreign_driver
 if [[ $BACKEND == gpu ]]; then
     run 0 "${replay[@]}" foreign_runtime
-    run 0 "${replay[@]}" foreign_driver
 else
     run 2 "${replay[@]}" foreign_runtime
     says cudaMemcpyPeer
-    run 2 "${replay[@]}" foreign_driver
-    says cuDriverGetVersion
 fi

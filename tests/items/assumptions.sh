@@ -25,7 +25,7 @@ done <<'TABLE'
 wide_copy          misaligned  needs "out" aligned to 16 bytes \(offset-views\)
 masked_softmax     mismatch    needs "x" free of -infinity \(special-values\)
 half_norm          mismatch    needs "x" well below 2\^[0-9]+ in magnitude \(large-values\)
-wrong_stream       race        needs lf_stream\(\) to be the default stream \(side-stream\)
+wrong_stream       race        needs to be called on the default stream \(side-stream\)
 keeps_state        mismatch    needs "x" free of NaN \(special-values\)
 endless_iteration  hang        needs "x" free of [-A-Za-z ]+ \(special-values\)
 TABLE

@@ -31,7 +31,7 @@ signed_bytes         large-values    out-of-bounds  only when "x" holds magnitud
 wide_copy            offset-views    misaligned     only when "out" is offset by 1 element$
 shared_phase         offset-views    misaligned     only when each buffer is offset by 1 element$
 aligned_down         offset-views    out-of-bounds  a write 4 bytes before the start of "out"
-wrong_stream         side-stream     race           only when lf_stream\(\) is a non-blocking stream
+wrong_stream         side-stream     race           only when the caller.s stream is a non-blocking one
 unjoined_stream      side-stream     race           output readback
 early_readback       side-stream     race           of "count"
 accepts_first        -               misaligned     under   offset=1 offset_buffer=out$

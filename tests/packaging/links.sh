@@ -9,7 +9,8 @@ anchors() {
 
 for page in "$ROOT/README.md" "$ROOT"/docs/*.md; do
     [[ $page != */docs/* ]] || holds "$ROOT/README.md" "\(docs/${page##*/}\)"
-    awk '/^```/ { is_code = !is_code } !is_code' "$page" | grep -Eo '\]\([^):]+\)' | sed "s|^](|$page |; s|)$||" || true
+    # shellcheck disable=SC2016 # Code, in blocks and between backticks, has no links.
+    awk '/^```/ { is_code = !is_code } !is_code { gsub(/`[^`]*`/, ""); print }' "$page" | grep -Eo '\]\([^):]+\)' | sed "s|^](|$page |; s|)$||" || true
 done >links
 holds links '\.md#'
 

@@ -14,7 +14,7 @@ gives '--size={n:-5..5}x{n}' '--size=-3x-3' n=-3
 gives '{ x : 0.5 .. 2 }' 1.25 x=1.25
 gives '{{{n:007,8}}}' '{007}' n=7
 # shellcheck disable=SC2016 # No shell may expand it.
-gives '{mode:fast,$(touch made); b}' '$(touch made); b' mode=___touch_made___b
+gives '{mode:fast,$(touch made); b}' '$(touch made); b' mode=__touch_made___b
 gives '{mode:fast,exact}' exact mode=exact
 [[ ! -e made ]] || fail "an argument went through a shell"
 

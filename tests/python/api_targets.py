@@ -38,6 +38,13 @@ def values():
     lf.check(dtype == torch.float32, f"{dtype} {flag} {block} {mode} {tile}")
 
 
+# word=_nan -> mismatch nan.*values.word=_nan
+# word=a_b -> mismatch a b
+@lf.target
+def awkward_names():
+    lf.check(False, lf.choice("word", ["@1", "nan", "a b"]))
+
+
 # f=@1 -> mismatch values.f=@1
 @lf.target
 def nameless_choice():

@@ -26,7 +26,7 @@ def double(x, more_reads=0, more_writes=0):
 
 
 # n=40 -> pass
-# n=40 reads=1 -> out-of-bounds past the end of "x" \(40 float32s\).*line=17 .*launched .* at kernel_targets.py:23
+# n=40 reads=1 -> out-of-bounds past the end of "x" \(40 float32s\).*line=18 .*launched .* at kernel_targets.py:24
 # n=40 writes=-1 -> unwritten result\[39\]
 # n=32 reads=1 writes=1 -> out-of-bounds
 # n=40 +special_values=nan +side_stream=yes -> pass
