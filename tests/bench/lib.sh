@@ -57,7 +57,7 @@ spawn() {
 }
 
 finish_spawned() {
-    ((${#running[@]} == 0)) || wait "${running[@]}"
+    ((${#running[@]} == 0)) || wait "${running[@]}" 2>/dev/null # bash forgets those that ended long ago
     running=()
 }
 
