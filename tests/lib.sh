@@ -98,6 +98,18 @@ eventually() {
     fail "never came true: $*"
 }
 
+# fuzz_until KIND FOLDER ARGUMENT...: as `run 1` of a campaign that is stopped once it has a crash file of that kind.
+# It is for a bug that shows in several ways, where --stop-on-finding would stop at whichever is confirmed first.
+fuzz_until() {
+    local status=0
+    "$LANEFUZZ" fuzz -o "$2" "${@:3}" </dev/null >stdout 2>stderr &
+    eventually compgen -G "$2/crashes/$1-*.case"
+    kill -INT $!
+    wait $! || status=$?
+    cat stdout stderr
+    ((status == 1)) || fail "exit status $status instead of 1"
+}
+
 # list_verdicts SOURCE: each target has a comment "verdict: KIND [PATTERN]" over it or, if it passes with a
 # warning, "warning: KIND [PATTERN]". Leaves the file verdicts, with a line "TARGET STATUS CHECK KIND [PATTERN]" for
 # each, in which CHECK is one of those two functions.

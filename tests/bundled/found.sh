@@ -4,7 +4,7 @@ source "$ROOT/tests/lib.sh"
 
 # finds NAME SOURCE_LINE
 finds() {
-    run 1 "$LANEFUZZ" fuzz "$TARGETS/$1" -o "$1" --backend "$BACKEND" --time 60s --seed 1 --stop-on-finding
+    fuzz_until out-of-bounds "$1" "$TARGETS/$1" --backend "$BACKEND" --time 60s --seed 1
     says "^out-of-bounds: read of 4 bytes"
     says "[0-9]+ \| .*$2"
     crashes=("$1"/crashes/out-of-bounds-*.case)

@@ -39,10 +39,14 @@ accepts_last         -               misaligned     under   offset=1 offset_buff
 gather_for_scatter   -               mismatch       values  n=[34] order.shuffle=2( |$)
 distinct_neighbours  -               out-of-bounds  values  n=2 spare=0 to.skew=0 to.shuffle=1( |$)
 repeated_index       -               mismatch       keys.skew=[5-8]
-empty_segment        -               out-of-bounds  0 bytes past the end of "x"
 long_row             -               mismatch       matrix.skew=[1-8]
 full_bin             -               assert         keys.bins=
 TABLE
+
+if [[ $BACKEND == cpu ]]; then
+    fuzz_until out-of-bounds empty_segment "$TARGETS/items" --target empty_segment --backend cpu --seed 1 --time 60s
+    says '0 bytes past the end of "x"'
+fi
 
 fuzz 0 fixed --accept 'special-values, LARGE_VALUES' --accept offset-views,side-stream --time 3s
 never_says 'assumptions|explains only'

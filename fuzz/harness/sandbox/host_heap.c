@@ -174,9 +174,10 @@ void host_heap_free(void *pointer)
 {
     const size_t class = class_at(pointer);
     struct slot *slot = slot_at(pointer);
+    lock();
+    // This wipes the redzones, which another thread must not take for an overrun.
     if (slot_bytes(class) > MOST_KEPT_BYTES)
         madvise(slot_memory(class, slot), slot_bytes(class), MADV_DONTNEED);
-    lock();
     *(slot->newer ? &slot->newer->older : &heap.newest) = slot->older;
     if (slot->older)
         slot->older->newer = slot->newer;
