@@ -469,8 +469,9 @@ bool rounding_measure(const struct rounding_test *test, struct comparison *compa
     if (comparison->tolerance_is_floor)
         m.quick = comparison->tolerance = compare_settle_tolerance(comparison);
     const bool has_baseline = take_baseline(&m, arena);
-    const bool is_exact = has_baseline && !comparison->tolerance_is_floor && !m.baseline.kernels_inexact &&
-                          !m.baseline.host_inexact;
+    // A product of large powers of two overflows without being rounded, and only further runs show its size.
+    const bool is_exact = has_baseline && !comparison->has_large_inputs && !comparison->tolerance_is_floor &&
+                          !m.baseline.kernels_inexact && !m.baseline.host_inexact;
     comparison->allowances = NULL;
     find_misses(&m, is_exact);
     comparison->allowances = m.allowances = arena_allocate(arena, comparison->count, sizeof(double));

@@ -48,5 +48,9 @@ if [[ $BACKEND == cpu ]]; then
     says '0 bytes past the end of "x"'
 fi
 
+# In a dot product of doubles, 2^1024 and its negative make a NaN.
+run 0 "$LANEFUZZ" replay "$TARGETS/items" --target fixed --backend "$BACKEND" --set which=24 --set n=2 \
+    --condition pattern=bounds --condition large_exponent=512
+
 fuzz 0 fixed --accept 'special-values, LARGE_VALUES' --accept offset-views,side-stream --time 3s
 never_says 'assumptions|explains only'
