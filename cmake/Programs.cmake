@@ -11,16 +11,23 @@ target_include_directories(lanefuzz_preload PRIVATE fuzz)
 target_compile_options(lanefuzz_preload PRIVATE -fno-sanitize=all)
 target_link_options(lanefuzz_preload PRIVATE -fno-sanitize=all LINKER:--no-undefined)
 
-# REAL(NAME) is the shared CUDA runtime's NAME here.
-add_custom_command(OUTPUT wraps.txt DEPENDS lanefuzz_intercept VERBATIM
-    COMMAND sh -c [["$0" --undefined-only "$1" | sed -n 's/.* __real_/--wrap=/p' >wraps.txt]]
-            "${CMAKE_NM}" $<TARGET_FILE:lanefuzz_intercept>)
+# Makes REAL(NAME), in the static libraries that follow `module`, the shared CUDA runtime's NAME.
+function(link_real_calls module)
+    set(wraps "${PROJECT_BINARY_DIR}/${module}-wraps.txt")
+    list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
+    add_custom_command(OUTPUT "${wraps}" DEPENDS ${ARGN} VERBATIM
+        COMMAND sh -c [["$@" | sed -n 's/.* __real_/--wrap=/p' >"$0"]]
+                "${wraps}" "${CMAKE_NM}" --undefined-only ${archives})
+    target_sources(${module} PRIVATE "${wraps}")
+    target_link_options(${module} PRIVATE "LINKER:@${wraps}" LINKER:--no-undefined)
+endfunction()
+
 file(GLOB checker_sources CONFIGURE_DEPENDS "${harness}/checker/*.c")
 add_library(lanefuzz_checker MODULE ${checker_sources} "${harness}/coverage/edge_lines.c"
-                                    "${harness}/coverage/program_feedback.c" wraps.txt)
+                                    "${harness}/coverage/program_feedback.c")
 target_link_libraries(lanefuzz_checker PRIVATE -Wl,--whole-archive lanefuzz_intercept -Wl,--no-whole-archive
                                                lanefuzz_protocol CUDA::cudart)
-target_link_options(lanefuzz_checker PRIVATE "LINKER:@${PROJECT_BINARY_DIR}/wraps.txt" LINKER:--no-undefined)
+link_real_calls(lanefuzz_checker lanefuzz_intercept)
 
 foreach(name preload checker)
     set_target_properties(lanefuzz_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} INSTALL_RPATH_USE_LINK_PATH ON

@@ -5,17 +5,15 @@ cmake_path(GET afl_folder PARENT_PATH afl_folder)
 find_file(afl_runtime afl-compiler-rt.o REQUIRED NO_DEFAULT_PATH
           PATHS ENV AFL_PATH "${afl_folder}/../lib/afl" "${afl_folder}/../lib64/afl" "${afl_folder}")
 
-add_custom_command(OUTPUT python-wraps.txt DEPENDS lanefuzz_intercept lanefuzz_harness VERBATIM
-    COMMAND sh -c [["$0" --undefined-only "$@" | sed -n 's/.* __real_/--wrap=/p' >python-wraps.txt]]
-            "${CMAKE_NM}" $<TARGET_FILE:lanefuzz_intercept> $<TARGET_FILE:lanefuzz_harness>)
 list(APPEND python_sources calls.c forks.c libraries.c memory.c process.c tensors.c ../preload/nvrtc.c
                            ../preload/redirect.c)
 list(TRANSFORM python_sources PREPEND "${harness}/python/")
-add_library(lanefuzz_python MODULE ${python_sources} python-wraps.txt)
+add_library(lanefuzz_python MODULE ${python_sources})
 target_link_libraries(lanefuzz_python PRIVATE -Wl,--whole-archive lanefuzz_intercept -Wl,--no-whole-archive
                                               lanefuzz_harness "${afl_runtime}" CUDA::cudart)
+link_real_calls(lanefuzz_python lanefuzz_intercept lanefuzz_harness)
 # The sandbox is to take all of the library for lanefuzz's own code, and none for the target's.
-target_link_options(lanefuzz_python PRIVATE "LINKER:@${PROJECT_BINARY_DIR}/python-wraps.txt" LINKER:--no-undefined
+target_link_options(lanefuzz_python PRIVATE
     LINKER:--defsym=__executable_start=_init,--defsym=lanefuzz_text_begin=_init
     LINKER:--defsym=lanefuzz_text_end=_fini)
 set_target_properties(lanefuzz_python PROPERTIES PREFIX "" OUTPUT_NAME python INSTALL_RPATH_USE_LINK_PATH ON

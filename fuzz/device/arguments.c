@@ -2,6 +2,22 @@
 
 #include <string.h>
 
+bool arguments_read_extra(void *const *extra, struct packed_arguments *packed)
+{
+    *packed = (struct packed_arguments){0};
+    for (; extra && (uintptr_t)extra[0] != CU_LAUNCH_PARAM_END_AS_INT; extra += 2) {
+        if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT) {
+            packed->values = extra[1];
+            packed->are_named = true;
+        } else if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT && extra[1]) {
+            packed->bytes = *(const size_t *)extra[1];
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool arguments_next_parameter(struct device *device, const struct kernel *kernel, struct parameter *parameter)
 {
     const size_t index = parameter->number++;

@@ -9,6 +9,14 @@ struct parameter {
     size_t offset, bytes; // among packed arguments
 };
 
+struct packed_arguments {
+    const char *values;
+    size_t bytes;
+    bool are_named; // even as NULL
+};
+
+// `extra` is a launch's list of keys, each followed by its value, or NULL. False for an unknown entry.
+bool arguments_read_extra(void *const *extra, struct packed_arguments *packed);
 // Goes on to the next parameter. False behind the last.
 bool arguments_next_parameter(struct device *device, const struct kernel *kernel,
                               struct parameter *parameter);

@@ -17,34 +17,16 @@
         kernel ? (cuda_status)(status) : CUDA_ERROR_INVALID_HANDLE;     \
     })
 
-struct packed_arguments {
-    const char *values;
-    size_t bytes;
-};
-
-static bool read_extra(void **extra, struct packed_arguments *packed)
-{
-    for (; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
-        if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)
-            packed->values = extra[1];
-        else if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT && extra[1])
-            packed->bytes = *(const size_t *)extra[1];
-        else
-            return false;
-    }
-    return true;
-}
-
 static CUresult submit(struct device *device, const char *call, struct launch launch, void **extra)
 {
     intercept_before_launch(launch.kernel);
-    struct packed_arguments packed = {0};
+    struct packed_arguments packed;
     if (!launch.kernel)
         return driver_call_refuse(device, call, CUDA_ERROR_INVALID_HANDLE,
                                   "no loaded module has the function");
     if (!launch.kernel->function) // the device says why it cannot run
         return device_launch(device, &launch);
-    if (!read_extra(extra, &packed))
+    if (!arguments_read_extra(extra, &packed))
         return driver_call_refuse(device, call, CUDA_ERROR_INVALID_VALUE, "`extra` has an unknown entry");
     if (launch.arguments && packed.values)
         return driver_call_refuse(device, call, CUDA_ERROR_INVALID_VALUE,

@@ -1,4 +1,5 @@
 // The runtime's calls that add a node to a graph, change its work or ask for it.
+#include "device/arguments.h"
 #include "device/graphs/building.h"
 #include "intercept/runtime/launch_attributes.h"
 #include "intercept/runtime/registration.h"
@@ -49,20 +50,6 @@ static cuda_status describe_as(struct node_work *work, struct node_work descript
 
 RUNTIME_CALL(cudaGraphAddEmptyNode, (PLACE), ADD(DESCRIBED(.kind = NODE_EMPTY)))
 
-// `extra` is a list of keys, each followed by its value.
-static bool take_extra(struct node_work *work, void *const *extra)
-{
-    for (; extra && (uintptr_t)extra[0] != CU_LAUNCH_PARAM_END_AS_INT; extra += 2) {
-        if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT && !work->launch.arguments)
-            work->packed_arguments = extra[1];
-        else if ((uintptr_t)extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT && extra[1])
-            work->packed_bytes = *(const size_t *)extra[1];
-        else
-            return false;
-    }
-    return true;
-}
-
 static cuda_status describe_kernel(struct node_work *work, const struct cudaKernelNodeParams *what)
 {
     if (!what)
@@ -75,7 +62,12 @@ static cuda_status describe_kernel(struct node_work *work, const struct cudaKern
                    .arguments = what->kernelParams}};
     if (!work->launch.kernel)
         return cudaErrorInvalidDeviceFunction;
-    return take_extra(work, what->extra) ? cudaSuccess : cudaErrorInvalidValue;
+    struct packed_arguments packed;
+    if (!arguments_read_extra(what->extra, &packed) || (packed.are_named && what->kernelParams))
+        return cudaErrorInvalidValue;
+    work->packed_arguments = packed.values;
+    work->packed_bytes = packed.bytes;
+    return cudaSuccess;
 }
 
 NODE_CALLS(Kernel, , SetParams, describe_kernel(&work, what), const struct cudaKernelNodeParams *what)

@@ -82,6 +82,7 @@ def _run_autotuner(original: Callable[..., Any], tuner: Any, /, *arguments: Any,
 
 def _adapt_autotuner(kind: type) -> None:
     if "run" in vars(kind):
+        # Looked up at each call, as a recording replaces it.
         _wrap(kind, "run", lambda *arguments, **keywords: _run_autotuner(*arguments, **keywords))
 
 

@@ -19,10 +19,13 @@ def stop(kind: str, message: str, *, subject: str = "", line: Line | None = None
     raise RunIsOver
 
 
+def _stop_for_error(message: str, line: Line | None) -> NoReturn:
+    stop("error", f"{line.file.decode()}:{line.line}: {message}" if line else message)
+
+
 def refuse(message: str) -> NoReturn:
     """For a mistake in the target itself."""
-    line = _lines.current()
-    stop("error", f"{line.file.decode()}:{line.line}: {message}" if line else message)
+    _stop_for_error(message, _lines.current())
 
 
 def _summary(exception: BaseException) -> str:
@@ -41,7 +44,7 @@ def stop_for_exception(kind: str, culprit: str, exception: BaseException) -> NoR
     if cause is not exception:
         message += f"\nbecause of {_summary(cause)}"
     if isinstance(exception, _NO_FINDINGS):
-        stop("error", f"{line.file.decode()}:{line.line}: {message}" if line else message)
+        _stop_for_error(message, line)
     if "CUDAPluggableAllocator does not yet support" in message:
         stop("unsupported", f"with lanefuzz's allocator, {message}")
     if kind == "assert":
