@@ -1,6 +1,6 @@
 # Each file of the instrumenter's runtime becomes a string, ptx_runtime_NAME.
 set(strings "")
-foreach(name assert checks free launch launch_buffer malloc)
+foreach(name assert checks doubts free launch launch_buffer malloc)
     set(path "${CMAKE_CURRENT_SOURCE_DIR}/instrument/runtime/${name}.ptx")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
     file(READ "${path}" bytes HEX)
@@ -16,16 +16,20 @@ lanefuzz_layer(ptx
         instrument/barriers.c
         instrument/bounds.c
         instrument/calls.c
+        instrument/definitions.c
+        instrument/doubts.c
         instrument/explain.c
         instrument/functions.c
         instrument/groups.c
         instrument/instrumenter.c
+        instrument/loops.c
         instrument/objects.c
         instrument/origins.c
         instrument/parts.c
         instrument/probes.c
         instrument/rewriter.c
         instrument/runtime.c
+        instrument/trends.c
         module.c
         opcodes.c
         parse/constants.c

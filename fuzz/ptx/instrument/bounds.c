@@ -1,20 +1,12 @@
-// Checks a group of accesses, in two steps.
-//
-// The usual path tests each span of neighbouring accesses against the object that it most likely lies in. It
-// may doubt a good access, but never passes a bad one. After a doubt, each access is checked exactly.
+// Tests each span of neighbouring accesses against the object that it most likely lies in. A test may doubt a
+// good access, but never passes a bad one.
 #include "ptx/instrument/rewriter.h"
 
 #include "base/text.h"
 
 #include <stdlib.h>
 
-enum { WIDEST_SPAN = 1 << 20, MOST_CANDIDATES = 4 };
-
-// Accesses from one base that are all aligned if the first is.
-struct span {
-    const struct access *first;
-    int64_t low, bytes;
-};
+enum { WIDEST_SPAN = 1 << 20, MOST_CANDIDATES = 4, REMEMBERED_SPANS = 256 };
 
 static bool is_near(int64_t offset)
 {
@@ -26,7 +18,7 @@ static bool has_known_size(const struct ptx_variable *variable)
     return variable->bytes || is_dynamic_shared(variable);
 }
 
-bool needs_check(const struct access *access)
+static bool needs_check(const struct access *access)
 {
     const struct ptx_variable *variable = ptx_named_variable(access->base);
     if (!variable || access->distance)
@@ -80,8 +72,8 @@ static void emit_own_address(FILE *out, int64_t offset)
     emit(out, "cvt.s64.s32 %%lf_address, %%lf_low;");
 }
 
-// Sets %lf_address. A stride has a sign, and a size has none.
-static void emit_address(FILE *out, const struct access *access, int64_t offset)
+// A stride has a sign, and a size has none.
+void emit_address(FILE *out, const struct access *access, int64_t offset)
 {
     emit_base_address(out, access, access->is_in_cluster ? 0 : offset);
     if (access->is_in_cluster)
@@ -94,13 +86,12 @@ static void emit_address(FILE *out, const struct access *access, int64_t offset)
     emit(out, "add.s64 %%lf_address, %%lf_address, %%lf_wide;");
 }
 
-// Sets %lf_start, in the terms of the access's own space.
-static void emit_start(FILE *out, const struct access *access, const struct ptx_variable *variable)
+void emit_start(FILE *out, const struct span *span)
 {
-    if (access->space == PTX_GENERIC)
-        emit_generic_address(out, "%lf_start", variable);
+    if (span->first.space == PTX_GENERIC)
+        emit_generic_address(out, "%lf_start", span->variable);
     else
-        emit(out, "mov.u64 %%lf_start, %s;", PTX_NAME(variable));
+        emit(out, "mov.u64 %%lf_start, %s;", PTX_NAME(span->variable));
 }
 
 _Static_assert(SLOTS_BASE % (SLOT_COUNT * SLOT_BYTES) == 0 && SLOT_BITS > 32,
@@ -161,12 +152,12 @@ static size_t root_of(struct rewriter *rewriter, const struct access *access)
 static void test_in_slot(struct rewriter *rewriter, const struct span *span)
 {
     FILE *out = rewriter->hot;
-    const size_t root = root_of(rewriter, span->first);
+    const size_t root = root_of(rewriter, &span->first);
     const struct slot_registers slot = slot_registers(root);
     if (root == MAX_ROOTS)
         emit_slot_lookup(out, slot.high, slot.size);
-    if (span->bytes == span->first->alignment) {
-        emit(out, "and.b32 %%lf_word, %s, -%u;", slot.size, span->first->alignment);
+    if (span->bytes == span->first.alignment) {
+        emit(out, "and.b32 %%lf_word, %s, -%u;", slot.size, span->first.alignment);
     } else {
         emit(out, "max.u32 %%lf_word, %s, %" PRId64 ";", slot.size, span->bytes - 1);
         emit(out, "sub.u32 %%lf_word, %%lf_word, %" PRId64 ";", span->bytes - 1);
@@ -175,14 +166,14 @@ static void test_in_slot(struct rewriter *rewriter, const struct span *span)
     emit(out, "setp.ne.or.u32 %%lf_outside, %%lf_high, %s, %%lf_outside;", slot.high);
 }
 
-static void test_in_variable(FILE *out, const struct span *span, const struct ptx_variable *variable)
+static void test_in_variable(FILE *out, const struct span *span)
 {
-    emit_start(out, span->first, variable);
+    emit_start(out, span);
     emit(out, "sub.s64 %%lf_offset, %%lf_address, %%lf_start;");
-    emit_size(out, "%lf_size", variable);
+    emit_size(out, "%lf_size", span->variable);
     emit(out, "sub.s64 %%lf_size, %%lf_size, %" PRId64 ";", span->bytes - 1);
     emit(out, "max.s64 %%lf_size, %%lf_size, 0;");
-    if (is_narrow(span->first) && !span->first->distance) {
+    if (is_narrow(&span->first) && !span->first.distance) {
         emit(out, "cvt.u32.u64 %%lf_word, %%lf_offset;");
         emit(out, "cvt.u32.u64 %%lf_high, %%lf_size;");
         emit(out, "setp.ge.u32 %%lf_outside, %%lf_word, %%lf_high;");
@@ -194,47 +185,68 @@ static void test_in_variable(FILE *out, const struct span *span, const struct pt
 static void test_in_any_variable(struct rewriter *rewriter, const struct span *span)
 {
     variable_list candidates = {0};
-    list_named_variables(rewriter->function, span->first->space, &candidates);
+    list_named_variables(rewriter->function, span->first.space, &candidates);
     emit(rewriter->hot, "mov.pred %%lf_test, 1;");
     for (size_t i = 0; i < MIN(candidates.count, MOST_CANDIDATES); i++) {
-        test_in_variable(rewriter->hot, span, candidates.items[i]);
+        struct span guess = *span;
+        guess.variable = candidates.items[i];
+        test_in_variable(rewriter->hot, &guess);
         emit(rewriter->hot, "and.pred %%lf_test, %%lf_test, %%lf_outside;");
     }
     emit(rewriter->hot, "mov.pred %%lf_outside, %%lf_test;");
     free(candidates.items);
 }
 
-static void test_span(struct rewriter *rewriter, const struct span *span)
+bool has_one_object(const struct span *span)
 {
-    FILE *out = rewriter->hot;
-    const struct access *access = span->first;
-    const struct ptx_variable *variable = variable_of(rewriter, access);
-    emit_address(out, access, span->low);
-    emit(out, "mov.b64 {%%lf_low, %%lf_high}, %%lf_address;");
-    if (variable)
-        test_in_variable(out, span, variable);
-    else if (access->space == PTX_GLOBAL || access->space == PTX_GENERIC)
+    return span->variable || span->first.space == PTX_GLOBAL || span->first.space == PTX_GENERIC;
+}
+
+void test_at_address(struct rewriter *rewriter, const struct span *span)
+{
+    emit(rewriter->hot, "mov.b64 {%%lf_low, %%lf_high}, %%lf_address;");
+    if (span->variable)
+        test_in_variable(rewriter->hot, span);
+    else if (has_one_object(span))
         test_in_slot(rewriter, span);
     else
         test_in_any_variable(rewriter, span);
+    emit(rewriter->hot, "and.b32 %%lf_low, %%lf_low, %u;", span->first.alignment - 1);
+}
 
-    if (access->instruction->guard) {
-        emit(out, "%smov.pred %%lf_outside, 0;", GUARD(access->instruction, true));
-        emit(out, "%smov.u32 %%lf_low, 0;", GUARD(access->instruction, true));
+static void test_span(struct rewriter *rewriter, const struct span *span)
+{
+    FILE *out = rewriter->hot;
+    const struct ptx_instruction *instruction = span->first.instruction;
+    emit_address(out, &span->first, span->low);
+    test_at_address(rewriter, span);
+    if (instruction->guard) {
+        emit(out, "%smov.pred %%lf_outside, 0;", GUARD(instruction, true));
+        emit(out, "%smov.u32 %%lf_low, 0;", GUARD(instruction, true));
     }
     emit(out, "or.pred %%lf_bad, %%lf_bad, %%lf_outside;");
-    emit(out, "and.b32 %%lf_low, %%lf_low, %u;", access->alignment - 1);
     emit(out, "or.b32 %%lf_askew, %%lf_askew, %%lf_low;");
 }
 
-static bool extend(struct span *span, const struct access *access)
+struct span span_of(const struct rewriter *rewriter, const struct access *access)
 {
-    const struct access *first = span->first;
-    if (!access->base->variable || access->base->variable != first->base->variable ||
-        access->space != first->space || access->alignment != first->alignment || access->distance ||
-        first->distance || access->is_in_cluster != first->is_in_cluster || access->instruction->guard ||
-        first->instruction->guard || !is_near(access->offset) || !is_near(first->offset) ||
-        (access->offset - first->offset) % first->alignment)
+    return (struct span){*access, variable_of(rewriter, access), access->offset, access->bytes};
+}
+
+// Both are made by the same threads, from one base, and one is aligned if the other is.
+static bool are_alike(const struct access *a, const struct access *b)
+{
+    return a->base->variable && a->base->variable == b->base->variable && a->space == b->space &&
+           a->alignment == b->alignment && a->is_in_cluster == b->is_in_cluster && a->lanes == b->lanes &&
+           !a->distance && !b->distance && !a->limit && !b->limit &&
+           a->instruction->guard == b->instruction->guard &&
+           a->instruction->guard_negated == b->instruction->guard_negated && is_near(a->offset) &&
+           is_near(b->offset) && (a->offset - b->offset) % a->alignment == 0;
+}
+
+bool extend_span(struct span *span, const struct access *access)
+{
+    if (!are_alike(&span->first, access))
         return false;
     const int64_t high = MAX(span->low + span->bytes, access->offset + access->bytes);
     span->low = MIN(span->low, access->offset);
@@ -242,116 +254,65 @@ static bool extend(struct span *span, const struct access *access)
     return true;
 }
 
-// Sets %lf_width, and skips to the label in threads that make no access.
-static void emit_width(FILE *out, const struct access *access, uint32_t label)
+// A variable stays where it is, so a thread that got past the check of a span in one needs no second check.
+static void remember_span(struct rewriter *rewriter, const struct span *span)
 {
-    const struct ptx_operand *limit = access->limit;
-    emit(out, "mov.u32 %%lf_width, %u;", access->bytes);
-    if (access->instruction->guard)
-        emit(out, "%sbra $lf_checked%u;", GUARD(access->instruction, true), label);
-    if (access->lanes) {
-        emit(out, "mov.u32 %%lf_word, %%laneid;");
-        emit(out, "setp.ge.u32 %%lf_test, %%lf_word, %u;", access->lanes);
-    } else if (limit && limit->variable && limit->variable->type == PTX_PRED) {
-        emit_with_operand(out, "mov.pred %lf_test,", limit);
-    } else if (limit) {
-        emit_with_operand(out, "min.u32 %lf_width, %lf_width,", limit);
-        emit(out, "setp.eq.u32 %%lf_test, %%lf_width, 0;");
+    const struct access *first = &span->first;
+    if (span->variable && !rewriter->keeps_going && !first->instruction->guard && !first->is_in_cluster &&
+        is_settled(rewriter->definitions, first->base, first->instruction) &&
+        rewriter->passed.count < REMEMBERED_SPANS)
+        ARRAY_PUSH(rewriter->passed, *span);
+}
+
+static bool has_passed(const struct rewriter *rewriter, const struct access *access)
+{
+    for (size_t i = 0; i < rewriter->passed.count; i++) {
+        struct span span = rewriter->passed.items[i];
+        if (extend_span(&span, access) && span.bytes == rewriter->passed.items[i].bytes)
+            return true;
     }
-    if (access->lanes || limit)
-        emit(out, "@%%lf_test bra $lf_checked%u;", label);
+    return false;
 }
 
-// Sets %lf_bad from %lf_outside and the alignment of %lf_address.
-static void check_alignment(FILE *out, const struct access *access)
+size_t accesses_to_check(struct rewriter *rewriter, const struct ptx_instruction *instruction,
+                         struct access accesses[MAX_ACCESSES])
 {
-    emit(out, "and.b64 %%lf_wide, %%lf_address, %u;", access->alignment - 1);
-    emit(out, "setp.ne.or.u64 %%lf_bad, %%lf_wide, 0, %%lf_outside;");
-}
-
-static void check_exactly_in_variable(struct rewriter *rewriter, const struct access *access,
-                                      const struct ptx_variable *variable)
-{
-    FILE *out = rewriter->cold;
-    emit_start(out, access, variable);
-    emit_size(out, "%lf_size", variable);
-    emit(out, "sub.u64 %%lf_offset, %%lf_address, %%lf_start;");
-    emit(out, "mad.wide.u32 %%lf_wide, %%lf_width, 1, %%lf_offset;");
-    emit(out, "setp.ge.u64 %%lf_outside, %%lf_offset, %%lf_size;");
-    emit(out, "setp.gt.or.u64 %%lf_outside, %%lf_wide, %%lf_size, %%lf_outside;");
-    check_alignment(out, access);
-    emit(out, "mov.u32 %%lf_object, %u;",
-         add_subject(rewriter->instrumenter, (struct subject){.variable = variable}));
-}
-
-static void check_exactly_anywhere(struct rewriter *rewriter, const struct access *access)
-{
-    FILE *out = rewriter->cold;
-    if (access->space == PTX_GLOBAL) {
-        emit(out, "call (%%lf_room), $lf_room, (%%lf_address, %" PRIu64 ");", PRIVATE_ADDRESS(variables));
-    } else {
-        rewriter->needs_frame = true;
-        if (access->space != PTX_GENERIC)
-            emit(out, "cvta.%s.u64 %%lf_address, %%lf_address;", ptx_space_name(access->space));
-        emit(out, "call (%%lf_room), $lf_room, (%%lf_address, %%lf_frame);");
+    size_t kept = 0;
+    for (size_t i = 0, count = accesses_of(instruction, accesses); i < count; i++) {
+        struct access access = accesses[i];
+        fold_constants(rewriter->definitions, &access);
+        if (!needs_check(&access) || has_passed(rewriter, &access))
+            continue;
+        // Only a known parameter has bounds: there is no list of them to search.
+        if (access.space == PTX_PARAM && !variable_of(rewriter, &access))
+            rewriter->unchecked = instruction;
+        else
+            accesses[kept++] = access;
     }
-    emit(out, "setp.lt.s32 %%lf_outside, %%lf_room, %%lf_width;");
-    check_alignment(out, access);
+    return kept;
 }
 
-static void verifier(struct rewriter *rewriter, const struct access *access)
+void add_check(const struct rewriter *rewriter, struct checks *checks, const struct access *access)
 {
-    const struct ptx_variable *variable = variable_of(rewriter, access);
-    const uint32_t label = rewriter->label_count++;
-    emit_width(rewriter->cold, access, label);
-    emit_address(rewriter->cold, access, access->offset);
-    emit_site(
-        rewriter,
-        (struct subject){.instruction = access->instruction, .access = access->kind, .space = access->space});
-    if (variable)
-        check_exactly_in_variable(rewriter, access, variable);
-    else
-        check_exactly_anywhere(rewriter, access);
-
-    if (rewriter->keeps_going) {
-        emit(rewriter->cold, "@!%%lf_bad bra $lf_checked%u;", label);
-        emit_bad_access(rewriter->cold, variable);
-        emit(rewriter->cold, "mov.pred %%lf_skips, 1;");
-    } else {
-        emit(rewriter->cold, "@%%lf_bad bra $lf_bad_access%d;", variable != NULL);
-    }
-    emit(rewriter->cold, "$lf_checked%u:", label);
+    size_t at = 0;
+    while (at < checks->span_count && !extend_span(&checks->spans[at], access))
+        at++;
+    if (at == checks->span_count)
+        checks->spans[checks->span_count++] = span_of(rewriter, access);
+    checks->span_of[checks->access_count] = (uint8_t)at;
+    checks->accesses[checks->access_count++] = *access;
 }
 
-// Only a known parameter has bounds: there is no list of them to search.
-static bool can_check(const struct rewriter *rewriter, const struct access *access)
+void emit_checks(struct rewriter *rewriter, const struct checks *checks)
 {
-    return access->space != PTX_PARAM || variable_of(rewriter, access);
-}
-
-void check_accesses(struct rewriter *rewriter, const struct access *accesses, size_t count)
-{
-    struct span spans[GROUP_ACCESSES];
-    size_t span_count = 0;
-    for (const struct access *access = accesses; access < accesses + count; access++) {
-        size_t at = 0;
-        while (at < span_count && !extend(&spans[at], access))
-            at++;
-        if (!can_check(rewriter, access))
-            rewriter->unchecked = access->instruction;
-        else if (at == span_count)
-            spans[span_count++] = (struct span){access, access->offset, access->bytes};
-    }
-
     emit(rewriter->hot, "mov.pred %%lf_bad, 0;");
     emit(rewriter->hot, "mov.u32 %%lf_askew, 0;");
-    for (size_t i = 0; i < span_count; i++)
-        test_span(rewriter, &spans[i]);
+    for (size_t i = 0; i < checks->span_count; i++) {
+        test_span(rewriter, &checks->spans[i]);
+        remember_span(rewriter, &checks->spans[i]);
+    }
     emit(rewriter->hot, "setp.ne.or.u32 %%lf_bad, %%lf_askew, 0, %%lf_bad;");
-
-    const uint32_t detour = begin_detour(rewriter);
-    for (size_t i = 0; i < count; i++)
-        if (can_check(rewriter, &accesses[i]))
-            verifier(rewriter, &accesses[i]);
-    end_detour(rewriter, detour);
+    if (rewriter->keeps_going)
+        emit(rewriter->hot, "mov.u32 %%lf_failed, 0;");
+    settle_doubts(rewriter, checks);
 }

@@ -13,12 +13,13 @@ enum { SHORT_KERNEL = 64 };
 enum { TELLING_BLOCKS = 1024 };
 
 static const char registers[] =
-    ".reg .pred %lf_bad, %lf_outside, %lf_test, %lf_records, %lf_skips, %lf_draining;\n"
+    ".reg .pred %lf_bad, %lf_outside, %lf_test, %lf_records, %lf_draining;\n"
     ".reg .b16 %lf_half;\n"
-    ".reg .b32 %lf_word, %lf_low, %lf_high, %lf_askew, %lf_index, %lf_poison;\n"
-    ".reg .b32 %lf_thread, %lf_threads, %lf_block, %lf_site, %lf_width, %lf_room, %lf_object;\n"
-    ".reg .b64 %lf_wide, %lf_address, %lf_kind, %lf_start, %lf_size, %lf_offset, %lf_who;\n"
-    ".reg .b64 %lf_control, %lf_kernel, %lf_frame, %lf_turns, %lf_schedule;\n";
+    ".reg .b32 %lf_word, %lf_low, %lf_high, %lf_askew, %lf_index, %lf_poison, %lf_last, %lf_step;\n"
+    ".reg .b32 %lf_thread, %lf_threads, %lf_block, %lf_site, %lf_width, %lf_failed;\n"
+    ".reg .b64 %lf_wide, %lf_address, %lf_kind, %lf_start, %lf_size, %lf_offset, %lf_who, %lf_first, "
+    "%lf_final;\n"
+    ".reg .b64 %lf_control, %lf_kernel, %lf_frame, %lf_turns, %lf_schedule, %lf_doubts;\n";
 
 // The first instruction of the loop that this one closes, or else a later one.
 static size_t earliest_target(const struct ptx_instruction *instruction)
@@ -67,12 +68,14 @@ void rewrite_instruction(struct rewriter *rewriter, const struct ptx_instruction
 {
     if (!rewriter->unchecked && (access_is_opaque(instruction) || makes_unknown_addresses(instruction)))
         rewriter->unchecked = instruction;
-    if (instruction->compare && !rewriter->is_quiet)
-        record_comparison(rewriter, instruction);
+    if (instruction->compare && !rewriter->is_quiet) {
+        keep_operands(rewriter, instruction);
+        record_kept_operands(rewriter, instruction);
+    }
     if (instruction->edge && !rewriter->is_quiet)
         record_branch(rewriter, instruction);
     if (earliest_target(instruction) <= (size_t)(instruction - rewriter->function->instructions))
-        count_turn(rewriter, instruction);
+        count_turns(rewriter, instruction, "1");
     if (instruction->opcode == PTX_OP_RET)
         hand_back_turns(rewriter);
 
@@ -96,10 +99,14 @@ static void rewrite_body(struct rewriter *rewriter)
     if (!rewriter->is_quiet)
         prepare_probes(rewriter);
     if (!function->is_kernel && rewriter->counts_turns) // recursion needs no loop to go on for ever
-        count_turn(rewriter, function->instructions);
+        count_turns(rewriter, function->instructions, "1");
+    rewriter->passed.count = 0;
     for (size_t i = 0; i < function->instruction_count; i = rewrite_group(rewriter, i))
-        if (rewriter->is_label[i])
+        if (rewriter->is_label[i]) {
+            rewriter->passed.count = 0;
+            prove_loop(rewriter, i);
             ptx_print_label(rewriter->hot, function, i);
+        }
     ptx_print_label(rewriter->hot, function, function->instruction_count);
     hand_back_turns(rewriter);
     emit(rewriter->hot, strstr(function->other_directives, ".noreturn") ? "exit;" : "ret;");
@@ -146,6 +153,7 @@ static void write_prologue(const struct rewriter *rewriter, FILE *out)
 {
     const struct ptx_function *function = rewriter->function;
     fputs(registers, out);
+    declare_operands(function, out);
     emit(out, ".reg .b32 %%lf_slot_high<%d>, %%lf_slot_size<%d>;", MAX_ROOTS + 1, MAX_ROOTS + 1);
     emit(out, "mov.u64 %%lf_control, %" PRIu64 ";", slot_start(CONTROL_SLOT));
     if (takes_frame(function)) {
@@ -159,6 +167,7 @@ static void write_prologue(const struct rewriter *rewriter, FILE *out)
     if (rewriter->keeps_going)
         emit(out, "mov.pred %%lf_draining, 0;");
     look_up_roots(rewriter, out);
+    prepare_doubts(rewriter, out);
     prepare_objects(rewriter, out);
 }
 
@@ -236,17 +245,22 @@ const struct ptx_instruction *rewrite_function(struct instrumenter *instrumenter
         .written_in = arena_allocate(&arena, function->register_count, sizeof(uint32_t)),
     };
     find_loops(&rewriter);
+    rewriter.definitions = definitions_find(function, rewriter.is_label, rewriter.is_in_loop);
     write_bodies(&rewriter, bodies.file);
 
     struct ptx_function head = with_frame_parameter(&arena, function);
     if (function->is_kernel)
         limit_registers(&head, module->is_linked, is_short_kernel(&rewriter));
+    emit_access_list(&rewriter, out);
     ptx_print_opening(out, &head);
     write_prologue(&rewriter, out);
     append(out, &bodies);
     emit(out, "}");
 
     free(rewriter.origins);
+    free(rewriter.definitions);
+    free(rewriter.passed.items);
+    free(rewriter.listed.items);
     free(rewriter.is_label);
     arena_release(&arena);
     return rewriter.unchecked;

@@ -5,16 +5,16 @@
 #include "ptx/instrument/rewriter.h"
 
 enum { GROUP_INSTRUCTIONS = 192, GROUP_BASES = 8 };
+enum { FAILED_BITS = 32 }; // of %lf_failed
 
 struct group {
-    size_t first, end; // the last instruction is an access
+    size_t first, end; // the last instruction is an access, unless it is the only one
     bool moves_up[GROUP_INSTRUCTIONS];
-    struct access accesses[GROUP_ACCESSES];
-    size_t access_count, base_count;
+    struct checks checks;
+    size_t base_count;
 };
 
-// What follows it may not run, or has to wait for other threads.
-static bool ends_group(const struct ptx_instruction *instruction)
+bool ends_group(const struct ptx_instruction *instruction)
 {
     switch (instruction->opcode) {
     case PTX_OP_BAR:
@@ -33,7 +33,7 @@ static bool ends_group(const struct ptx_instruction *instruction)
     }
 }
 
-static bool is_address_arithmetic(const struct ptx_instruction *instruction)
+bool is_address_arithmetic(const struct ptx_instruction *instruction)
 {
     static const bool is_pure[PTX_OPCODE_COUNT] = {
         [PTX_OP_ADD] = true, [PTX_OP_AND] = true, [PTX_OP_CVT] = true,  [PTX_OP_CVTA] = true,
@@ -101,32 +101,38 @@ static bool is_known_early(const struct rewriter *rewriter, const struct access 
            !(guard && rewriter->written_in[guard->index] == rewriter->group_count);
 }
 
-static size_t accesses_to_check(const struct ptx_instruction *instruction,
-                                struct access accesses[MAX_ACCESSES])
+static bool has_base(const struct checks *checks, const struct access *access)
 {
-    size_t kept = 0;
-    for (size_t i = 0, count = accesses_of(instruction, accesses); i < count; i++)
-        if (needs_check(&accesses[i]))
-            accesses[kept++] = accesses[i];
-    return kept;
+    for (size_t i = 0; i < checks->span_count; i++)
+        if (checks->spans[i].first.base->variable == access->base->variable)
+            return true;
+    return false;
 }
 
 // False if the group has to end before these accesses. Each base holds registers until its access is made.
 static bool join(const struct rewriter *rewriter, struct group *group, const struct access *accesses,
                  size_t count)
 {
+    struct checks *checks = &group->checks;
     size_t base_count = group->base_count;
     for (size_t i = 0; i < count; i++) {
         if (!is_known_early(rewriter, &accesses[i]))
             return false;
-        base_count += !is_marked(accesses[i].base, rewriter->read_in, rewriter->group_count);
+        base_count += !has_base(checks, &accesses[i]);
     }
-    if (base_count > GROUP_BASES || group->access_count + count > GROUP_ACCESSES)
+    if (base_count > GROUP_BASES || checks->span_count + count > GROUP_SPANS ||
+        checks->access_count + count > (rewriter->keeps_going ? FAILED_BITS : GROUP_ACCESSES))
         return false;
     group->base_count = base_count;
     for (size_t i = 0; i < count; i++)
-        group->accesses[group->access_count++] = accesses[i];
+        add_check(rewriter, checks, &accesses[i]);
     return true;
+}
+
+// A thread that is out of step with its mbarriers skips these, with their checks.
+static bool may_be_drained(const struct rewriter *rewriter, const struct ptx_instruction *instruction)
+{
+    return rewriter->keeps_going && uses_mbarrier(instruction);
 }
 
 static void gather(struct rewriter *rewriter, struct group *group)
@@ -134,61 +140,73 @@ static void gather(struct rewriter *rewriter, struct group *group)
     const struct ptx_function *function = rewriter->function;
     const size_t limit = MIN(function->instruction_count, group->first + GROUP_INSTRUCTIONS);
     rewriter->group_count++;
-    for (size_t i = group->first; i < limit && (i == group->first || !rewriter->is_label[i]); i++) {
+    for (size_t i = group->first; i < limit; i++) {
         const struct ptx_instruction *instruction = &function->instructions[i];
+        const bool is_first = i == group->first, is_alone = may_be_drained(rewriter, instruction);
+        if (!is_first && (rewriter->is_label[i] || is_alone || ends_group(instruction)))
+            return;
         struct access accesses[MAX_ACCESSES];
-        const size_t count = accesses_to_check(instruction, accesses);
-        if (ends_group(instruction) || !join(rewriter, group, accesses, count))
+        const size_t count = accesses_to_check(rewriter, instruction, accesses);
+        if (!join(rewriter, group, accesses, count))
             return;
         if (count)
             group->end = i + 1;
+        if (is_first && (!count || is_alone))
+            return;
         group->moves_up[i - group->first] = !count && can_move_up(rewriter, instruction);
         if (!group->moves_up[i - group->first])
             keep_in_place(rewriter, instruction);
     }
 }
 
-// Where threads keep going, each access is checked alone. A warp skips a matrix access as one.
-static void rewrite_skippable(struct rewriter *rewriter, const struct ptx_instruction *instruction)
+// Where threads keep going, they skip the instruction if it has failed. A warp skips a matrix access as one.
+static void rewrite_checked(struct rewriter *rewriter, const struct checks *checks,
+                            const struct ptx_instruction *instruction)
 {
-    struct access accesses[MAX_ACCESSES];
-    const size_t count = accesses_to_check(instruction, accesses);
-    const uint32_t label = rewriter->label_count++;
-    if (uses_mbarrier(instruction))
-        emit(rewriter->hot, "@%%lf_draining bra $lf_skipped%u;", label);
-    if (count) {
-        emit(rewriter->hot, "mov.pred %%lf_skips, 0;");
-        check_accesses(rewriter, accesses, count);
-        if (ptx_has(instruction, "sync"))
-            emit(rewriter->hot, "vote.sync.any.pred %%lf_skips, %%lf_skips, -1;");
-        emit(rewriter->hot, "@%%lf_skips bra $lf_skipped%u;", label);
+    uint32_t own_bits = 0;
+    for (size_t i = 0; rewriter->keeps_going && i < checks->access_count; i++)
+        own_bits |= (uint32_t)(checks->accesses[i].instruction == instruction) << i;
+    if (!own_bits) {
+        rewrite_instruction(rewriter, instruction);
+        return;
     }
+    const uint32_t label = rewriter->label_count++;
+    emit(rewriter->hot, "and.b32 %%lf_word, %%lf_failed, %u;", own_bits);
+    emit(rewriter->hot, "setp.ne.u32 %%lf_test, %%lf_word, 0;");
+    if (ptx_has(instruction, "sync"))
+        emit(rewriter->hot, "vote.sync.any.pred %%lf_test, %%lf_test, -1;");
+    emit(rewriter->hot, "@%%lf_test bra $lf_skipped%u;", label);
     rewrite_instruction(rewriter, instruction);
-    if (count || uses_mbarrier(instruction))
-        emit(rewriter->hot, "$lf_skipped%u:", label);
-    if (is_mbarrier_wait(instruction))
-        end_hopeless_wait(rewriter, instruction);
+    emit(rewriter->hot, "$lf_skipped%u:", label);
+}
+
+static void write_group(struct rewriter *rewriter, const struct group *group)
+{
+    const struct ptx_instruction *instructions = rewriter->function->instructions;
+    for (size_t i = group->first; i < group->end; i++)
+        if (group->moves_up[i - group->first])
+            rewrite_instruction(rewriter, &instructions[i]);
+    if (group->checks.access_count)
+        emit_checks(rewriter, &group->checks);
+    for (size_t i = group->first; i < group->end; i++)
+        if (!group->moves_up[i - group->first])
+            rewrite_checked(rewriter, &group->checks, &instructions[i]);
 }
 
 size_t rewrite_group(struct rewriter *rewriter, size_t first)
 {
-    const struct ptx_instruction *instructions = rewriter->function->instructions;
-    if (rewriter->keeps_going) {
-        rewrite_skippable(rewriter, &instructions[first]);
-        return first + 1;
-    }
-    if (!accesses_to_check(&instructions[first], (struct access[MAX_ACCESSES]){0})) {
-        rewrite_instruction(rewriter, &instructions[first]);
-        return first + 1;
-    }
-    struct group group = {.first = first};
+    const struct ptx_instruction *instruction = &rewriter->function->instructions[first];
+    struct group group = {.first = first, .end = first + 1};
     gather(rewriter, &group);
-    for (size_t i = first; i < group.end; i++)
-        if (group.moves_up[i - first])
-            rewrite_instruction(rewriter, &instructions[i]);
-    check_accesses(rewriter, group.accesses, group.access_count);
-    for (size_t i = first; i < group.end; i++)
-        if (!group.moves_up[i - first])
-            rewrite_instruction(rewriter, &instructions[i]);
+    if (!may_be_drained(rewriter, instruction)) {
+        write_group(rewriter, &group);
+        return group.end;
+    }
+    const uint32_t label = rewriter->label_count++;
+    emit(rewriter->hot, "@%%lf_draining bra $lf_skipped%u;", label);
+    write_group(rewriter, &group);
+    emit(rewriter->hot, "$lf_skipped%u:", label);
+    if (is_mbarrier_wait(instruction))
+        end_hopeless_wait(rewriter, instruction);
     return group.end;
 }

@@ -37,6 +37,28 @@ struct frame {
     uint64_t kernel; // its subject, in the high half
 };
 
+// An access, in the table of a function's accesses. Those of one group follow each other.
+struct listed_access {
+    uint32_t site, object; // subjects; the object is 0 unless the access is meant for a variable
+    uint32_t doubt;        // where its span's is, in bytes from the start of the doubts
+    int32_t offset;        // from the address there
+    uint32_t bytes, alignment, space, is_last;
+};
+
+// A span whose accesses are to be checked exactly.
+struct doubt {
+    uint64_t address;
+    uint64_t start, bytes; // of its variable; without one, `start` is the frame from which to search
+    uint32_t limit;        // no access touches more bytes in this thread
+};
+
+// On the stack, and followed by the doubts of one group. It gets the first of their accesses that is bad.
+struct doubts {
+    uint64_t listed, address;
+    uint32_t width;
+    int32_t room;
+};
+
 // The hull of some addresses. The lowest is kept inverted, so that all zero is empty.
 struct hull {
     uint64_t inverted_low, high;

@@ -59,16 +59,21 @@ static void choose_recorders(FILE *out)
 void prepare_probes(struct rewriter *rewriter)
 {
     FILE *out = rewriter->hot;
-    const uint32_t entry = edge_offset(rewriter, rewriter->function->edge);
     emit(out, "ld.global.nc.u64 %%lf_schedule, [%%lf_control+%zu];", offsetof(struct control, schedule));
     choose_recorders(out);
     if (rewriter->function->is_kernel) {
-        emit(out, "@%%lf_records st.global.u8 [%%lf_control+%u], 1;", entry);
+        emit(out, "@%%lf_records st.global.u8 [%%lf_control+%u], 1;",
+             edge_offset(rewriter, rewriter->function->edge));
         delay(rewriter);
     } else {
-        emit(out, "mov.u32 %%lf_word, %u;", entry);
-        mark_edge(out);
+        record_edge(rewriter, rewriter->function->edge);
     }
+}
+
+void record_edge(struct rewriter *rewriter, uint32_t edge)
+{
+    emit(rewriter->hot, "mov.u32 %%lf_word, %u;", edge_offset(rewriter, edge));
+    mark_edge(rewriter->hot);
 }
 
 void record_branch(struct rewriter *rewriter, const struct ptx_instruction *branch)
@@ -88,31 +93,48 @@ static void emit_sign_extended(FILE *out, const char *to, const struct ptx_opera
         emit(out, "cvt.s64.s%u %s, %s;", bits, to, copy);
 }
 
-void record_comparison(struct rewriter *rewriter, const struct ptx_instruction *comparison)
+void keep_operands(struct rewriter *rewriter, const struct ptx_instruction *comparison)
+{
+    const uint32_t bits = 8 * ptx_type_bytes(comparison->types[0]);
+    for (size_t i = 1; i <= 2; i++) {
+        char name[32];
+        TEXT_SET(name, "%%lf_operand%zu_%u", i, comparison->compare);
+        emit_sign_extended(rewriter->hot, name, &comparison->operands[i], bits);
+    }
+}
+
+void declare_operands(const struct ptx_function *function, FILE *out)
+{
+    for (size_t i = 0; i < function->instruction_count; i++) {
+        const uint32_t compare = function->instructions[i].compare;
+        if (compare)
+            emit(out, ".reg .b64 %%lf_operand1_%u, %%lf_operand2_%u;", compare, compare);
+    }
+}
+
+void record_kept_operands(struct rewriter *rewriter, const struct ptx_instruction *comparison)
 {
     FILE *out = rewriter->hot;
-    const uint32_t bits = 8 * ptx_type_bytes(comparison->types[0]);
     const bool is_in_loop = rewriter->is_in_loop[comparison - rewriter->function->instructions];
-    emit_sign_extended(out, "%lf_start", &comparison->operands[1], bits);
-    emit_sign_extended(out, "%lf_size", &comparison->operands[2], bits);
     if (is_in_loop) {
         emit(out, "cvt.u32.u64 %%lf_word, %%lf_turns;");
         emit(out, "setp.lt.and.u32 %%lf_test, %%lf_word, %d, %%lf_records;", RECORDING_TURNS);
     }
-    emit(out, "@%s st.global.v2.u64 [%%lf_control+%zu], {%%lf_start, %%lf_size};",
+    emit(out, "@%s st.global.v2.u64 [%%lf_control+%zu], {%%lf_operand1_%u, %%lf_operand2_%u};",
          is_in_loop ? "%lf_test" : "%lf_records",
          CONTROL_COMPARES +
-             (rewriter->numbering.first_compare + comparison->compare) * sizeof(struct operands));
+             (rewriter->numbering.first_compare + comparison->compare) * sizeof(struct operands),
+         comparison->compare, comparison->compare);
 }
 
 // Now and then, a thread also looks whether another has failed: it may be waiting for that one.
-void count_turn(struct rewriter *rewriter, const struct ptx_instruction *instruction)
+void count_turns(struct rewriter *rewriter, const struct ptx_instruction *instruction, const char *count)
 {
     FILE *out = rewriter->cold;
-    emit(rewriter->hot, "add.u64 %%lf_turns, %%lf_turns, 1;");
+    emit(rewriter->hot, "mad.wide.u32 %%lf_turns, %s, 1, %%lf_turns;", count);
     emit(rewriter->hot, "cvt.u32.u64 %%lf_word, %%lf_turns;");
     emit(rewriter->hot, "and.b32 %%lf_word, %%lf_word, %d;", TURNS_BETWEEN_LOOKS - 1);
-    emit(rewriter->hot, "setp.eq.u32 %%lf_bad, %%lf_word, 0;");
+    emit(rewriter->hot, "setp.lt.u32 %%lf_bad, %%lf_word, %s;", count);
     const uint32_t detour = begin_detour(rewriter);
     if (!rewriter->keeps_going) {
         emit_look_for_fault(out);

@@ -108,27 +108,16 @@ void emit_look_for_fault(FILE *out)
     emit(out, "setp.ne.u32 %%lf_test, %%lf_word, 0;");
 }
 
-void emit_bad_access(FILE *out, bool is_in_variable)
+void emit_bad_access(FILE *out, const char *guard)
 {
-    emit(out, "%s", set_who);
-    if (!is_in_variable) {
-        emit(out, "call $lf_blame, (%%lf_who, %%lf_address, %%lf_width, %%lf_room, %%lf_frame);");
-        return;
-    }
-    emit(out, "selp.b64 %%lf_kind, %d, %d, %%lf_outside;", FAULT_OUT_OF_BOUNDS, FAULT_MISALIGNED);
-    emit(out, "cvt.u64.u32 %%lf_wide, %%lf_width;");
-    emit(out, "cvt.u64.u32 %%lf_start, %%lf_object;");
-    emit(out, "call $lf_record, (%%lf_kind, %%lf_who, %%lf_address, %%lf_wide, %%lf_start, %%lf_size, "
-              "%%lf_offset);");
+    emit(out, "%scall $lf_report, (%%lf_doubts, %%lf_kernel, %%lf_frame);", guard);
 }
 
 void emit_fault_exits(FILE *out)
 {
     emit(out, "$lf_fault:\n%s", set_who);
     emit(out, "call $lf_record, (%%lf_kind, %%lf_who, %%lf_address, %%lf_size, 0, 0, 0);\nexit;");
-    for (int is_in_variable = 0; is_in_variable <= 1; is_in_variable++) {
-        emit(out, "$lf_bad_access%d:", is_in_variable);
-        emit_bad_access(out, is_in_variable);
-        emit(out, "exit;");
-    }
+    emit(out, "$lf_bad_access:");
+    emit_bad_access(out, "");
+    emit(out, "exit;");
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "ptx/instrument/accesses.h"
+#include "ptx/instrument/definitions.h"
 #include "ptx/instrument/layout.h"
 #include "ptx/instrument/origins.h"
 #include "ptx/printer.h"
@@ -53,6 +53,23 @@ struct stream {
     size_t length;
 };
 
+// Accesses from one base that are all aligned if the first is.
+struct span {
+    struct access first;
+    const struct ptx_variable *variable; // that they are certainly meant for, or NULL
+    int64_t low, bytes;
+};
+
+enum { GROUP_ACCESSES = 64, GROUP_SPANS = 16 };
+
+// Those of one group.
+struct checks {
+    struct access accesses[GROUP_ACCESSES];
+    uint8_t span_of[GROUP_ACCESSES];
+    struct span spans[GROUP_SPANS];
+    size_t access_count, span_count;
+};
+
 enum { MAX_ROOTS = 12 };
 
 // Of one function.
@@ -69,13 +86,17 @@ struct rewriter {
     uint32_t label_count;
 
     struct origin *origins;
+    struct definition *definitions;
     bool *is_label, *is_in_loop;    // by instruction
     uint32_t *read_in, *written_in; // by register: the latest group in which an instruction that stays did so
     uint32_t group_count;
+    ARRAY(struct span) passed; // checked since the latest label
 
     // What the body turned out to need from the prologue.
     struct origin roots[MAX_ROOTS]; // pointer arguments, whose slots are looked up once
     size_t root_count;
+    ARRAY(struct listed_access) listed;
+    size_t most_doubts;
     bool needs_frame, counts_turns;
     const struct ptx_instruction *unchecked;
 };
@@ -118,7 +139,7 @@ void emit_record(FILE *out, enum fault_kind kind);
 // Sets %lf_test if the run has a fault.
 void emit_look_for_fault(FILE *out);
 // Records what the exact check of an access has found.
-void emit_bad_access(FILE *out, bool is_in_variable);
+void emit_bad_access(FILE *out, const char *guard);
 // The ends that all faults of a function share. As they never return, they cost the usual path no registers.
 void emit_fault_exits(FILE *out);
 // Ends the thread with a fault that is not about memory. The last two are operands.
@@ -144,15 +165,44 @@ const struct ptx_instruction *rewrite_function(struct instrumenter *instrumenter
 void rewrite_instruction(struct rewriter *rewriter, const struct ptx_instruction *instruction);
 
 // groups.c
+// What follows it may not run, or has to wait for other threads.
+bool ends_group(const struct ptx_instruction *instruction);
+// It has no effect but its result, which follows from its operands.
+bool is_address_arithmetic(const struct ptx_instruction *instruction);
 // Rewrites instructions from `first` on, with their accesses checked. Returns the index of the next one.
 size_t rewrite_group(struct rewriter *rewriter, size_t first);
 
 // bounds.c
-enum { GROUP_ACCESSES = 64 };
-
-bool needs_check(const struct access *access);
-void check_accesses(struct rewriter *rewriter, const struct access *accesses, size_t count);
+// Leaves out those that are known to be good.
+size_t accesses_to_check(struct rewriter *rewriter, const struct ptx_instruction *instruction,
+                         struct access accesses[MAX_ACCESSES]);
+struct span span_of(const struct rewriter *rewriter, const struct access *access);
+// False if the access needs a span of its own.
+bool extend_span(struct span *span, const struct access *access);
+void add_check(const struct rewriter *rewriter, struct checks *checks, const struct access *access);
+// Where threads keep going, %lf_failed then has a bit for each bad access.
+void emit_checks(struct rewriter *rewriter, const struct checks *checks);
+// Tests the span as if it began at %lf_address. Sets %lf_outside, and %lf_low to the bits that misalign it.
+void test_at_address(struct rewriter *rewriter, const struct span *span);
+// All addresses with one upper half are tested against the same object.
+bool has_one_object(const struct span *span);
+// Sets %lf_address, with `offset` in place of the access's own.
+void emit_address(FILE *out, const struct access *access, int64_t offset);
+// Sets %lf_start to the span's variable, in the terms of the span's own space.
+void emit_start(FILE *out, const struct span *span);
 void look_up_roots(const struct rewriter *rewriter, FILE *out);
+
+// doubts.c
+// In the threads in which %lf_bad is true.
+void settle_doubts(struct rewriter *rewriter, const struct checks *checks);
+// Goes before the function.
+void emit_access_list(const struct rewriter *rewriter, FILE *out);
+void prepare_doubts(const struct rewriter *rewriter, FILE *out);
+
+// loops.c
+// Goes in front of the label at `first`. If a loop that can be checked at once starts there, threads that
+// pass that check run a copy of it instead.
+void prove_loop(struct rewriter *rewriter, size_t first);
 
 // objects.c
 typedef ARRAY(const struct ptx_variable *) variable_list;
@@ -174,9 +224,14 @@ void emit_registrar(struct instrumenter *instrumenter, struct rewritten_module *
 // Sets %lf_word to the distance of the block from the nearer end of the grid, along x.
 void emit_distance_from_ends(FILE *out);
 void prepare_probes(struct rewriter *rewriter);
+void record_edge(struct rewriter *rewriter, uint32_t edge);
 void record_branch(struct rewriter *rewriter, const struct ptx_instruction *branch);
-void record_comparison(struct rewriter *rewriter, const struct ptx_instruction *comparison);
-void count_turn(struct rewriter *rewriter, const struct ptx_instruction *instruction);
+// Each comparison has two registers, in which its operands wait to be recorded.
+void declare_operands(const struct ptx_function *function, FILE *out);
+void keep_operands(struct rewriter *rewriter, const struct ptx_instruction *comparison);
+void record_kept_operands(struct rewriter *rewriter, const struct ptx_instruction *comparison);
+// `count` is an operand of 32 bits.
+void count_turns(struct rewriter *rewriter, const struct ptx_instruction *instruction, const char *count);
 void delay(struct rewriter *rewriter);
 // The limit of the built-in index that the instruction reads, such as "%ntid.x"; NULL if it reads none.
 const char *index_limit(const struct ptx_instruction *instruction);

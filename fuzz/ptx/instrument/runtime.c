@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 // The build makes these from the files.
-extern const char ptx_runtime_checks[], ptx_runtime_malloc[], ptx_runtime_free[], ptx_runtime_assert[],
-    ptx_runtime_launch_buffer[], ptx_runtime_launch[];
+extern const char ptx_runtime_checks[], ptx_runtime_doubts[], ptx_runtime_malloc[], ptx_runtime_free[],
+    ptx_runtime_assert[], ptx_runtime_launch_buffer[], ptx_runtime_launch[];
 
 static const struct wrapper {
     const char *wrapped, *name, *text;
@@ -56,69 +56,99 @@ static bool has_unknown_addresses(const struct ptx_module *module)
 #define FIELD(type, field) {#type "." #field, offsetof(struct type, field)}
 // clang-format on
 
+struct constant {
+    const char *name;
+    uint64_t value;
+};
+
+static const struct constant constants[] = {
+    {"FRAME_BYTES", sizeof(struct frame)},
+    {"OBJECT_BYTES", sizeof(struct object)},
+    {"LISTED_BYTES", sizeof(struct listed_access)},
+    NAMED(PTX_GLOBAL),
+    NAMED(PTX_SHARED),
+    NAMED(PTX_LOCAL),
+    NAMED(PTX_CONST),
+    NAMED(SLOTS_BASE),
+    NAMED(SLOT_BITS),
+    NAMED(SLOT_COUNT),
+    NAMED(SLOT_CLASSES),
+    NAMED(LEAST_SMALL_BITS),
+    NAMED(CLASS_INDEX_BITS),
+    NAMED(CONTROL_CLASS_TABLES),
+    NAMED(CLASS_TABLE_BYTES),
+    FIELD(control, slot_classes),
+    NAMED(GRANULE_BYTES),
+    NAMED(GRANULE_USED),
+    NAMED(GRANULE_FIRST),
+    NAMED(GRANULE_FREED),
+    NAMED(HEAP_GRANULES),
+    NAMED(FAULT_OUT_OF_BOUNDS),
+    NAMED(FAULT_MISALIGNED),
+    NAMED(FAULT_FREED),
+    NAMED(FAULT_ASSERT),
+    NAMED(FAULT_LAUNCH),
+    FIELD(control, slot_bytes),
+    FIELD(control, alarm),
+    FIELD(control, poison),
+    FIELD(control, trust_unknown),
+    FIELD(fault_record, claimed),
+    FIELD(fault_record, grid),
+    FIELD(fault_record, block),
+    FIELD(fault_record, shared_bytes),
+    FIELD(fault_words, kind),
+    FIELD(fault_words, site),
+    FIELD(fault_words, address),
+    FIELD(fault_words, width),
+    FIELD(fault_words, object),
+    FIELD(fault_words, object_bytes),
+    FIELD(fault_words, offset),
+    FIELD(fault_words, thread),
+    FIELD(fault_words, block),
+    FIELD(listed_access, site),
+    FIELD(listed_access, object),
+    FIELD(listed_access, doubt),
+    FIELD(listed_access, offset),
+    FIELD(listed_access, bytes),
+    FIELD(listed_access, alignment),
+    FIELD(listed_access, space),
+    FIELD(listed_access, is_last),
+    FIELD(doubt, address),
+    FIELD(doubt, start),
+    FIELD(doubt, bytes),
+    FIELD(doubt, limit),
+    FIELD(doubts, listed),
+    FIELD(doubts, address),
+    FIELD(doubts, width),
+    FIELD(doubts, room),
+    FIELD(frame, previous),
+    FIELD(frame, object_count),
+    FIELD(object, start),
+    FIELD(object, bytes),
+    FIELD(object, subject),
+    FIELD(hull, inverted_low),
+    FIELD(hull, high),
+};
+
 static uint64_t constant_named(const char *name, size_t length, bool is_trusting)
 {
-    const struct {
-        const char *name;
-        uint64_t value;
-    } constants[] = {
+    const struct constant computed[] = {
         {"CONTROL", slot_start(CONTROL_SLOT)},
         {"RECORD", CONTROL_ADDRESS(record)},
         {"WORDS", CONTROL_ADDRESS(record.words)},
+        {"VARIABLES", PRIVATE_ADDRESS(variables)},
         {"HEAP", PRIVATE_ADDRESS(heap)},
         {"LIVE_GRANULES", PRIVATE_ADDRESS(live_granules)},
         {"GRANULES", PRIVATE_ADDRESS(granules)},
         {"LAUNCH_BUFFERS", PRIVATE_ADDRESS(launch_buffers)},
         {"IS_TRUSTING", is_trusting},
-        {"FRAME_BYTES", sizeof(struct frame)},
-        {"OBJECT_BYTES", sizeof(struct object)},
-        NAMED(SLOTS_BASE),
-        NAMED(SLOT_BITS),
-        NAMED(SLOT_COUNT),
-        NAMED(SLOT_CLASSES),
-        NAMED(LEAST_SMALL_BITS),
-        NAMED(CLASS_INDEX_BITS),
-        NAMED(CONTROL_CLASS_TABLES),
-        NAMED(CLASS_TABLE_BYTES),
-        FIELD(control, slot_classes),
-        NAMED(GRANULE_BYTES),
-        NAMED(GRANULE_USED),
-        NAMED(GRANULE_FIRST),
-        NAMED(GRANULE_FREED),
-        NAMED(HEAP_GRANULES),
-        NAMED(FAULT_OUT_OF_BOUNDS),
-        NAMED(FAULT_MISALIGNED),
-        NAMED(FAULT_FREED),
-        NAMED(FAULT_ASSERT),
-        NAMED(FAULT_LAUNCH),
-        FIELD(control, slot_bytes),
-        FIELD(control, alarm),
-        FIELD(control, poison),
-        FIELD(control, trust_unknown),
-        FIELD(fault_record, claimed),
-        FIELD(fault_record, grid),
-        FIELD(fault_record, block),
-        FIELD(fault_record, shared_bytes),
-        FIELD(fault_words, kind),
-        FIELD(fault_words, site),
-        FIELD(fault_words, address),
-        FIELD(fault_words, width),
-        FIELD(fault_words, object),
-        FIELD(fault_words, object_bytes),
-        FIELD(fault_words, offset),
-        FIELD(fault_words, thread),
-        FIELD(fault_words, block),
-        FIELD(frame, previous),
-        FIELD(frame, object_count),
-        FIELD(object, start),
-        FIELD(object, bytes),
-        FIELD(object, subject),
-        FIELD(hull, inverted_low),
-        FIELD(hull, high),
     };
-    for (size_t i = 0; i < COUNT_OF(constants); i++)
-        if (strncmp(constants[i].name, name, length) == 0 && !constants[i].name[length])
-            return constants[i].value;
+    for (size_t i = 0; i < COUNT_OF(computed) + COUNT_OF(constants); i++) {
+        const struct constant *constant =
+            i < COUNT_OF(computed) ? &computed[i] : &constants[i - COUNT_OF(computed)];
+        if (strncmp(constant->name, name, length) == 0 && !constant->name[length])
+            return constant->value;
+    }
     abort();
 }
 
@@ -140,6 +170,7 @@ void emit_runtime(const struct ptx_module *module, FILE *out)
 {
     const bool is_trusting = has_unknown_addresses(module);
     expand(out, ptx_runtime_checks, is_trusting);
+    expand(out, ptx_runtime_doubts, is_trusting);
     for (size_t i = 0; i < module->function_count; i++) {
         const struct wrapper *wrapper = find_wrapper(module->functions[i]);
         if (wrapper)
