@@ -14,15 +14,24 @@ struct filling {
     uint64_t key;
     size_t first; // the index of the scalar at `to`
     uint8_t *to;
+    uint8_t *copy; // or NULL
 };
 
-static inline uint32_t hash_index(uint64_t key, uint32_t index)
+#define INDEX_FACTOR 0x9e3779b9U
+
+// Of an index that has been multiplied by INDEX_FACTOR.
+static inline uint32_t hash_product(uint64_t key, uint32_t product)
 {
-    uint32_t bits = index * 0x9e3779b9U + (uint32_t)key;
+    uint32_t bits = product + (uint32_t)key;
     bits = (bits ^ bits >> 16) * 0x21f0aaadU;
     bits ^= (uint32_t)(key >> 32);
     bits = (bits ^ bits >> 15) * 0x735a2d97U;
     return bits ^ bits >> 15;
+}
+
+static inline uint32_t hash_index(uint64_t key, uint32_t index)
+{
+    return hash_product(key, index * INDEX_FACTOR);
 }
 
 VECTORIZED static void find_positions(enum pattern pattern, uint64_t key, uint32_t first, uint32_t count,
@@ -37,9 +46,9 @@ VECTORIZED static void find_positions(enum pattern pattern, uint64_t key, uint32
         }
         return;
     }
-    const uint32_t index_mask = pattern == PATTERN_CONSTANT ? 0 : UINT32_MAX;
-    for (uint32_t i = 0; i < count; i++)
-        positions[i] = hash_index(key, (first + i) & index_mask);
+    const uint32_t step = pattern == PATTERN_CONSTANT ? 0 : INDEX_FACTOR;
+    for (uint32_t i = 0, product = first * step; i < count; i++, product += step)
+        positions[i] = hash_product(key, product);
 }
 
 // Gives 64-bit types digits all the way down, and keeps the order.
@@ -243,17 +252,30 @@ static void fill_part(void *context, size_t first, size_t end)
             fill_range(filling, recipe, first, count);
         fill_stretch(filling, &recipe->large, first, first + count, fill_large);
         fill_stretch(filling, &recipe->special, first, first + count, fill_special);
+        const uint8_t *block = place_of(filling, first);
+        if (filling->copy)
+            memcpy(filling->copy + (block - filling->to), block, count * recipe->scalar->bytes);
     }
     host_end_rounding(targets_rounding);
 }
 
-void data_fill_from(const struct recipe *recipe, size_t first, void *to, size_t count)
+static void fill_all(const struct recipe *recipe, size_t first, void *to, void *copy, size_t count)
 {
     const uint64_t key = hash_mix(hash_mix(recipe->seed) ^ hash_text(recipe->name));
-    scalars_share_out(count, fill_part, &(struct filling){recipe, key, first, to});
+    scalars_share_out(count, fill_part, &(struct filling){recipe, key, first, to, copy});
 }
 
 void data_fill(const struct recipe *recipe, void *to, size_t count)
 {
-    data_fill_from(recipe, 0, to, count);
+    fill_all(recipe, 0, to, NULL, count);
+}
+
+void data_fill_from(const struct recipe *recipe, size_t first, void *to, size_t count)
+{
+    fill_all(recipe, first, to, NULL, count);
+}
+
+void data_fill_both(const struct recipe *recipe, void *to, void *copy, size_t count)
+{
+    fill_all(recipe, 0, to, copy, count);
 }

@@ -56,6 +56,18 @@ TEST(data_does_not_depend_on_the_count_or_the_threads)
     free(few);
 }
 
+TEST(a_copy_gets_the_same_data_with_its_items)
+{
+    uint16_t alone[COUNT], first[COUNT], copy[COUNT + 1] = {0};
+    struct recipe recipe = recipe_for(LF_HALF, PATTERN_RANDOM, -1, 1);
+    recipe.special = (struct stretch){SPECIAL_MIXED, 200, 600};
+    data_fill(&recipe, alone, COUNT);
+    data_fill_both(&recipe, first, copy, COUNT);
+    assert_memory_equal(first, alone, sizeof alone);
+    assert_memory_equal(copy, alone, sizeof alone);
+    assert_int_equal(copy[COUNT], 0);
+}
+
 TEST(the_seed_and_the_name_each_change_the_data)
 {
     double first[COUNT], other[COUNT];
@@ -145,6 +157,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(data_never_changes),
         cmocka_unit_test(data_does_not_depend_on_the_count_or_the_threads),
+        cmocka_unit_test(a_copy_gets_the_same_data_with_its_items),
         cmocka_unit_test(the_seed_and_the_name_each_change_the_data),
         cmocka_unit_test(each_pattern_keeps_its_promise_in_every_type_and_range),
         cmocka_unit_test(random_integers_reach_both_bounds_evenly),

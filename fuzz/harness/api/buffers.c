@@ -31,15 +31,20 @@ uint8_t buffers_host_poison(void)
     return bytes[current.plan.poison];
 }
 
+static void write_sent(struct buffer *buffer)
+{
+    device_write(intercept_device(), buffer->device, buffer->sent.bytes, buffer->bytes);
+    buffer->has_data = true;
+    if (current.is_on_side_stream)
+        side_stream_deliver();
+}
+
 static void send(struct buffer *buffer)
 {
     if (current.plan.perturbation.kind == PERTURB_INPUTS)
         large_perturb_written(buffer);
-    device_write(intercept_device(), buffer->device,
-                 store_copy(&buffer->sent, buffer->host_copy, buffer->bytes), buffer->bytes);
-    buffer->has_data = true;
-    if (current.is_on_side_stream)
-        side_stream_deliver();
+    store_copy(&buffer->sent, buffer->host_copy, buffer->bytes);
+    write_sent(buffer);
 }
 
 static void fill(struct buffer *buffer, struct recipe recipe)
@@ -50,11 +55,17 @@ static void fill(struct buffer *buffer, struct recipe recipe)
     recipe.seed = conditions->seed;
     recipe.pattern = conditions->pattern;
     perturb_recipe(&current.plan.perturbation, &recipe);
-    if (lazy_holds(buffer->host_copy, buffer->bytes))
+    const size_t count = buffer->bytes / buffer->scalar->bytes;
+    if (lazy_holds(buffer->host_copy, buffer->bytes)) {
         large_fill(buffer, &recipe);
-    else
-        data_fill(&recipe, buffer->host_copy, buffer->bytes / buffer->scalar->bytes);
-    send(buffer);
+        send(buffer);
+    } else if (current.plan.perturbation.kind == PERTURB_INPUTS) {
+        data_fill(&recipe, buffer->host_copy, count);
+        send(buffer);
+    } else {
+        data_fill_both(&recipe, buffer->host_copy, store_provide(&buffer->sent, buffer->bytes), count);
+        write_sent(buffer);
+    }
 }
 
 // No item changes what the target has asked for.
