@@ -120,6 +120,7 @@ void rewrite_call(struct rewriter *rewriter, const struct ptx_instruction *call)
     const struct ptx_function *callee = ptx_callee(call);
     if (!callee || takes_frame(callee)) {
         rewriter->needs_frame = true;
+        rewriter->most_doubts = GROUP_SPANS;
         emit(out, "st.u64 [%%lf_frame+%zu], %%lf_turns;", offsetof(struct frame, turns));
         print_with_argument(out, call, NULL, "%lf_frame");
         emit(out, "ld.u64 %%lf_turns, [%%lf_frame+%zu];", offsetof(struct frame, turns));

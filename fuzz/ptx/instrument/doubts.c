@@ -33,17 +33,17 @@ static void store_doubt(struct rewriter *rewriter, const struct span *span, size
 {
     FILE *out = rewriter->cold;
     emit_address(out, &span->first, span->first.offset);
-    emit(out, "st.local.u64 [$lf_doubts+%zu], %%lf_address;", DOUBT(index, address));
+    emit(out, "st.local.u64 [%%lf_doubts+%zu], %%lf_address;", DOUBT(index, address));
     emit_limit(out, &span->first);
-    emit(out, "st.local.u32 [$lf_doubts+%zu], %%lf_width;", DOUBT(index, limit));
+    emit(out, "st.local.u32 [%%lf_doubts+%zu], %%lf_width;", DOUBT(index, limit));
     if (span->variable) {
         emit_start(out, span);
-        emit(out, "st.local.u64 [$lf_doubts+%zu], %%lf_start;", DOUBT(index, start));
+        emit(out, "st.local.u64 [%%lf_doubts+%zu], %%lf_start;", DOUBT(index, start));
         emit_size(out, "%lf_size", span->variable);
-        emit(out, "st.local.u64 [$lf_doubts+%zu], %%lf_size;", DOUBT(index, bytes));
+        emit(out, "st.local.u64 [%%lf_doubts+%zu], %%lf_size;", DOUBT(index, bytes));
     } else if (span->first.space != PTX_GLOBAL) {
         rewriter->needs_frame = true;
-        emit(out, "st.local.u64 [$lf_doubts+%zu], %%lf_frame;", DOUBT(index, start));
+        emit(out, "st.local.u64 [%%lf_doubts+%zu], %%lf_frame;", DOUBT(index, start));
     }
 }
 
@@ -104,10 +104,13 @@ void emit_access_list(const struct rewriter *rewriter, FILE *out)
     emit(out, "};");
 }
 
+// Callees use the kernel's, so that recursion needs no more of the stack for them.
 void prepare_doubts(const struct rewriter *rewriter, FILE *out)
 {
-    if (!rewriter->listed.count)
-        return;
-    emit(out, ".local .align 8 .b8 $lf_doubts[%zu];", DOUBT(rewriter->most_doubts, address));
-    emit(out, "mov.u64 %%lf_doubts, $lf_doubts;");
+    if (takes_frame(rewriter->function)) {
+        emit(out, "ld.u64 %%lf_doubts, [%%lf_caller+%zu];", offsetof(struct frame, doubts));
+    } else if (rewriter->most_doubts) {
+        emit(out, ".local .align 8 .b8 $lf_doubts[%zu];", DOUBT(rewriter->most_doubts, address));
+        emit(out, "mov.u64 %%lf_doubts, $lf_doubts;");
+    }
 }

@@ -9,6 +9,9 @@
 enum { FEW_REGISTERS = 32 };
 // A kernel so short, and without loops, needs no more. It can hide its latency only among many threads.
 enum { SHORT_KERNEL = 64 };
+// Where such a kernel spills anyway, the assembler may settle for 32 registers, unless it is told that one
+// resident block will do.
+enum { HUGE_KERNEL = 8192 };
 // At either end of a grid.
 enum { TELLING_BLOCKS = 1024 };
 
@@ -223,6 +226,8 @@ static void limit_registers(struct ptx_function *kernel, bool is_linked, bool is
     } else if (!kernel->max_threads[0] && !kernel->required_threads[0]) {
         const uint32_t limit = least ? least : is_short ? FEW_REGISTERS : INSTRUMENTED_REGISTERS;
         kernel->max_registers = MIN(limit, kernel->max_registers ? kernel->max_registers : limit);
+    } else if (kernel->instruction_count >= HUGE_KERNEL) {
+        kernel->min_blocks = MAX(kernel->min_blocks, 1);
     }
 }
 

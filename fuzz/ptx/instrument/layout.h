@@ -35,6 +35,7 @@ struct frame {
     uint64_t object_count;
     uint64_t turns;  // the thread's loop turns, on their way into and out of a call
     uint64_t kernel; // its subject, in the high half
+    uint64_t doubts; // a local address, where the kernel has made room for those of all its callees
 };
 
 // An access, in the table of a function's accesses. Those of one group follow each other.

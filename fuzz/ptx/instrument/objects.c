@@ -206,6 +206,7 @@ static void push_frame(const struct rewriter *rewriter, FILE *out, const variabl
     emit(out, "st.u64 [%%lf_frame+%zu], %%lf_wide;", offsetof(struct frame, previous));
     emit(out, "st.u64 [%%lf_frame+%zu], %zu;", offsetof(struct frame, object_count), count);
     emit(out, "st.u64 [%%lf_frame+%zu], %%lf_kernel;", offsetof(struct frame, kernel));
+    emit(out, "st.u64 [%%lf_frame+%zu], %%lf_doubts;", offsetof(struct frame, doubts));
     for (size_t i = 0; i < objects->count; i++)
         store_variable(rewriter->instrumenter, out, i, objects->items[i]);
     store_extras(out, objects->count, extras);
