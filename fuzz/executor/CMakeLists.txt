@@ -1,8 +1,8 @@
 add_subdirectory(arithmetic)
 
 lanefuzz_layer(executor
-    SOURCES executor.c gather.c grid.c heap.c interpreter.c link.c machine.c report.c shadow.c table.c trace.c warp.c
-            checkers/async.c checkers/conflicts.c checkers/divergence.c checkers/events.c checkers/holdings.c
+    SOURCES executor.c grid.c heap.c interpreter.c link.c machine.c report.c shadow.c table.c trace.c warp.c
+            checkers/async.c checkers/cells.c checkers/conflicts.c checkers/divergence.c checkers/events.c checkers/holdings.c
             checkers/knowledge.c checkers/lifetimes.c checkers/order.c checkers/phases.c checkers/races.c
             checkers/rows.c checkers/timelines.c checkers/transfers.c checkers/written.c
             decode/decode.c decode/optimize.c decode/order.c decode/unset.c decode/uses.c
@@ -15,6 +15,7 @@ lanefuzz_layer(executor
             matrix/chains.c matrix/common.c matrix/descriptor.c matrix/fragments.c matrix/in_flight.c
             matrix/ldmatrix.c matrix/mma.c matrix/product.c matrix/tcgen05.c matrix/tensor_memory.c matrix/wgmma.c
             matrix/wmma.c
+            native/control.c native/load.c native/native.c native/pure.c native/x86.c
             operands/moves.c operands/operands.c operands/special.c operands/variables.c
     USES lanefuzz_arithmetic lanefuzz_case)
 

@@ -6,6 +6,7 @@
 #include "executor/checkers/checkers.h"
 #include "executor/instructions/instructions.h"
 #include "executor/interpreter.h"
+#include "executor/native/native.h"
 #include "executor/report.h"
 
 #include <assert.h>
@@ -97,7 +98,7 @@ static struct block *admit_block(struct grid *grid, uint64_t number, struct clus
         fill_shared_memory(executor, block, launch->program);
     }
     if (is_checking(executor))
-        checkers_begin_block(executor->checkers, block);
+        checkers_begin_block(executor->checkers, launch, block);
     ARRAY_PUSH(executor->resident_blocks, block);
     return block;
 }
@@ -150,7 +151,7 @@ static bool run_warp(struct grid *grid, struct block *block, uint32_t index)
     struct warp *warp = block->warps[index];
     if (warp->state != WARP_RUNNABLE)
         return false;
-    warp_run(warp);
+    warp_run(warp, grid->launch->program);
     if (!warp->live) {
         if (block->tensor_units && block->live_warps == 1U << index && !has_faulted(grid->executor))
             TEXT_SET(raise_fault(warp, block->tensor_allocation, 0, FAULT_ASSERT)->detail,
@@ -378,6 +379,7 @@ static void trim_spares(struct executor *executor, size_t kept)
 void grid_run(struct executor *executor, struct launch *launch)
 {
     struct grid grid = plan_grid(executor, launch);
+    native_begin_launch(launch->program, executor);
     if (is_checking(executor))
         checkers_begin_launch(executor->checkers, launch);
     while (admit_up_to(&grid, grid.least_resident) || executor->resident_blocks.count) {

@@ -2,6 +2,7 @@
 
 #include "executor/checkers/checkers.h"
 #include "executor/instructions/instructions.h"
+#include "executor/native/native.h"
 
 #include <stdlib.h>
 
@@ -29,23 +30,40 @@ static const struct step *activate_group(struct warp *warp)
     return earliest;
 }
 
-static void run_group(struct warp *warp, const struct step *step)
+// Returns as a step_function does, at the latest once the lanes reach others or the program has become hot.
+__attribute__((noinline)) static const struct step *interpret(struct warp *warp, const struct step *step,
+                                                              enum coverage coverage)
 {
+    const struct program *program = warp->launch->program;
+    struct native_version *native = &program->native->versions[coverage];
     union lanes *const registers = warp->registers;
     const struct step *const rejoin = warp->rejoin;
     const uint8_t convergence = warp->convergence;
-    do {
+    int64_t patience = native->patience;
+    for (; patience > 0 && step && step < rejoin; patience--) {
         if (step->directness > convergence) {
             step->compute(step->operation, registers, step->operands);
             step++;
         } else {
             const uint32_t lanes = warp->active & (registers[step->guard].mask ^ step->guard_flip);
             step = lanes ? step->run(warp, step, lanes) : step + 1;
-            if (!step)
-                return;
         }
-    } while (step < rejoin);
-    warp_park(warp, step, warp->active, GROUP_READY);
+    }
+    native->patience = patience;
+    if (!patience)
+        native_compile(program, warp->executor, coverage);
+    return step;
+}
+
+INLINE void run_group(struct warp *warp, const struct step *step)
+{
+    do {
+        const enum coverage coverage = coverage_of(warp->active);
+        const uint8_t *code = warp->launch->program->native->versions[coverage].code;
+        step = code ? native_run(code, coverage, warp, step) : interpret(warp, step, coverage);
+    } while (step && step < warp->rejoin);
+    if (step)
+        warp_park(warp, step, warp->active, GROUP_READY);
 }
 
 static bool has_group(const struct warp *warp, enum group_state state)
@@ -79,10 +97,11 @@ static void wake_spinning_groups(struct warp *warp)
         }
 }
 
-void warp_run(struct warp *warp)
+void warp_run_groups(struct warp *warp, bool wakes)
 {
-    wake_spinning_groups(warp);
-    while (warp->live && warp->state == WARP_RUNNABLE && !has_faulted(warp->executor)) {
+    if (wakes)
+        wake_spinning_groups(warp);
+    while (warp_can_go_on(warp)) {
         const struct step *step = activate_group(warp);
         if (step)
             run_group(warp, step);

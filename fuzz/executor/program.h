@@ -32,6 +32,9 @@ enum semantics {
 // What becomes of a step's results.
 enum { USE_ANY = 1, USE_DECIDES = 2 /* a branch */, USE_STORED = 4 };
 
+// A program has a version of its native code for each kind of set of active lanes.
+enum coverage { ANY_LANES, LOWER_HALF, WHOLE_WARP, COVERAGE_COUNT };
+
 // In every register file, this one holds true.
 enum { TRUE_REGISTER = 0 };
 
@@ -56,10 +59,13 @@ struct step {
     bool checks_guess : 1; // a compare-and-swap, or a call that leads to one
     bool is_library : 1;   // it comes from CUB, Thrust or the like
 
-    bool may_park;  // other lanes of the warp may run before and after it
-    bool ends_path; // the next step does not follow it
-    bool jumps;     // to `target`
-    bool copies;    // its one source, unchanged
+    bool may_park;                    // other lanes of the warp may run before and after it
+    bool begins_stretch;              // lanes may be parked at it
+    bool ends_path;                   // the next step does not follow it
+    bool jumps;                       // to `target`
+    bool copies;                      // its one source, unchanged
+    uint32_t site;                    // what the checkers remember of an access
+    uint32_t entries[COVERAGE_COUNT]; // offsets in the native code
     uint32_t target;
     uint32_t number; // an edge, a comparison, a count or a variant
     int64_t value;   // a displacement or a constant
@@ -114,6 +120,8 @@ struct program {
     const struct layout *parameters;
     uint64_t parameter_bytes;
     uint64_t callee_frame_bytes; // the largest
+
+    struct native *native;
 
     uint32_t mark_count; // of the registers that are watched while a wgmma is in flight
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { MAPPED_BYTES = 256 << 10, KEPT_BYTES = 16 << 20 };
+enum { MAPPED_BYTES = 256 << 10, KEPT_BYTES = 16 << 20, CACHE_LINE = 64 };
 
 void zeros_release(struct zeros *zeros)
 {
@@ -25,7 +25,8 @@ void zeros_reserve(struct zeros *zeros, size_t bytes)
     zeros_release(zeros);
     zeros->bytes = bytes;
     if (bytes < MAPPED_BYTES) {
-        zeros->memory = memory_allocate(bytes, 1);
+        zeros->memory =
+            memset(memory_require(aligned_alloc(CACHE_LINE, align_up(bytes + 1, CACHE_LINE))), 0, bytes);
         return;
     }
     void *pages =
@@ -46,13 +47,12 @@ void zeros_clear(struct zeros *zeros, size_t bytes)
 void shadow_release(struct shadow *shadow)
 {
     zeros_release(&shadow->written.map);
-    zeros_release(&shadow->history.cells);
-    zeros_release(&shadow->history.settled);
+    zeros_release(&shadow->history.planes);
     *shadow = (struct shadow){0};
 }
 
 void shadow_trim(struct shadow *shadow)
 {
-    if (MAX(shadow->written.map.bytes, shadow->history.cells.bytes) > KEPT_BYTES)
+    if (MAX(shadow->written.map.bytes, shadow->history.planes.bytes) > KEPT_BYTES)
         shadow_release(shadow);
 }

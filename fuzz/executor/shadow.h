@@ -15,16 +15,22 @@ struct zeros {
 struct written {
     uint64_t era;      // unless this is the checkers' era, every byte counts as written
     struct zeros map;  // all ones for each byte that is written
+    uint64_t missing;  // no more bytes than these are unwritten
     bool map_is_stale; // no byte is written, whatever the map says
 };
 
+// What a cell of memory remembers: its last write, its latest read and one earlier read that is unordered
+// with that.
+enum stamp_kind { LAST_WRITE, LATEST_READ, EARLIER_READ, STAMP_KINDS };
+
 struct history {
-    uint64_t period;       // the run or launch for which the cells were sized
-    uint64_t numbering;    // of threads; the cells mean nothing under another
-    struct zeros cells;    // struct cell
-    struct zeros settled;  // uint32_t by cell: the interval in which further reads can teach nothing
-    uint32_t cell_bits;    // a cell stands for 1 to 16 bytes
-    uint32_t first_thread; // earlier threads used another object in this place
+    uint64_t period;     // the run or launch for which the cells were sized
+    uint64_t numbering;  // of threads; the cells mean nothing under another
+    struct zeros planes; // as checkers/cells.h lays them out
+    size_t plane_words;
+    uint32_t cell_bits;                // a cell stands for 1 to 16 bytes
+    uint32_t first_thread;             // earlier threads used another object in this place
+    uint32_t thread_ends[STAMP_KINDS]; // all stamps of a kind are by threads below this
 };
 
 struct shadow {

@@ -8,6 +8,14 @@
 // So that the body takes the instruction set of its caller.
 #define INLINE static inline __attribute__((always_inline))
 
+// The value of a cast that keeps the bits.
+#define REINTERPRET(to, from, value) \
+    ((union {                        \
+         from in;                    \
+         to out;                     \
+     }){(value)}                     \
+         .out)
+
 enum { WARP_LANES = 32 };
 
 // One register of every lane. A register of up to 32 bits lives in `narrow`, and its readers ignore the bits
@@ -43,6 +51,7 @@ struct operation {
     // destination whose register is wider than this, narrows such a source, and negates a source marked `!`.
     enum ptx_type types[OPERATION_MAX_OPERANDS];
     bool writes_carry, reads_carry;
+    uint16_t loop; // enum loop
 
     // The rest is for `run` alone.
     bool is_signed;    // of the first source,

@@ -100,17 +100,15 @@ static const struct form *find_form(const struct ptx_instruction *instruction, s
     return NULL;
 }
 
-static operation_function *fastest_function(const struct ptx_instruction *instruction,
-                                            const struct operation *operation)
+static enum loop find_loop(const struct ptx_instruction *instruction, const struct operation *operation)
 {
-    if (operation->destination_count > 1)
-        return run_each_lane;
-    for (const struct vector_loop *loop = vector_loops(); loop->run; loop++)
+    const struct vector_loop *const loops = vector_loops();
+    for (const struct vector_loop *loop = loops; loop->run && operation->destination_count == 1; loop++)
         if (loop->opcode == instruction->opcode &&
             types_match(instruction, loop->types, loop->second_types) &&
             (operation->modifiers & ~loop->optional) == loop->required)
-            return loop->run;
-    return run_each_lane;
+            return (enum loop)(loop - loops + 1);
+    return NO_LOOP;
 }
 
 static void run_with_directed_rounding(const struct operation *operation, union lanes *registers,
@@ -144,7 +142,8 @@ bool operation_decode(const struct ptx_instruction *instruction, struct operatio
     if (!operation->form)
         return false;
     operation->relations = comparison_relations(operation->modifiers);
-    operation->run = fastest_function(instruction, operation);
+    operation->loop = find_loop(instruction, operation);
+    operation->run = operation->loop ? vector_loops()[operation->loop - 1].run : run_each_lane;
     if (has(operation, DIRECTED)) {
         operation->rounded = operation->run;
         operation->run = run_with_directed_rounding;

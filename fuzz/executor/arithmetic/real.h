@@ -3,14 +3,6 @@
 
 #include "executor/arithmetic/form.h"
 
-// The value of a cast that keeps the bits.
-#define REINTERPRET(to, from, value) \
-    ((union {                        \
-         from in;                    \
-         to out;                     \
-     }){(value)}                     \
-         .out)
-
 static const struct real_format {
     int exponent_bits, fraction_bits;
     int padding_bits; // unused, below the fraction

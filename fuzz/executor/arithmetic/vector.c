@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "executor/arithmetic/real.h"
-#include "executor/arithmetic/vector_forms.h"
 
 #include <float.h>
 #include <math.h>
@@ -213,8 +212,6 @@ static const uint32_t lane_bits[WARP_LANES] = {BITS_4(0),  BITS_4(4),  BITS_4(8)
     for (uint32_t lane = 0; lane < WARP_LANES; lane++)     \
     (results)[lane] = (__typeof__(*(results)))(expression)
 
-#define VALUE_LOOPS(X) INTEGER_LOOPS(X) CONVERSION_LOOPS(X) HALF_LOOPS(X) SINGLE_LOOPS(X) DOUBLE_LOOPS(X)
-
 #define X(name, opcode, types, second_types, required, optional, result, source, expression) \
     FUNCTION(name)                                                                           \
     {                                                                                        \
@@ -245,5 +242,5 @@ PREDICATE_FORMS(X)
 
 #define X(name, opcode, types, second_types, required, optional, ...) \
     {PTX_OP_##opcode, types, second_types, required, optional, name},
-const struct vector_loop LOOPS[] = {VALUE_LOOPS(X) TEST_LOOPS(X) PREDICATE_FORMS(X){0}};
+const struct vector_loop LOOPS[] = {ALL_LOOPS(X){0}};
 #undef X

@@ -3,7 +3,13 @@
 #pragma once
 
 #include "executor/arithmetic/form.h"
+#include "executor/arithmetic/vector_forms.h"
 #include "executor/arithmetic/vector_level.h"
+
+// The rows of each table, from 1.
+#define X(name, ...) LOOP_##name,
+enum loop { NO_LOOP, ALL_LOOPS(X) LOOP_COUNT };
+#undef X
 
 struct vector_loop {
     enum ptx_opcode opcode;

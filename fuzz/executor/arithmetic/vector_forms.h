@@ -190,4 +190,7 @@
     X(or_predicate,    OR, PRED, 0, 0, 0, bool, bool, MASK(1) | MASK(2)) \
     X(xor_predicate,  XOR, PRED, 0, 0, 0, bool, bool, MASK(1) ^ MASK(2))
 
+#define VALUE_LOOPS(X) INTEGER_LOOPS(X) CONVERSION_LOOPS(X) HALF_LOOPS(X) SINGLE_LOOPS(X) DOUBLE_LOOPS(X)
+#define ALL_LOOPS(X) VALUE_LOOPS(X) TEST_LOOPS(X) PREDICATE_FORMS(X)
+
 // clang-format on

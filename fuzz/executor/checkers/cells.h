@@ -1,7 +1,8 @@
-// What memory remembers of the accesses to it.
+// What memory remembers of the accesses to it, and the plain cases of their order.
 #pragma once
 
 #include "executor/checkers/conflicts.h"
+#include "executor/checkers/holdings.h"
 #include "executor/report.h"
 
 struct stamp {
@@ -9,15 +10,178 @@ struct stamp {
     struct site site;
 };
 
+// Each word of a cell lies in a plane of its own. So the lanes of a warp find theirs side by side, and an
+// array that is only read, or only written, touches few planes.
+enum { THREAD_PLANE, TIME_PLANE, SITE_PLANE, STAMP_PLANES };
+// The last plane has the interval in which further reads can teach nothing.
+enum { SETTLED_PLANE = STAMP_KINDS * STAMP_PLANES, PLANE_COUNT };
+
 struct cell {
-    struct stamp write, latest, earlier;
+    struct history *history;
+    ptrdiff_t index;
 };
 
 // Which stamps come before a warp's access for a plain reason, beside those of each thread itself.
 struct plain_order {
     uint32_t low, span; // only these threads can be unordered with it
-    uint32_t block_first, block_threads, barrier_time;
+    const struct warp_order *warp;
+    const struct block_order *block;
+    const struct checkers *checkers;
+    bool is_shared;
 };
+
+INLINE uint32_t *word_of(struct cell cell, uint32_t plane)
+{
+    return (uint32_t *)cell.history->planes.memory + plane * cell.history->plane_words + cell.index;
+}
+
+// Whether any cell may have a stamp of this kind by a thread from `low` on.
+INLINE bool has_stamps(const struct history *history, enum stamp_kind kind, uint32_t low)
+{
+    return history->thread_ends[kind] > low;
+}
+
+// That of a thread below `low` may come back as zeros.
+INLINE struct stamp stamp_of(struct cell cell, enum stamp_kind kind, uint32_t low)
+{
+    if (!has_stamps(cell.history, kind, low))
+        return (struct stamp){0};
+    return (struct stamp){*word_of(cell, kind * STAMP_PLANES + THREAD_PLANE),
+                          *word_of(cell, kind * STAMP_PLANES + TIME_PLANE),
+                          site_of_word(*word_of(cell, kind * STAMP_PLANES + SITE_PLANE))};
+}
+
+INLINE void set_stamp(const struct plain_order *plain, struct cell cell, enum stamp_kind kind,
+                      struct stamp stamp)
+{
+    cell.history->thread_ends[kind] = plain->checkers->next_thread;
+    *word_of(cell, kind * STAMP_PLANES + THREAD_PLANE) = stamp.thread;
+    *word_of(cell, kind * STAMP_PLANES + TIME_PLANE) = stamp.time;
+    *word_of(cell, kind * STAMP_PLANES + SITE_PLANE) = word_of_site(stamp.site);
+}
+
+INLINE uint64_t period_of(const struct warp *warp, const struct object *object)
+{
+    return object->space == PTX_SHARED ? warp->launch->number : warp->executor->checkers->period;
+}
+
+INLINE bool history_is_current(const struct warp *warp, const struct object *object)
+{
+    const struct history *history = &object->shadow.history;
+    return history->numbering == warp->executor->checkers->numbering &&
+           history->period == period_of(warp, object);
+}
+
+void history_prepare(const struct warp *warp, struct object *object, uint32_t cell_bits);
+
+// Cells are as wide as the narrowest access to the object so far.
+INLINE struct history *history_for(const struct warp *warp, struct object *object, uint32_t width)
+{
+    const uint32_t cell_bits = (uint32_t)__builtin_ctz(width | WIDEST_ROW);
+    if (!history_is_current(warp, object) || object->shadow.history.cell_bits > cell_bits)
+        history_prepare(warp, object, cell_bits);
+    return &object->shadow.history;
+}
+
+INLINE struct plain_order plain_order_of(const struct warp *warp, const struct object *object)
+{
+    const struct block_order *block = warp->block->order;
+    const struct checkers *checkers = block->checkers;
+    const bool is_shared = object->space == PTX_SHARED;
+    const uint32_t low =
+        is_shared ? block->first_of_cluster : MAX(checkers->horizon, object->shadow.history.first_thread);
+    const uint32_t span = is_shared ? block->cluster_threads : checkers->next_thread - low;
+    return (struct plain_order){low, span, warp->order, block, checkers, is_shared};
+}
+
+// Only the toolkit's own code uses reserved shared memory.
+INLINE struct site site_of(const struct warp *warp, const struct step *step, uint32_t lanes,
+                           enum access_kind kind, const struct object *object)
+{
+    struct site site = site_of_word(step->site);
+    if (warp->launch->program->has_calls)
+        site.step = (uint32_t)(blamed_step(warp, step, first_lane(lanes)) - warp->steps);
+    if (kind != ACCESS_READ) {
+        site.stores = true;
+        site.is_stored = false;
+    }
+    if (object->start == cell_start(SHARED_REGION, SHARED_RESERVED))
+        site.is_library = true;
+    return site;
+}
+
+INLINE enum distance packed_distance(const struct plain_order *plain, struct stamp stamp)
+{
+    if (stamp.thread - plain->block->first_thread >= plain->block->thread_count)
+        return FAR;
+    return stamp.thread - plain->warp->first_thread < WARP_LANES ? SAME_WARP : SAME_BLOCK;
+}
+
+INLINE bool is_behind_barrier(const struct plain_order *plain, struct stamp stamp)
+{
+    return packed_distance(plain, stamp) != FAR && stamp.time < plain->block->barrier_time;
+}
+
+INLINE bool is_behind_meeting(const struct plain_order *plain, struct stamp stamp, enum warp_meeting meeting)
+{
+    return packed_distance(plain, stamp) == SAME_WARP && stamp.time < plain->warp->clocks[meeting].all;
+}
+
+// Most accesses are ordered in one of these ways.
+INLINE bool is_plainly_ordered(const struct plain_order *plain, uint32_t lane, struct stamp stamp)
+{
+    return stamp.thread - plain->low >= plain->span ||
+           (stamp.thread == plain->warp->first_thread + lane && stamp.time < ASYNC_TIME) ||
+           is_behind_barrier(plain, stamp) || is_behind_meeting(plain, stamp, MEETING_SYNCWARP);
+}
+
+INLINE bool is_settled(const struct plain_order *plain, struct cell cell)
+{
+    if (!has_stamps(cell.history, EARLIER_READ, plain->low))
+        return false;
+    const uint32_t settled = *word_of(cell, SETTLED_PLANE);
+    return settled == plain->block->interval || settled == plain->checkers->launch_interval;
+}
+
+INLINE void record_write(const struct plain_order *plain, struct cell cell, struct stamp stamp)
+{
+    set_stamp(plain, cell, LAST_WRITE, stamp);
+    if (has_stamps(cell.history, EARLIER_READ, plain->low))
+        *word_of(cell, SETTLED_PLANE) = 0;
+}
+
+// Two plain reads that no later access can both follow will catch any write. Returns the interval for which
+// that holds, or 0.
+INLINE uint32_t settled_interval(const struct plain_order *plain, struct site site, struct stamp write,
+                                 struct stamp earlier)
+{
+    const struct checkers *checkers = plain->checkers;
+    const enum distance distance = packed_distance(plain, earlier);
+    const bool was_written =
+        write.thread - plain->low < plain->span && write.thread >= checkers->first_thread;
+    if (site.semantics != WEAK || earlier.site.semantics != WEAK)
+        return 0;
+    if (!was_written && distance >= checkers->beyond_reach)
+        return plain->is_shared ? plain->block->interval : checkers->launch_interval;
+    return distance >= checkers->beyond_warp && (!was_written || is_behind_barrier(plain, write))
+               ? plain->block->interval
+               : 0;
+}
+
+// Of two earlier reads, a cell keeps the one that a later write is less likely to follow. That is the one of
+// the higher rank.
+INLINE uint32_t rank_of_read(const struct plain_order *plain, struct stamp stamp, enum order order)
+{
+    return order * (FAR + 1) + packed_distance(plain, stamp);
+}
+
+// Of neighbouring lanes that read one cell, only the first and the last need be remembered. `repeats` are the
+// lanes with the same offset as the lane before.
+INLINE uint32_t without_inner_repeats(uint32_t lanes, uint32_t repeats)
+{
+    repeats &= lanes & lanes << 1;
+    return lanes & ~(repeats & repeats >> 1);
+}
 
 static inline struct actor actor_of(const struct checkers *checkers, struct stamp stamp)
 {

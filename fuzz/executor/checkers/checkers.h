@@ -28,16 +28,20 @@ bool checkers_is_in_use(struct checkers *checkers, const struct object *object);
 bool checkers_host_conflicts(struct checkers *checkers, uint64_t address, uint64_t bytes,
                              enum access_kind access, struct actor *other);
 
+void checkers_prepare_program(struct program *program);
 // Its launches have ended for every timeline, so that no report will name them.
 void checkers_forget_program(struct checkers *checkers, const struct program *program);
 
 void checkers_begin_launch(struct checkers *checkers, const struct launch *launch);
 // These two may allocate `order`, which the executor frees with its block or warp.
-void checkers_begin_block(struct checkers *checkers, struct block *block);
+void checkers_begin_block(struct checkers *checkers, const struct launch *launch, struct block *block);
 void checkers_begin_warp(struct warp *warp);
 
 // After a write is made; a read may be announced before it.
 void checkers_access(const struct access *access);
+// The same, for an access of which the shortcut in rows.h has recorded some lanes. `changed` replaces its
+// own.
+void checkers_finish_access(const struct access *access, uint32_t changed, uint32_t recorded);
 // A lane has taken a value from `source`, which took no part.
 void checkers_stray_shuffle(struct warp *warp, const struct step *step, uint32_t lane, uint32_t source);
 

@@ -19,7 +19,15 @@ struct site {
     uint32_t is_observed : 1; // by a strong read that order_observe had no room for
 };
 
-enum distance { SAME_WARP, SAME_BLOCK, SAME_CLUSTER, FAR };
+INLINE struct site site_of_word(uint32_t word)
+{
+    return REINTERPRET(struct site, uint32_t, word);
+}
+
+INLINE uint32_t word_of_site(struct site site)
+{
+    return REINTERPRET(uint32_t, struct site, site);
+}
 
 // Two accesses of different threads to one location, of which one at least stores.
 struct conflict {

@@ -2,6 +2,8 @@
 #include "executor/checkers/cells.h"
 #include "executor/checkers/holdings.h"
 #include "executor/checkers/order.h"
+#include "executor/checkers/rows.h"
+#include "executor/checkers/written.h"
 #include "executor/report.h"
 
 #include <stdlib.h>
@@ -59,6 +61,7 @@ void checkers_fresh_object(struct checkers *checkers, struct object *object)
             forget_transfers(checkers, object);
     }
     object->shadow.written.era = checkers->era;
+    object->shadow.written.missing = object->bytes;
     object->shadow.written.map_is_stale = true;
 }
 
@@ -106,6 +109,17 @@ void checkers_forget_program(struct checkers *checkers, const struct program *pr
             checkers->launches.items[i].work.tick = 0;
 }
 
+// Only some threads of a dependent launch may have waited.
+static void find_reach(struct checkers *checkers, const struct program *program)
+{
+    static const enum distance beyond[] = {
+        [REACH_THREAD] = SAME_WARP, [REACH_WARP] = SAME_BLOCK, [REACH_BLOCK] = FAR, [REACH_GRID] = FAR + 1};
+    const enum reach reach =
+        checkers->first_overlapped < checkers->first_thread ? REACH_GRID : program->reach;
+    checkers->beyond_reach = beyond[reach];
+    checkers->beyond_warp = beyond[reach == REACH_GRID ? REACH_GRID : program->syncs_warps];
+}
+
 void checkers_begin_launch(struct checkers *checkers, const struct launch *launch)
 {
     if (launch->thread_count > UINT32_MAX - checkers->next_thread || checkers->next_interval > INT32_MAX ||
@@ -116,6 +130,7 @@ void checkers_begin_launch(struct checkers *checkers, const struct launch *launc
     checkers->first_thread = checkers->next_thread;
     checkers->next_thread += (uint32_t)MIN(launch->thread_count, UINT32_MAX - checkers->next_thread);
     checkers->launch_interval = checkers->next_interval++;
+    find_reach(checkers, launch->program);
     checkers->observations = 0;
     checkers->warned = checkers->examined[0] = NULL;
     if (checkers->horizon == checkers->first_thread)
@@ -144,28 +159,28 @@ __attribute__((noinline)) static void check_in_whole(const struct access *access
 
 void checkers_access(const struct access *access)
 {
-    if (access->object->whole) {
+    if (access->object->whole)
         check_in_whole(access);
-        return;
-    }
+    else if (access->variable->space != PTX_PARAM)
+        rows_check_access(access);
+}
+
+void checkers_finish_access(const struct access *access, uint32_t changed, uint32_t recorded)
+{
     const enum ptx_space space = access->variable->space;
-    if (space == PTX_PARAM)
-        return;
     if (access->kind != ACCESS_WRITE)
         written_check_read(access);
-    const uint32_t writing = access->kind == ACCESS_READ ? 0 : access->changed | written_note_write(access);
+    const uint32_t writing = access->kind == ACCESS_READ ? 0 : changed | written_note_write(access);
     if (space == PTX_LOCAL)
         return;
     struct warp *warp = access->warp;
     if (access->kind != ACCESS_READ)
-        warp->order->last_store =
-            (struct last_store){blamed_step(warp, access->step, first_lane(access->lanes)), access->lanes,
-                                warp->block->order->interval};
+        note_store(warp, blamed_step(warp, access->step, first_lane(access->lanes)), access->lanes);
     if (access->step->scope != SCOPE_NONE)
         order_synchronize(access);
     if (space == PTX_SHARED && (access->async || access->variable != access->object))
         lifetimes_note_visit(access);
-    races_check_access(access, writing);
+    races_check_access(access, writing, recorded);
 }
 
 void checkers_exit(struct warp *warp, uint32_t lanes)

@@ -36,7 +36,7 @@ static inline uint64_t shared_key(const struct access *access, uint32_t lane)
 
 static inline uint32_t first_of_cluster(const struct warp *warp)
 {
-    return warp->block->order->first_thread - warp->block->rank * warp->launch->block_threads;
+    return warp->block->order->first_of_cluster;
 }
 
 static inline uint32_t next_issued(const struct checkers *checkers)

@@ -8,7 +8,7 @@
 // A loop of compare-and-swaps would otherwise fill the memory with them.
 enum { OBSERVATIONS_A_LAUNCH = 4096 };
 
-void checkers_begin_block(struct checkers *checkers, struct block *block)
+void checkers_begin_block(struct checkers *checkers, const struct launch *launch, struct block *block)
 {
     if (!block->order)
         block->order = memory_allocate(1, sizeof *block->order);
@@ -18,6 +18,9 @@ void checkers_begin_block(struct checkers *checkers, struct block *block)
                                : offsetof(struct block_order, at_barrier));
     order->checkers = checkers;
     order->first_thread = checkers->first_thread + (uint32_t)block->first_thread;
+    order->thread_count = block->thread_count;
+    order->first_of_cluster = order->first_thread - block->rank * launch->block_threads;
+    order->cluster_threads = block->thread_count * launch->cluster_blocks;
     order->interval = checkers->next_interval++;
     // Whoever learns anything of such a block then knows that it has started.
     order->now = order->barrier_time = block->cluster != NULL;

@@ -1,5 +1,4 @@
-// Finds conflicting accesses that nothing orders. Each cell of memory remembers its last write, its latest
-// read and one earlier read that is unordered with that.
+// Finds conflicting accesses that nothing orders, by the stamps in each cell of memory.
 //
 // A store of the value that is already there changes nothing that a reader could see, so it is kept as a
 // read. Cells are never cleared: the serial numbers in their stamps say whether they still matter.
@@ -8,8 +7,6 @@
 #include "executor/checkers/cells.h"
 #include "executor/checkers/holdings.h"
 #include "executor/checkers/order.h"
-#include "executor/checkers/rows.h"
-#include "executor/gather.h"
 #include "executor/report.h"
 
 // Keeps the rare paths out of the loop over cells.
@@ -22,91 +19,21 @@ struct view {
     const struct checkers *checkers;
     struct plain_order plain;
     uint32_t warp_first;
-    uint32_t intervals[2]; // of the block, and of the launch
     uint32_t time;
     struct site site;
-    bool is_shared, is_in_one_block, observes;
-    enum distance beyond_reach; // readers this far apart can never be ordered within the launch
-    enum distance beyond_warp;  // nor these before the next barrier
+    bool is_in_one_block, observes;
 };
 
-static size_t cell_count(const struct object *object, uint32_t cell_bits)
+INLINE struct stamp own_stamp(const struct view *view, uint32_t lane)
 {
-    return (object->bytes >> cell_bits) + 1;
-}
-
-// The vector code for a row reads a whole warp's cells, even at the end of the object.
-static void reserve_cells(struct history *history, size_t count)
-{
-    zeros_reserve(&history->cells, (count + WARP_LANES) * sizeof(struct cell));
-    zeros_reserve(&history->settled, count * sizeof(uint32_t));
-}
-
-static void split_cells(struct object *object, uint32_t cell_bits, uint32_t low)
-{
-    struct history *history = &object->shadow.history, coarse = *history;
-    history->cells = history->settled = (struct zeros){0};
-    history->cell_bits = cell_bits;
-    reserve_cells(history, cell_count(object, cell_bits));
-    const struct cell *from = coarse.cells.memory;
-    struct cell *to = history->cells.memory;
-    for (size_t i = 0; i < cell_count(object, cell_bits); i++) {
-        const struct cell *cell = &from[i >> (coarse.cell_bits - cell_bits)];
-        if (MAX(cell->write.thread, MAX(cell->latest.thread, cell->earlier.thread)) >= low)
-            to[i] = *cell;
-    }
-    zeros_release(&coarse.cells);
-    zeros_release(&coarse.settled);
-}
-
-// Cells are as wide as the narrowest access to the object so far.
-static struct history *prepare_history(const struct checkers *checkers, const struct access *access)
-{
-    struct object *object = access->object;
-    struct history *history = &object->shadow.history;
-    const uint32_t cell_bits = (uint32_t)__builtin_ctz(access->width | WIDEST_ROW);
-    const uint64_t period = object->space == PTX_SHARED ? access->warp->launch->number : checkers->period;
-    if (history->numbering != checkers->numbering) {
-        zeros_release(&history->cells);
-        zeros_release(&history->settled);
-        *history = (struct history){.numbering = checkers->numbering};
-    }
-    if (history->period != period) {
-        history->period = period;
-        history->cell_bits = cell_bits;
-        reserve_cells(history, cell_count(object, cell_bits));
-    } else if (history->cell_bits > cell_bits) {
-        split_cells(object, cell_bits, checkers->launches.items[0].first_thread);
-    }
-    return history;
-}
-
-INLINE bool is_behind_barrier(const struct view *view, struct stamp stamp)
-{
-    return stamp.thread - view->plain.block_first < view->plain.block_threads &&
-           stamp.time < view->plain.barrier_time;
-}
-
-// Most accesses are ordered in one of these ways.
-INLINE bool is_plainly_ordered(const struct view *view, uint32_t lane, struct stamp stamp)
-{
-    return stamp.thread - view->plain.low >= view->plain.span ||
-           (stamp.thread == view->warp_first + lane && stamp.time < ASYNC_TIME) ||
-           is_behind_barrier(view, stamp);
+    return (struct stamp){view->warp_first + lane, view->time, view->site};
 }
 
 INLINE enum order order_of_read(const struct view *view, uint32_t lane, struct stamp stamp)
 {
-    return is_plainly_ordered(view, lane, stamp)
+    return is_plainly_ordered(&view->plain, lane, stamp)
                ? FORMAL
                : order_of(view->warp, lane, stamp.thread, stamp.time, false, 0);
-}
-
-INLINE enum distance packed_distance(const struct view *view, struct stamp stamp)
-{
-    if (stamp.thread - view->plain.block_first >= view->plain.block_threads)
-        return FAR;
-    return stamp.thread - view->warp_first < WARP_LANES ? SAME_WARP : SAME_BLOCK;
 }
 
 // As on a device, where blocks are not packed.
@@ -187,13 +114,10 @@ static void report_race(const struct view *view, uint32_t lane, struct stamp oth
 }
 
 // Where the element begins that a write has left in the cell.
-static uint64_t location_of(const struct view *view, const struct cell *cell)
+static uint64_t location_of(const struct view *view, struct cell cell, struct stamp write)
 {
-    const struct object *object = view->access->object;
-    const struct history *history = &object->shadow.history;
-    const uint64_t offset = (uint64_t)(cell - (const struct cell *)history->cells.memory)
-                            << history->cell_bits;
-    return object->start + (offset >> cell->write.site.size_bits << cell->write.site.size_bits);
+    const uint64_t offset = (uint64_t)cell.index << cell.history->cell_bits;
+    return view->access->object->start + (offset >> write.site.size_bits << write.site.size_bits);
 }
 
 static bool is_pipelined(const struct view *view, uint32_t lane, struct stamp other)
@@ -217,231 +141,164 @@ static bool may_be_spare(const struct view *view, uint32_t lane, struct stamp ot
     return missing_bits < ((own ^ others) < WARP_LANES ? 1 : WARP_LANES);
 }
 
-// `other` is the cell's write or one of its reads. `changes` says whether the lane's access has changed the
-// cell.
-static struct ruling rule_on(const struct view *view, uint32_t lane, const struct cell *cell,
-                             const struct stamp *other, bool changes)
+// `changes` says whether the lane's access has changed the cell.
+static struct ruling rule_on(const struct view *view, uint32_t lane, struct cell cell, enum stamp_kind kind,
+                             struct stamp other, bool changes)
 {
-    const bool wrote = other == &cell->write;
-    const uint64_t location = wrote && other->site.semantics >= CACHE_HINTED ? location_of(view, cell) : 0;
+    const bool wrote = kind == LAST_WRITE;
+    const uint64_t location =
+        wrote && other.site.semantics >= CACHE_HINTED ? location_of(view, cell, other) : 0;
     // cuda::pipeline takes a shuffle to wait for the arrivals of its lanes.
     const bool is_library_atomic =
-        other->site.semantics >= ATOMIC && other->site.is_library && view->site.is_library;
-    const enum order order = other->site.is_observed ? FORMAL
-                                                     : order_of(view->warp, lane, other->thread, other->time,
-                                                                wrote && !is_library_atomic, location);
-    if (order == FORMAL || is_pipelined(view, lane, *other))
+        other.site.semantics >= ATOMIC && other.site.is_library && view->site.is_library;
+    const enum order order = other.site.is_observed ? FORMAL
+                                                    : order_of(view->warp, lane, other.thread, other.time,
+                                                               wrote && !is_library_atomic, location);
+    if (order == FORMAL || is_pipelined(view, lane, other))
         return (struct ruling){SEVERITY_NONE};
-    const struct conflict conflict = {.earlier = other->site,
+    const struct conflict conflict = {.earlier = other.site,
                                       .later = view->site,
                                       .earlier_changed = wrote,
                                       .later_changed = changes,
                                       .later_reads = view->observes,
-                                      .is_shared = view->is_shared,
+                                      .is_shared = view->plain.is_shared,
                                       .looks_back = view->warp->launch->program->looks_back &&
-                                                    other->thread >= view->checkers->first_thread,
+                                                    other.thread >= view->checkers->first_thread,
                                       .is_from_triton = view->warp->launch->program->is_from_triton &&
-                                                        other->thread >= view->checkers->first_thread,
-                                      .may_be_spare = may_be_spare(view, lane, *other),
-                                      .distance = true_distance(view, lane, *other)};
+                                                        other.thread >= view->checkers->first_thread,
+                                      .may_be_spare = may_be_spare(view, lane, other),
+                                      .distance = true_distance(view, lane, other)};
     return conflict_ruling(&conflict, order);
 }
 
-NOINLINE static void check_pair(const struct view *view, uint32_t lane, const struct cell *cell,
-                                const struct stamp *other, bool changes)
+NOINLINE static void check_pair(const struct view *view, uint32_t lane, struct cell cell,
+                                enum stamp_kind kind, struct stamp other, bool changes)
 {
-    report_race(view, lane, *other, rule_on(view, lane, cell, other, changes));
+    report_race(view, lane, other, rule_on(view, lane, cell, kind, other, changes));
 }
 
-INLINE void check_overwritten(const struct view *view, uint32_t lane, const struct cell *cell,
-                              const struct stamp *other)
+INLINE void check_write(const struct view *view, uint32_t lane, struct cell cell)
 {
-    if (!is_plainly_ordered(view, lane, *other) &&
-        !are_plainly_atomic(view->site, other->site, view->is_in_one_block))
-        check_pair(view, lane, cell, other, true);
-}
-
-INLINE void check_write(const struct view *view, uint32_t lane, struct cell *cell)
-{
-    check_overwritten(view, lane, cell, &cell->write);
-    check_overwritten(view, lane, cell, &cell->latest);
-    check_overwritten(view, lane, cell, &cell->earlier);
-    cell->write = (struct stamp){view->warp_first + lane, view->time, view->site};
+    for (enum stamp_kind kind = 0; kind < STAMP_KINDS; kind++) {
+        const struct stamp other = stamp_of(cell, kind, view->plain.low);
+        if (!is_plainly_ordered(&view->plain, lane, other) &&
+            !are_plainly_atomic(view->site, other.site, view->is_in_one_block))
+            check_pair(view, lane, cell, kind, other, true);
+    }
+    record_write(&view->plain, cell, own_stamp(view, lane));
 }
 
 // For two accesses of which a store leaves the value as it is. Returns whether the two race.
-NOINLINE static bool check_repetition(const struct view *view, uint32_t lane, const struct cell *cell,
-                                      const struct stamp *other)
+NOINLINE static bool check_repetition(const struct view *view, uint32_t lane, struct cell cell,
+                                      enum stamp_kind kind, struct stamp other)
 {
-    const bool races = rule_on(view, lane, cell, other, false).severity;
-    const bool is_library = view->site.is_library && other->site.is_library;
-    const char *remark = view->site.stores && other->site.stores
+    const bool races = rule_on(view, lane, cell, kind, other, false).severity;
+    const bool is_library = view->site.is_library && other.site.is_library;
+    const char *remark = view->site.stores && other.site.stores
                              ? " that stores the same value"
                              : "; this time the store leaves the value as it is";
     // Compilers such as Triton's leave copies of a value in several threads, and let each of them store it.
-    const bool is_broadcast = view->is_shared && view->site.stores && view->site.step == other->site.step;
+    const bool is_broadcast =
+        view->plain.is_shared && view->site.stores && view->site.step == other.site.step;
     if (races && !is_library && !is_broadcast)
-        report_race(view, lane, *other, (struct ruling){SEVERITY_WARNING, remark});
+        report_race(view, lane, other, (struct ruling){SEVERITY_WARNING, remark});
     return races;
 }
 
-NOINLINE static void check_against_write(const struct view *view, uint32_t lane, struct cell *cell)
+NOINLINE static void check_against_write(const struct view *view, uint32_t lane, struct cell cell,
+                                         struct stamp write)
 {
-    struct stamp *write = &cell->write;
-    if (!are_plainly_atomic(view->site, write->site, view->is_in_one_block)) {
+    if (!are_plainly_atomic(view->site, write.site, view->is_in_one_block)) {
         if (view->access->kind == ACCESS_WRITE)
-            write->site.is_stored |= check_repetition(view, lane, cell, write);
-        else if (!write->site.is_stored)
-            check_pair(view, lane, cell, write, false);
+            write.site.is_stored |= check_repetition(view, lane, cell, LAST_WRITE, write);
+        else if (!write.site.is_stored)
+            check_pair(view, lane, cell, LAST_WRITE, write, false);
     }
-    if (!view->observes || write->site.semantics < CACHE_HINTED || write->site.is_observed)
-        return;
-    const enum order order = is_strong(view->site) && is_strong(write->site) ? FORMAL : IN_PRACTICE;
-    write->site.is_observed =
-        !order_observe(view->warp, lane, write->thread, write->time, location_of(view, cell), order);
+    if (view->observes && write.site.semantics >= CACHE_HINTED && !write.site.is_observed) {
+        const enum order order = is_strong(view->site) && is_strong(write.site) ? FORMAL : IN_PRACTICE;
+        write.site.is_observed =
+            !order_observe(view->warp, lane, write.thread, write.time, location_of(view, cell, write), order);
+    }
+    set_stamp(&view->plain, cell, LAST_WRITE, write);
 }
 
-// Two plain reads that no later access can both follow will catch any write. Returns the interval for which
-// that holds, or 0.
-INLINE uint32_t settled_interval(const struct view *view, const struct cell *cell)
+INLINE void check_read(const struct view *view, uint32_t lane, struct cell cell, bool may_settle)
 {
-    const enum distance distance = packed_distance(view, cell->earlier);
-    const bool was_written = cell->write.thread - view->plain.low < view->plain.span &&
-                             cell->write.thread >= view->checkers->first_thread;
-    if (view->site.semantics != WEAK || cell->earlier.site.semantics != WEAK)
-        return 0;
-    if (!was_written && distance >= view->beyond_reach)
-        return view->intervals[1];
-    return distance >= view->beyond_warp && (!was_written || is_behind_barrier(view, cell->write))
-               ? view->intervals[0]
-               : 0;
-}
-
-// Of two earlier reads, the cell keeps the one that a later write is less likely to follow.
-INLINE void check_read(const struct view *view, uint32_t lane, struct cell *cell, uint32_t *settled)
-{
-    if (!is_plainly_ordered(view, lane, cell->write))
-        check_against_write(view, lane, cell);
-    const struct stamp latest = cell->latest;
-    cell->latest = (struct stamp){view->warp_first + lane, view->time, view->site};
-    if (is_plainly_ordered(view, lane, latest))
+    const struct plain_order *plain = &view->plain;
+    const struct stamp write = stamp_of(cell, LAST_WRITE, plain->low),
+                       latest = stamp_of(cell, LATEST_READ, plain->low);
+    if (!is_plainly_ordered(plain, lane, write))
+        check_against_write(view, lane, cell, write);
+    set_stamp(plain, cell, LATEST_READ, own_stamp(view, lane));
+    if (is_plainly_ordered(plain, lane, latest))
         return;
     if ((view->site.stores || latest.site.stores) && !(is_strong(view->site) && is_strong(latest.site)))
-        check_repetition(view, lane, cell, &latest);
+        check_repetition(view, lane, cell, LATEST_READ, latest);
     const enum order order = order_of(view->warp, lane, latest.thread, latest.time, false, 0);
     if (order == FORMAL)
         return;
-    const enum order earlier_order = order_of_read(view, lane, cell->earlier);
-    if (order > earlier_order ||
-        (order == earlier_order && packed_distance(view, latest) > packed_distance(view, cell->earlier)))
-        cell->earlier = latest;
-    *settled = settled_interval(view, cell);
+    struct stamp earlier = stamp_of(cell, EARLIER_READ, plain->low);
+    if (rank_of_read(plain, latest, order) > rank_of_read(plain, earlier, order_of_read(view, lane, earlier)))
+        set_stamp(plain, cell, EARLIER_READ, earlier = latest);
+    if (may_settle)
+        *word_of(cell, SETTLED_PLANE) = settled_interval(plain, view->site, write, earlier);
 }
 
-// Only the toolkit's own code uses reserved shared memory.
-static struct site site_of(const struct access *access)
+static struct view view_of(const struct access *access)
 {
-    const struct step *step = access->step;
-    return (struct site){
-        .step = (uint32_t)(blamed_step(access->warp, step, first_lane(access->lanes)) - access->warp->steps),
-        .semantics = step->semantics,
-        .stores = access->kind != ACCESS_READ,
-        .has_block_scope = step->scope == SCOPE_BLOCK,
-        .has_cluster_scope = step->scope == SCOPE_CLUSTER,
-        .size_bits = (uint32_t)__builtin_ctz(step->element_bytes | 8),
-        .decides = (step->uses & USE_DECIDES) != 0,
-        .is_stored = access->kind == ACCESS_READ && (step->uses & USE_STORED),
-        .is_library =
-            step->is_library || access->object->start == cell_start(SHARED_REGION, SHARED_RESERVED)};
-}
-
-static struct view view_of(const struct access *access, const struct history *history)
-{
-    static const enum distance beyond[] = {
-        [REACH_THREAD] = SAME_WARP, [REACH_WARP] = SAME_BLOCK, [REACH_BLOCK] = FAR, [REACH_GRID] = FAR + 1};
     const struct warp *warp = access->warp;
-    const struct program *program = warp->launch->program;
-    const struct block_order *block = warp->block->order;
-    const struct checkers *checkers = block->checkers;
-    const bool is_shared = access->object->space == PTX_SHARED;
-    const uint32_t blocks = warp->launch->cluster_blocks;
-    // Only some threads of a dependent launch may have waited.
-    const enum reach reach =
-        checkers->first_overlapped < checkers->first_thread ? REACH_GRID : program->reach;
-    const uint32_t low = is_shared ? first_of_cluster(warp) : MAX(checkers->horizon, history->first_thread);
-    return (struct view){
-        .access = access,
-        .warp = warp,
-        .checkers = checkers,
-        .plain = {.low = low,
-                  .span = is_shared ? warp->block->thread_count * blocks : checkers->next_thread - low,
-                  .block_first = block->first_thread,
-                  .block_threads = warp->block->thread_count,
-                  .barrier_time = block->barrier_time},
-        .warp_first = warp->order->first_thread,
-        .intervals = {block->interval, is_shared ? block->interval : checkers->launch_interval},
-        .time = block->now,
-        .site = site_of(access),
-        .is_shared = is_shared,
-        .is_in_one_block = is_shared && blocks == 1,
-        .observes = access->step->scope != SCOPE_NONE && order_reads(access),
-        .beyond_reach = beyond[reach],
-        .beyond_warp = beyond[reach == REACH_GRID ? REACH_GRID : program->syncs_warps]};
+    const struct plain_order plain = plain_order_of(warp, access->object);
+    return (struct view){.access = access,
+                         .warp = warp,
+                         .checkers = plain.checkers,
+                         .plain = plain,
+                         .warp_first = warp->order->first_thread,
+                         .time = plain.block->now,
+                         .site = site_of(warp, access->step, access->lanes, access->kind, access->object),
+                         .is_in_one_block = plain.is_shared && warp->launch->cluster_blocks == 1,
+                         .observes = access->step->scope != SCOPE_NONE && order_reads(access)};
 }
 
-INLINE bool is_settled(const struct view *view, uint32_t settled)
+// The lanes of a read, one cell wide, that could teach something.
+VECTOR_FUNCTION(uint32_t, telling_lanes, (const struct view *view, struct history *history), (view, history))
 {
-    return (settled == view->intervals[0]) | (settled == view->intervals[1]);
-}
-
-// The lanes of a read, one cell wide, that could teach something. Of neighbours that read the same cell, only
-// the first and the last would be remembered.
-VECTOR_FUNCTION(uint32_t, telling_lanes, (const struct access *access, const struct history *history),
-                (access, history))
-{
-    const struct block_order *block = access->warp->block->order;
-    const uint32_t *settled = history->settled.memory;
+    const struct access *access = view->access;
+    const uint32_t *settled = word_of((struct cell){history, 0}, SETTLED_PLANE);
     const uint64_t *offsets = access->offsets;
-    union lanes found;
-    if (access->is_contiguous)
-        read_lanes(&found, (const uint8_t *)(settled + (offsets[0] >> history->cell_bits)), SHAPE_NARROW);
-    else if (history->cell_bits != 2 ||
-             !gather_words(&found, history->settled.memory, history->settled.bytes, offsets, access->lanes))
-        FOR_ALL_LANES (lane)
-            found.narrow[lane] = settled[offsets[lane] >> history->cell_bits];
-    const uint32_t lanes =
-        access->lanes & ~lanes_equal_to_either(&found, block->interval, block->checkers->launch_interval);
+    uint32_t lanes = access->lanes, repeats = 0;
+    if (has_stamps(history, EARLIER_READ, view->plain.low)) {
+        union lanes found;
+        if (access->is_contiguous)
+            read_lanes(&found, (const uint8_t *)(settled + (offsets[0] >> history->cell_bits)), SHAPE_NARROW);
+        else
+            FOR_ALL_LANES (lane)
+                found.narrow[lane] = settled[offsets[lane] >> history->cell_bits];
+        lanes &= ~lanes_equal_to_either(&found, view->plain.block->interval, view->checkers->launch_interval);
+    }
     if (!lanes || access->is_contiguous || access->step->scope != SCOPE_NONE || order_is_uneven(access->warp))
         return lanes;
-    uint32_t repeats = 0;
     for (uint32_t lane = 1; lane < WARP_LANES; lane++)
         repeats |= (uint32_t)(offsets[lane] == offsets[lane - 1]) << lane;
-    repeats &= lanes & lanes << 1;
-    return lanes & ~(repeats & repeats >> 1);
+    return without_inner_repeats(lanes, repeats);
 }
 
-static void check_cells(const struct access *access, const struct history *history, uint32_t lanes,
-                        uint32_t writing)
+static void check_cells(const struct access *access, struct history *history, uint32_t writing,
+                        uint32_t recorded)
 {
-    const struct view view = view_of(access, history);
-    struct cell *cells = history->cells.memory;
-    uint32_t *settled = history->settled.memory;
-    const uint32_t cell_bits = history->cell_bits, count = access->width >> cell_bits,
-                   flip = access->warp->lane_flip;
+    const struct view view = view_of(access);
+    const uint32_t count = access->width >> history->cell_bits, flip = access->warp->lane_flip;
     const bool only_reads = access->kind == ACCESS_READ;
-    // Of so many lanes, telling_lanes has left out those that read one settled cell.
-    if (lane_count(lanes) > FEW_LANES)
-        lanes = rows_record_plain(access, &view.plain, &(struct stamp){view.warp_first, view.time, view.site},
-                                  lanes, writing);
-    FOR_LANES (turn, flip_lanes(lanes, flip)) {
+    const uint32_t lanes = only_reads && count == 1 && lane_count(access->lanes) > FEW_LANES
+                               ? telling_lanes(&view, history)
+                               : access->lanes;
+    FOR_LANES (turn, flip_lanes(lanes & ~recorded, flip)) {
         const uint32_t lane = turn ^ flip;
-        for (size_t i = access->offsets[lane] >> cell_bits, end = i + count; i < end; i++) {
-            if (has_lane(writing, lane)) {
-                check_write(&view, lane, &cells[i]);
-                settled[i] = 0;
-            } else if (!only_reads || !is_settled(&view, settled[i])) {
-                check_read(&view, lane, &cells[i], &settled[i]);
-            }
+        struct cell cell = {history, (ptrdiff_t)(access->offsets[lane] >> history->cell_bits)};
+        for (uint32_t i = 0; i < count; i++, cell.index++) {
+            if (has_lane(writing, lane))
+                check_write(&view, lane, cell);
+            else if (!only_reads || !is_settled(&view.plain, cell))
+                check_read(&view, lane, cell, true);
         }
     }
 }
@@ -459,7 +316,7 @@ static void check_proxy(const struct view *view, uint32_t lane, struct stamp oth
         order_is_fenced(view->warp, lane, other.thread, other.time, access->object->space))
         return;
     // CUTLASS pads a tile with ordinary stores, which are long done when the cp.async beside them signals.
-    const bool may_be_padding = view->is_shared && access->warp->launch->program->signals_copies;
+    const bool may_be_padding = view->plain.is_shared && access->warp->launch->program->signals_copies;
     const bool may_be_stale = access->kind != ACCESS_WRITE && other.site.stores && !may_be_padding;
     struct fault *fault = raise_race(view, lane, other, may_be_stale ? SEVERITY_FINDING : SEVERITY_WARNING);
     if (fault)
@@ -468,72 +325,87 @@ static void check_proxy(const struct view *view, uint32_t lane, struct stamp oth
                     ASYNC_WORDS[access->async->kind].fence, other.site.stores ? "write" : "read");
 }
 
-static void check_async_cell(const struct view *view, uint32_t lane, struct cell *cell, bool changes)
+struct past {
+    struct stamp stamps[STAMP_KINDS];
+};
+
+INLINE struct past past_of(const struct view *view, struct cell cell)
+{
+    struct past past;
+    for (enum stamp_kind kind = 0; kind < STAMP_KINDS; kind++)
+        past.stamps[kind] = stamp_of(cell, kind, view->plain.low);
+    return past;
+}
+
+static void check_async_cell(const struct view *view, uint32_t lane, struct cell cell, bool changes)
 {
     const struct async *work = view->access->async;
-    const struct cell before = *cell;
+    const struct past before = past_of(view, cell);
     if (work->lands)
-        cell->write = (struct stamp){view->warp_first + lane, view->time, view->site};
+        set_stamp(&view->plain, cell, LAST_WRITE, own_stamp(view, lane));
     else if (changes)
         check_write(view, lane, cell);
     else
-        check_read(view, lane, cell, &(uint32_t){0});
-    if (ASYNC_WORDS[work->kind].fence && !view->site.is_library) {
-        check_proxy(view, lane, before.write);
-        if (view->site.stores && view->is_shared) {
-            check_proxy(view, lane, before.latest);
-            check_proxy(view, lane, before.earlier);
-        }
-    }
+        check_read(view, lane, cell, false);
+    if (ASYNC_WORDS[work->kind].fence && !view->site.is_library)
+        for (enum stamp_kind kind = 0;
+             kind < (view->site.stores && view->plain.is_shared ? STAMP_KINDS : LATEST_READ); kind++)
+            check_proxy(view, lane, before.stamps[kind]);
     // The end of the work says nothing of what came before it, so those reads would seem unordered again.
     if (view->access->kind == ACCESS_WRITE && changes)
-        cell->latest = cell->earlier = (struct stamp){0};
+        for (enum stamp_kind kind = LATEST_READ; kind < STAMP_KINDS; kind++)
+            if (before.stamps[kind].thread)
+                set_stamp(&view->plain, cell, kind, (struct stamp){0});
+}
+
+// How many cells have the same past as the first.
+INLINE size_t count_alike(const struct view *view, struct cell cell, size_t most)
+{
+    for (uint32_t plane = 0; plane < SETTLED_PLANE && most > 1; plane++) {
+        const uint32_t *words = word_of(cell, plane);
+        size_t alike = has_stamps(cell.history, plane / STAMP_PLANES, view->plain.low) ? 1 : most;
+        while (alike < most && words[alike] == words[0])
+            alike++;
+        most = alike;
+    }
+    return most;
 }
 
 // Such accesses are long, and most of their cells have the same past as the one before.
-NOINLINE static void check_async_cells(const struct access *access, const struct history *history,
-                                       uint32_t writing)
+NOINLINE static void check_async_cells(const struct access *access, struct history *history, uint32_t writing)
 {
     const struct async *work = access->async;
-    struct view view = view_of(access, history);
+    struct view view = view_of(access);
     view.time = work->number == ASYNC_ENDED ? view.time : ASYNC_TIME | work->number;
     view.site.semantics = work->semantics;
     view.site.size_bits = (uint32_t)__builtin_ctz(work->element_bytes | 8);
-    const size_t count = access->width >> history->cell_bits;
     FOR_ACCESS_LANES (lane, access) {
-        const size_t first = access->offsets[lane] >> history->cell_bits;
-        struct cell *cells = (struct cell *)history->cells.memory + first, before;
-        for (size_t i = 0; i < count; i++) {
-            if (i && memcmp(&cells[i], &before, sizeof before) == 0) {
-                cells[i] = cells[i - 1];
-            } else {
-                before = cells[i];
-                check_async_cell(&view, lane, &cells[i], has_lane(writing, lane));
+        struct cell cell = {history, (ptrdiff_t)(access->offsets[lane] >> history->cell_bits)};
+        for (size_t left = access->width >> history->cell_bits, alike; left; left -= alike) {
+            alike = count_alike(&view, cell, left);
+            check_async_cell(&view, lane, cell, has_lane(writing, lane));
+            for (uint32_t plane = 0; plane < SETTLED_PLANE && alike > 1; plane++) {
+                uint32_t *words = word_of(cell, plane);
+                for (size_t i = 1; i < alike && has_stamps(history, plane / STAMP_PLANES, view.plain.low);
+                     i++)
+                    words[i] = words[0];
             }
+            if (view.site.stores && has_stamps(history, EARLIER_READ, view.plain.low))
+                memset(word_of(cell, SETTLED_PLANE), 0, alike * sizeof(uint32_t));
+            cell.index += (ptrdiff_t)alike;
         }
-        if (view.site.stores)
-            memset((uint32_t *)history->settled.memory + first, 0, count * sizeof(uint32_t));
     }
 }
 
-void races_check_access(const struct access *access, uint32_t writing)
+void races_check_access(const struct access *access, uint32_t writing, uint32_t recorded)
 {
-    const struct checkers *checkers = access->warp->executor->checkers;
-    // Only a launch of over 2^32 threads has any that go unnumbered.
-    if (access->warp->block->first_thread + access->warp->block->thread_count >
-        checkers->next_thread - checkers->first_thread)
+    if (!is_numbered(access->warp->block))
         return;
-    if (checkers->concurrent_transfers.count)
+    if (access->warp->executor->checkers->concurrent_transfers.count)
         transfers_check_access(access, writing);
-    const struct history *history = prepare_history(checkers, access);
-    if (access->async) {
+    struct history *history = history_for(access->warp, access->object, access->width);
+    if (access->async)
         check_async_cells(access, history, writing);
-        return;
-    }
-    const bool is_simple_read = access->kind == ACCESS_READ && access->width >> history->cell_bits == 1;
-    const uint32_t lanes = is_simple_read && lane_count(access->lanes) > FEW_LANES
-                               ? telling_lanes(access, history)
-                               : access->lanes;
-    if (lanes)
-        check_cells(access, history, lanes, writing);
+    else
+        check_cells(access, history, writing, recorded);
 }

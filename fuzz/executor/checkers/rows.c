@@ -1,139 +1,487 @@
-// No two lanes of a row share a cell, so the order in which they act does not matter. Half a warp's cells are
-// three groups of 16 stamps, and each group is three vectors.
+// Half a warp is taken at a time. If its lanes form a row, no two share a cell, so the order in which they
+// act does not matter and 16 cells are checked at once. To record an access in a cell twice changes nothing,
+// so the general code can do over a lane, or a row, that has met a doubt midway.
 #include "executor/checkers/rows.h"
 
-#include "executor/gather.h"
+#include "executor/checkers/order.h"
 
 #ifdef __x86_64__
 
-enum { GROUPS = 3, GROUP_VECTORS = 3 };
-enum { WRITE_STAMP = 1, LATEST_STAMP = 2, EARLIER_STAMP = 4, ALL_THREE = 7 };
+// What holds for all lanes of an access.
+struct visitor {
+    const struct warp *warp;
+    struct plain_order plain;
+    struct site site;
+    bool only_reads;
+};
 
-_Static_assert(sizeof(struct stamp) == GROUP_VECTORS * WORD && offsetof(struct stamp, time) == WORD &&
-                   sizeof(struct cell) == GROUPS * sizeof(struct stamp) &&
-                   offsetof(struct cell, write) == 0 && offsetof(struct cell, latest) == sizeof(struct stamp),
-               "the vector code knows the layout of a cell");
+// Of one kind, in 16 cells.
+struct stamps {
+    words threads, times;
+    __mmask16 doubtful; // is_plainly_ordered is false
+};
 
-typedef uint32_t words __attribute__((vector_size(HALF * WORD)));
-
-static const words POSITIONS = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-static const uint64_t EVERY_THIRD = 0x249249249249;
-
-// Gives each of 16 members three bits: from lanes to their stamps, or from stamps to their words.
-AVX512 INLINE uint64_t spread(uint64_t members, uint32_t bits)
+// Whether the order of the warp's lanes with any access of the launch follows from the times alone.
+INLINE bool has_only_times(const struct warp_order *order)
 {
-    return _pdep_u64(members, EVERY_THIRD) * bits;
+    return !order->has_holdings && !order->clocks[MEETING_EXCHANGE].has_pairs &&
+           !order->clocks[MEETING_SYNCWARP].has_pairs;
 }
 
-// One word of each stamp of a group.
-AVX512 INLINE words field_of(const __m512i *group, uint32_t word)
+// For a read that is not plainly ordered, where that holds.
+INLINE uint32_t plain_rank(const struct plain_order *plain, struct stamp read)
 {
-    const __m512i indices = (__m512i)(POSITIONS * GROUP_VECTORS + word);
-    const __m512i near =
-        _mm512_permutex2var_epi32(_mm512_loadu_si512(group), indices, _mm512_loadu_si512(group + 1));
-    const __mmask16 is_far = (__mmask16)(UINT16_MAX << (2 * HALF - word + GROUP_VECTORS - 1) / GROUP_VECTORS);
-    return (words)_mm512_mask_permutexvar_epi32(near, is_far, indices, _mm512_loadu_si512(group + 2));
+    return rank_of_read(plain, read,
+                        is_behind_meeting(plain, read, MEETING_EXCHANGE) ? IN_PRACTICE : UNORDERED);
 }
 
-// The thread that each stamp of a group is checked for.
-AVX512 INLINE words owners_of(uint32_t first_thread, uint32_t group)
+INLINE bool keep_read(const struct visitor *visitor, uint32_t lane, struct cell cell, struct stamp write,
+                      struct stamp latest)
 {
-    return (POSITIONS + group * HALF) / GROUPS + first_thread;
+    const struct plain_order *plain = &visitor->plain;
+    struct stamp earlier = stamp_of(cell, EARLIER_READ, plain->low);
+    const bool is_vacant = is_plainly_ordered(plain, lane, earlier);
+    if (visitor->site.stores || latest.site.stores || !has_only_times(plain->warp) ||
+        MIN(latest.thread, is_vacant ? UINT32_MAX : earlier.thread) < plain->checkers->first_thread)
+        return false;
+    if (is_vacant || plain_rank(plain, latest) > plain_rank(plain, earlier))
+        set_stamp(plain, cell, EARLIER_READ, earlier = latest);
+    *word_of(cell, SETTLED_PLANE) = settled_interval(plain, visitor->site, write, earlier);
+    return true;
 }
 
-// The stamps of a group for which is_plainly_ordered is false.
-AVX512 INLINE uint64_t doubtful_stamps(const struct plain_order *order, const __m512i *group, words owners)
+// False if there is a doubt.
+INLINE bool record_cell(const struct visitor *visitor, uint32_t lane, struct cell cell, bool writes)
 {
-    const words threads = field_of(group, 0), times = field_of(group, 1);
-    const __m512i foreign = (__m512i)((threads ^ owners) | (times & ASYNC_TIME));
-    const __mmask16 others = _mm512_mask_test_epi32_mask(
-        _mm512_cmplt_epu32_mask((__m512i)(threads - order->low), _mm512_set1_epi32((int)order->span)),
-        foreign, foreign);
+    const struct plain_order *plain = &visitor->plain;
+    if (visitor->only_reads && is_settled(plain, cell))
+        return true;
+    const struct stamp own = {plain->warp->first_thread + lane, plain->block->now, visitor->site},
+                       write = stamp_of(cell, LAST_WRITE, plain->low),
+                       latest = stamp_of(cell, LATEST_READ, plain->low);
+    if (!is_plainly_ordered(plain, lane, write))
+        return false;
+    if (!is_plainly_ordered(plain, lane, latest) &&
+        (writes || !keep_read(visitor, lane, cell, write, latest)))
+        return false;
+    if (!writes)
+        set_stamp(plain, cell, LATEST_READ, own);
+    else if (is_plainly_ordered(plain, lane, stamp_of(cell, EARLIER_READ, plain->low)))
+        record_write(plain, cell, own);
+    else
+        return false;
+    return true;
+}
+
+AVX512 INLINE words load_plane(struct cell row, uint32_t plane, __mmask16 cells)
+{
+    return (words)_mm512_maskz_loadu_epi32(cells, word_of(row, plane));
+}
+
+AVX512 INLINE void store_plane(struct cell row, uint32_t plane, __mmask16 cells, words values)
+{
+    _mm512_mask_storeu_epi32(word_of(row, plane), cells, (__m512i)values);
+}
+
+AVX512 INLINE void store_stamps(const struct plain_order *plain, struct cell row, enum stamp_kind kind,
+                                __mmask16 cells, words threads, words times, words sites)
+{
+    store_plane(row, kind * STAMP_PLANES + THREAD_PLANE, cells, threads);
+    store_plane(row, kind * STAMP_PLANES + TIME_PLANE, cells, times);
+    store_plane(row, kind * STAMP_PLANES + SITE_PLANE, cells, sites);
+    row.history->thread_ends[kind] = plain->checkers->next_thread;
+}
+
+AVX512 INLINE __mmask16 in_block(const struct plain_order *plain, __mmask16 cells, words threads)
+{
+    return are_below(cells, threads - plain->block->first_thread, every(plain->block->thread_count));
+}
+
+// Of cells for which the last holds.
+AVX512 INLINE __mmask16 in_warp(const struct plain_order *plain, __mmask16 cells, words threads)
+{
+    return are_below(cells, threads - plain->warp->first_thread, every(WARP_LANES));
+}
+
+// `owners` are the threads that now access the cells.
+AVX512 INLINE struct stamps load_stamps(const struct plain_order *plain, struct cell row,
+                                        enum stamp_kind kind, __mmask16 cells, words owners)
+{
+    struct stamps stamps = {0};
+    if (!has_stamps(row.history, kind, plain->low))
+        return stamps;
+    stamps.threads = load_plane(row, kind * STAMP_PLANES + THREAD_PLANE, cells);
+    cells = are_below(cells, stamps.threads - plain->low, every(plain->span));
+    if (!cells)
+        return stamps;
+    stamps.times = load_plane(row, kind * STAMP_PLANES + TIME_PLANE, cells);
+    const __mmask16 near = in_block(plain, cells, stamps.threads);
+    words ordered_until = choose(near, every(plain->block->barrier_time), every(0));
+    if (plain->warp->clocks[MEETING_SYNCWARP].all > plain->block->barrier_time)
+        ordered_until = choose(in_warp(plain, near, stamps.threads),
+                               every(plain->warp->clocks[MEETING_SYNCWARP].all), ordered_until);
+    ordered_until = choose(differ(cells, stamps.threads, owners), ordered_until, every(ASYNC_TIME));
+    stamps.doubtful = are_at_most(cells, ordered_until, stamps.times);
+    return stamps;
+}
+
+// As packed_distance, plus 1; or 0 for a read that is ordered in practice. So they compare as plain_rank
+// does.
+AVX512 INLINE words ranks_of(const struct plain_order *plain, __mmask16 cells, struct stamps reads)
+{
+    const __mmask16 near = in_block(plain, cells, reads.threads),
+                    nearest = in_warp(plain, near, reads.threads);
+    const words ranks =
+        choose(nearest, every(SAME_WARP + 1), choose(near, every(SAME_BLOCK + 1), every(FAR + 1)));
+    return choose(are_below(nearest, reads.times, every(plain->warp->clocks[MEETING_EXCHANGE].all)), every(0),
+                  ranks);
+}
+
+// As settled_interval.
+AVX512 INLINE words settled_intervals(const struct visitor *visitor, __mmask16 cells, struct stamps writes,
+                                      words ranks, words sites)
+{
+    const struct plain_order *plain = &visitor->plain;
+    const struct checkers *checkers = plain->checkers;
+    const uint32_t low = MAX(plain->low, checkers->first_thread);
+    const words distances = choose(differ(cells, ranks, every(0)), ranks - 1, every(SAME_WARP));
+    cells &= ~have_bits(cells, sites, word_of_site((struct site){.semantics = 7}));
+    cells = visitor->site.semantics == WEAK ? cells : 0;
+    const __mmask16 unwritten =
+        are_at_most(cells, every(plain->low + plain->span - low), writes.threads - low);
     const __mmask16 behind_barrier =
-        _mm512_mask_cmplt_epu32_mask(_mm512_cmplt_epu32_mask((__m512i)(threads - order->block_first),
-                                                             _mm512_set1_epi32((int)order->block_threads)),
-                                     (__m512i)times, _mm512_set1_epi32((int)order->barrier_time));
-    return (uint32_t)others & ~(uint32_t)behind_barrier;
+        are_below(in_block(plain, cells, writes.threads), writes.times, every(plain->block->barrier_time));
+    return choose(are_at_most(unwritten, every(checkers->beyond_reach), distances),
+                  every(plain->is_shared ? plain->block->interval : checkers->launch_interval),
+                  choose(are_at_most(unwritten | behind_barrier, every(checkers->beyond_warp), distances),
+                         every(plain->block->interval), every(0)));
 }
 
-// The second and third words of `rest` are the time and the site.
-AVX512 INLINE void store_stamps(__m512i *group, uint64_t stamps, words owners, __m512i rest)
+// As keep_read.
+AVX512 INLINE bool keep_reads(const struct visitor *visitor, struct cell row, words owners,
+                              struct stamps writes, struct stamps latest)
 {
-    const uint64_t stored = spread(stamps, ALL_THREE);
-    for (uint32_t i = 0; i < GROUP_VECTORS; i++) {
-        const words places = POSITIONS + i * HALF, fields = places % GROUP_VECTORS,
-                    is_thread = (words)(fields == 0);
-        const words indices = (places / GROUP_VECTORS & is_thread) | ((HALF + fields) & ~is_thread);
-        _mm512_mask_storeu_epi32(group + i, (__mmask16)(stored >> i * HALF),
-                                 _mm512_permutex2var_epi32((__m512i)owners, (__m512i)indices, rest));
+    const struct plain_order *plain = &visitor->plain;
+    const __mmask16 cells = latest.doubtful;
+    const struct stamps earlier = load_stamps(plain, row, EARLIER_READ, cells, owners);
+    const words launch_first = every(plain->checkers->first_thread);
+    words sites = load_plane(row, LATEST_READ * STAMP_PLANES + SITE_PLANE, cells);
+    if (visitor->site.stores || !has_only_times(plain->warp) ||
+        (have_bits(cells, sites, word_of_site((struct site){.stores = true})) |
+         are_below(cells, latest.threads, launch_first) |
+         are_below(earlier.doubtful, earlier.threads, launch_first)))
+        return false;
+    words ranks = ranks_of(plain, cells, latest);
+    __mmask16 kept = 0;
+    if (earlier.doubtful) {
+        const words earlier_ranks = ranks_of(plain, earlier.doubtful, earlier);
+        kept = are_at_most(earlier.doubtful, ranks, earlier_ranks);
+        ranks = choose(kept, earlier_ranks, ranks);
+        sites = choose(kept, load_plane(row, EARLIER_READ * STAMP_PLANES + SITE_PLANE, kept), sites);
     }
+    if (cells & ~kept)
+        store_stamps(plain, row, EARLIER_READ, cells & ~kept, latest.threads, latest.times, sites);
+    store_plane(row, SETTLED_PLANE, cells, settled_intervals(visitor, cells, writes, ranks, sites));
+    return true;
 }
 
-// Returns the lanes that it has recorded. Only a write looks at the earlier read.
-AVX512 INLINE uint32_t record_half(const struct plain_order *order, struct cell *cells, uint32_t first_thread,
-                                   __m512i rest, __mmask16 lanes, __mmask16 writing)
+// As record_cell.
+AVX512 INLINE bool record_cells(const struct visitor *visitor, struct cell row, __mmask16 cells,
+                                __mmask16 writing, words owners)
 {
-    __m512i *vectors = (void *)cells;
-    uint64_t doubtful = 0;
-    for (uint32_t i = 0; i < GROUPS; i++)
-        doubtful |= doubtful_stamps(order, vectors + i * GROUP_VECTORS, owners_of(first_thread, i))
-                    << i * HALF;
-    const uint32_t plain = lanes & ~(_pext_u64(doubtful | doubtful >> 1, EVERY_THIRD) |
-                                     (_pext_u64(doubtful, EVERY_THIRD * EARLIER_STAMP) & writing));
-    const uint64_t stored = spread(plain & writing, WRITE_STAMP) | spread(plain & ~writing, LATEST_STAMP);
-    for (uint32_t i = 0; i < GROUPS; i++)
-        store_stamps(vectors + i * GROUP_VECTORS, stored >> i * HALF, owners_of(first_thread, i), rest);
-    return plain;
+    const struct plain_order *plain = &visitor->plain;
+    const bool may_be_settled = has_stamps(row.history, EARLIER_READ, plain->low);
+    if (visitor->only_reads && may_be_settled &&
+        !(cells = unsettled(plain->block, cells, load_plane(row, SETTLED_PLANE, cells))))
+        return true;
+    const struct stamps writes = load_stamps(plain, row, LAST_WRITE, cells, owners),
+                        latest = load_stamps(plain, row, LATEST_READ, cells, owners);
+    if (writes.doubtful || (writing && load_stamps(plain, row, EARLIER_READ, writing, owners).doubtful) ||
+        (latest.doubtful && !(visitor->only_reads && keep_reads(visitor, row, owners, writes, latest))))
+        return false;
+    const words times = every(plain->block->now), sites = every(word_of_site(visitor->site));
+    if (cells & ~writing)
+        store_stamps(plain, row, LATEST_READ, cells & ~writing, owners, times, sites);
+    if (writing)
+        store_stamps(plain, row, LAST_WRITE, writing, owners, times, sites);
+    if (writing && may_be_settled)
+        store_plane(row, SETTLED_PLANE, writing, every(0));
+    return true;
 }
 
-AVX512 INLINE bool is_row(const struct access *access, uint32_t lanes, uint64_t start)
+// Gives each of the first lanes 2^`bits` cells.
+AVX512 INLINE __mmask16 cells_of_lanes(uint32_t lanes, uint32_t bits)
 {
-    const __m512i steps =
-        _mm512_mul_epu32(_mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0), _mm512_set1_epi64(access->width));
-    uint32_t out_of_step = 0;
-    for (uint64_t lane = 0; lane < WARP_LANES; lane += HALF / 2)
-        out_of_step |=
-            (uint32_t)_mm512_cmpneq_epu64_mask(
-                _mm512_load_si512(access->offsets + lane),
-                _mm512_add_epi64(steps, _mm512_set1_epi64((int64_t)(start + lane * access->width))))
-            << lane;
-    return !(lanes & out_of_step);
+    static const uint16_t firsts[] = {0xffff, 0x5555, 0x1111, 0x0101, 0x0001};
+    return bits ? _pdep_u32(lanes, firsts[bits]) * lanes_below(1U << bits) : lanes;
 }
 
-AVX512 static uint32_t record_row(const struct access *access, const struct plain_order *order,
-                                  const struct stamp *stamp, uint32_t lanes, uint32_t writing)
+// Returns the lanes of the half that it has recorded. Each has 2^`bits` cells.
+AVX512 INLINE uint32_t record_half(const struct visitor *visitor, const struct located *located,
+                                   uint32_t half, __mmask16 lanes, __mmask16 writing, uint32_t width,
+                                   uint32_t bits)
 {
-    const struct history *history = &access->object->shadow.history;
-    const uint32_t leader = first_lane(lanes);
-    const uint64_t lead = (uint64_t)leader * access->width, start = access->offsets[leader] - lead;
-    if (access->width >> history->cell_bits != 1 || access->offsets[leader] < lead ||
-        !(access->is_contiguous || is_row(access, lanes, start)))
+    struct history *history = &located->object->shadow.history;
+    const uint32_t cell_bits = (uint32_t)__builtin_ctz(width) - bits;
+    ptrdiff_t start;
+    if (is_row(located, half, lanes, width, &start)) {
+        const words owners = (POSITIONS >> bits) + visitor->plain.warp->first_thread + half * HALF;
+        for (uint32_t lane = 0; lane < HALF; lane += HALF >> bits)
+            if (!record_cells(visitor, (struct cell){history, (start >> cell_bits) + (lane << bits)},
+                              cells_of_lanes(lanes >> lane, bits), cells_of_lanes(writing >> lane, bits),
+                              owners + lane))
+                return 0;
         return lanes;
-    struct cell *cells = (struct cell *)history->cells.memory + (start >> history->cell_bits);
-    uint32_t *settled = (uint32_t *)history->settled.memory + (start >> history->cell_bits);
-    uint32_t site;
-    memcpy(&site, &stamp->site, sizeof site);
-    const __m512i rest = (__m512i)(words){0, stamp->time, site};
-    for (uint32_t lane = 0; lane < WARP_LANES && lanes >> lane; lane += HALF) {
-        const uint32_t plain =
-            record_half(order, cells + lane, stamp->thread + lane, rest, lanes >> lane, writing >> lane);
-        if (plain & writing >> lane)
-            _mm512_mask_storeu_epi32(settled + lane, plain & writing >> lane, _mm512_setzero_si512());
-        lanes &= ~(plain << lane);
     }
-    return lanes;
+    const uint32_t flip = visitor->warp->lane_flip % HALF;
+    uint32_t recorded = 0;
+    FOR_LANES (turn, flip_lanes(lanes, flip)) {
+        const uint32_t lane = turn ^ flip;
+        for (uint32_t i = 0; i < 1U << bits; i++)
+            if (!record_cell(visitor, half * HALF + lane,
+                             (struct cell){history, (located->offsets[half][lane] >> cell_bits) + i},
+                             has_lane(writing, lane)))
+                return recorded;
+        recorded |= 1U << lane;
+    }
+    return recorded;
+}
+
+AVX512 INLINE uint32_t unsettled_lanes(const struct plain_order *plain, const struct located *located,
+                                       uint32_t lanes, uint32_t width, uint32_t bits)
+{
+    struct history *history = &located->object->shadow.history;
+    const uint8_t *plane = (const uint8_t *)word_of((struct cell){history, 0}, SETTLED_PLANE);
+    uint32_t found = 0;
+    FOR_HALVES(half)
+    {
+        const __mmask16 own = (__mmask16)(lanes >> half * HALF);
+        const words offsets = (located->offsets[half] >> (__builtin_ctz(width) - bits)) * WORD;
+        for (uint32_t i = 0; own && i < 1U << bits; i++) {
+            words intervals;
+            gather_half(&intervals, &offsets, own, plane + i * WORD, (history->plane_words - i) * WORD, WORD);
+            found |= (uint32_t)unsettled(plain->block, own, intervals) << half * HALF;
+        }
+    }
+    return found;
+}
+
+// As its namesake in races.c.
+AVX512 INLINE uint32_t telling_lanes(const struct warp *warp, const struct plain_order *plain,
+                                     const struct located *located, uint32_t lanes, uint32_t width,
+                                     uint32_t bits)
+{
+    const struct history *history = &located->object->shadow.history;
+    if (lane_count(lanes) <= FEW_LANES)
+        return lanes;
+    if (has_stamps(history, EARLIER_READ, plain->low) && history->plane_words <= INT32_MAX / WORD)
+        lanes = unsettled_lanes(plain, located, lanes, width, bits);
+    if (!lanes || bits)
+        return lanes;
+    const words low = located->offsets[0], high = located->offsets[1];
+    const uint32_t repeats =
+        ~(differ(UINT16_MAX, low, pick(low, low, POSITIONS - 1)) |
+          (uint32_t)differ(UINT16_MAX, high, pick(low, high, POSITIONS + HALF - 1)) << HALF);
+    const uint32_t telling = without_inner_repeats(lanes, repeats);
+    return telling == lanes || order_is_uneven(warp) ? lanes : telling;
+}
+
+AVX512 INLINE uint32_t record_lanes(const struct warp *warp, const struct step *step, uint32_t lanes,
+                                    const struct located *located, enum access_kind kind, uint32_t writing,
+                                    uint32_t width, uint32_t bits)
+{
+    const struct plain_order plain = plain_order_of(warp, located->object);
+    uint32_t left = kind == ACCESS_READ ? telling_lanes(warp, &plain, located, lanes, width, bits) : lanes;
+    if (!left)
+        return lanes;
+    const struct visitor visitor = {warp, plain, site_of(warp, step, lanes, kind, located->object),
+                                    kind == ACCESS_READ};
+    if (kind != ACCESS_READ)
+        note_store(warp, warp->steps + visitor.site.step, lanes);
+    for (uint32_t turn = 0; turn < 2 && left; turn++) {
+        const uint32_t half = turn ^ warp->lane_flip / HALF;
+        const __mmask16 own = (__mmask16)(left >> half * HALF);
+        if (!own)
+            continue;
+        const uint32_t recorded =
+            record_half(&visitor, located, half, own, writing >> half * HALF, width, bits);
+        left &= ~(recorded << half * HALF);
+        if (recorded != own)
+            break;
+    }
+    return lanes & ~left;
+}
+
+AVX512 INLINE bool is_all_written(const struct located *located, const uint8_t *map, uint32_t lanes,
+                                  uint32_t width)
+{
+    FOR_HALVES(half)
+    {
+        const __mmask16 own = (__mmask16)(lanes >> half * HALF);
+        words marks[MOST_WORDS];
+        if (!own)
+            continue;
+        gather_half(marks, &located->offsets[half], own, map, located->object->bytes, width);
+        FOR_WORDS(i, width)
+        if (have_bits(own, ~marks[i], lanes_below(8 * width)))
+            return false;
+    }
+    return true;
+}
+
+// As written_note_write.
+AVX512 INLINE uint32_t note_write(const struct warp *warp, const struct located *located, uint8_t *map,
+                                  uint32_t lanes, uint32_t width)
+{
+    uint32_t first_writers = 0;
+    for (uint32_t turn = 0; turn < 2; turn++) {
+        const uint32_t half = turn ^ warp->lane_flip / HALF, flip = warp->lane_flip % HALF;
+        const __mmask16 own = (__mmask16)(lanes >> half * HALF);
+        ptrdiff_t start;
+        if (own && width == WORD && is_row(located, half, own, WORD, &start)) {
+            const words marks = (words)_mm512_maskz_loadu_epi32(own, map + start);
+            const __mmask16 first = differ(own, marks, every(UINT32_MAX));
+            if (!first)
+                continue;
+            _mm512_mask_storeu_epi32(map + start, first, (__m512i)every(UINT32_MAX));
+            located->object->shadow.written.missing -= WORD * lane_count(are_at_most(first, marks, every(0)));
+            first_writers |= (uint32_t)first << half * HALF;
+            continue;
+        }
+        FOR_LANES (place, flip_lanes(own, flip))
+            if (mark_written(located->object, map + located->offsets[half][place ^ flip], width))
+                first_writers |= 1U << (half * HALF + (place ^ flip));
+    }
+    return first_writers;
+}
+
+INLINE bool meets_transfer(const struct checkers *checkers, const struct object *object)
+{
+    for (size_t i = 0; i < checkers->concurrent_transfers.count; i++)
+        if (checkers->concurrent_transfers.items[i].address - object->start < object->bytes)
+            return true;
+    return false;
+}
+
+// Returns the lanes that wrote some byte for the first time; or those that read a byte that is unwritten.
+AVX512 INLINE uint32_t visit_map(const struct warp *warp, const struct located *located,
+                                 enum access_kind kind, uint32_t lanes, uint32_t width)
+{
+    uint8_t *map = written_map(warp->executor->checkers, located->object);
+    if (kind != ACCESS_READ)
+        return note_write(warp, located, map, lanes, width);
+    return is_all_written(located, map, lanes, width) ? 0 : lanes;
+}
+
+AVX512 INLINE uint32_t visit_map_at_any_width(const struct warp *warp, const struct located *located,
+                                              enum access_kind kind, uint32_t lanes, uint32_t width)
+{
+    switch (width) {
+    case 1:
+        return visit_map(warp, located, kind, lanes, 1);
+    case 2:
+        return visit_map(warp, located, kind, lanes, 2);
+    case WORD:
+        return visit_map(warp, located, kind, lanes, WORD);
+    case 2 * WORD:
+        return visit_map(warp, located, kind, lanes, 2 * WORD);
+    default:
+        return visit_map(warp, located, kind, lanes, WIDEST_ROW);
+    }
+}
+
+// `is_one_cell` says that cells are known to be as wide as the access.
+AVX512 INLINE uint32_t check(const struct warp *warp, const struct step *step, uint32_t lanes,
+                             const struct located *located, enum access_kind kind, uint32_t *changed,
+                             uint32_t width, bool is_one_cell)
+{
+    const struct checkers *checkers = warp->executor->checkers;
+    struct object *object = located->object;
+    if (!is_numbered(warp->block) || meets_transfer(checkers, object))
+        return 0;
+    const uint32_t unwritten =
+        is_tracked(checkers, object) ? visit_map_at_any_width(warp, located, kind, lanes, width) : 0;
+    if (kind == ACCESS_READ && unwritten)
+        return 0;
+    const uint32_t bits =
+        is_one_cell ? 0 : (uint32_t)__builtin_ctz(width) - history_for(warp, object, width)->cell_bits;
+    return record_lanes(warp, step, lanes, located, kind, kind == ACCESS_READ ? 0 : (*changed |= unwritten),
+                        width, bits);
+}
+
+AVX512 __attribute__((noinline)) static uint32_t check_any_load(const struct warp *warp,
+                                                                const struct step *step, uint32_t lanes,
+                                                                const struct located *located, uint32_t width)
+{
+    return check(warp, step, lanes, located, ACCESS_READ, NULL, width, false);
+}
+
+AVX512 __attribute__((noinline)) static uint32_t check_any_store(const struct warp *warp,
+                                                                 const struct step *step, uint32_t lanes,
+                                                                 const struct located *located,
+                                                                 uint32_t width, uint32_t *changed)
+{
+    return check(warp, step, lanes, located, ACCESS_WRITE, changed, width, false);
+}
+
+// The commonest case is compiled apart.
+INLINE bool is_word_in_words(const struct warp *warp, const struct object *object, uint32_t width)
+{
+    return width == WORD && history_is_current(warp, object) &&
+           1U << object->shadow.history.cell_bits == WORD;
+}
+
+AVX512 uint32_t rows_check_load(const struct warp *warp, const struct step *step, uint32_t lanes,
+                                const struct located *located, uint32_t width)
+{
+    return is_word_in_words(warp, located->object, width)
+               ? check(warp, step, lanes, located, ACCESS_READ, NULL, WORD, true)
+               : check_any_load(warp, step, lanes, located, width);
+}
+
+AVX512 uint32_t rows_check_store(const struct warp *warp, const struct step *step, uint32_t lanes,
+                                 const struct located *located, uint32_t width, uint32_t *changed)
+{
+    return is_word_in_words(warp, located->object, width)
+               ? check(warp, step, lanes, located, ACCESS_WRITE, changed, WORD, true)
+               : check_any_store(warp, step, lanes, located, width, changed);
+}
+
+static bool has_shortcut(const struct access *access)
+{
+    const struct object *object = access->object;
+    return access->step->scope == SCOPE_NONE && access->kind != ACCESS_ATOMIC && !access->async &&
+           (object == access->variable ? object->space != PTX_LOCAL
+                                       : access->variable->space == PTX_GLOBAL) &&
+           is_power_of_two(access->width) && access->width <= WIDEST_ROW && object->bytes <= INT32_MAX &&
+           vector_level() == VECTOR_AVX512;
+}
+
+AVX512 static void take_shortcut(const struct access *access)
+{
+    const words *offsets = (const words *)access->offsets;
+    const struct located located = {access->object,
+                                    {low_words(offsets[0], offsets[1]), low_words(offsets[2], offsets[3])}};
+    uint32_t recorded = 0, changed = access->changed;
+    if (!have_bits(access->lanes, located.offsets[0], access->width - 1) &&
+        !have_bits(access->lanes >> HALF, located.offsets[1], access->width - 1))
+        recorded = access->kind == ACCESS_READ
+                       ? rows_check_load(access->warp, access->step, access->lanes, &located, access->width)
+                       : rows_check_store(access->warp, access->step, access->lanes, &located, access->width,
+                                          &changed);
+    if (recorded != access->lanes)
+        checkers_finish_access(access, changed, recorded);
 }
 
 #endif
 
-uint32_t rows_record_plain(const struct access *access, const struct plain_order *order,
-                           const struct stamp *stamp, uint32_t lanes, uint32_t writing)
+void rows_check_access(const struct access *access)
 {
 #ifdef __x86_64__
-    if (vector_level() == VECTOR_AVX512)
-        return record_row(access, order, stamp, lanes, writing);
-#else
-    (void)access, (void)order, (void)stamp, (void)writing;
+    if (has_shortcut(access)) {
+        take_shortcut(access);
+        return;
+    }
 #endif
-    return lanes;
+    checkers_finish_access(access, access->changed, 0);
 }

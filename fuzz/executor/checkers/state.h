@@ -42,6 +42,8 @@ enum order {
     UNORDERED,
 };
 
+enum distance { SAME_WARP, SAME_BLOCK, SAME_CLUSTER, FAR };
+
 // What the strong writes to one address have released.
 struct message {
     const struct knowledge *sets[UNORDERED];
@@ -82,8 +84,10 @@ struct checkers {
     uint32_t timeline;
     uint32_t horizon; // all threads below this have ended before it
     uint32_t first_thread, launch_interval;
-    uint32_t first_overlapped; // as in its past_launch
-    enum order firmest;        // that is kept
+    uint32_t first_overlapped;  // as in its past_launch
+    enum order firmest;         // that is kept
+    enum distance beyond_reach; // readers this far apart can never be ordered within the launch
+    enum distance beyond_warp;  // nor these before the next barrier
     ARRAY(struct transfer) concurrent_transfers;
     uint32_t observations;
     const struct step *warned;      // the latest with a warning of a race
@@ -160,7 +164,8 @@ enum { REMEMBERED_VISITS = 32 };
 
 struct block_order {
     struct checkers *checkers;
-    uint32_t first_thread, now;
+    uint32_t first_thread, thread_count, first_of_cluster, cluster_threads;
+    uint32_t now;
     uint32_t barrier_time, interval; // of the last barrier for which all waited
     const struct step *exited_store; // the last of a thread that has exited since then
     uint64_t exited_thread;
@@ -184,8 +189,8 @@ bool timelines_overlap(const struct checkers *checkers, const struct past_launch
 const struct past_launch *launch_of(const struct checkers *checkers, uint32_t thread);
 
 // races.c
-// `writing` are the lanes that changed memory, or wrote it for the first time.
-void races_check_access(const struct access *access, uint32_t writing);
+// `writing` are the lanes that changed memory, or wrote it for the first time. The `recorded` are done.
+void races_check_access(const struct access *access, uint32_t writing, uint32_t recorded);
 
 // transfers.c
 void transfers_check_access(const struct access *access, uint32_t writing);
@@ -202,8 +207,14 @@ void lifetimes_check_exit(struct warp *warp, uint32_t lanes);
 // divergence.c
 void divergence_note_exit(struct warp *warp, uint32_t lanes);
 
-// written.c
-void written_check_read(const struct access *access);
-// Returns the lanes that wrote some byte for the first time.
-uint32_t written_note_write(const struct access *access);
-void written_note_transfer(struct checkers *checkers, uint64_t to, uint64_t from, uint64_t bytes);
+// Only a launch of over 2^32 threads has any that go unnumbered.
+static inline bool is_numbered(const struct block *block)
+{
+    const struct checkers *checkers = block->order->checkers;
+    return block->first_thread + block->thread_count <= checkers->next_thread - checkers->first_thread;
+}
+
+static inline void note_store(const struct warp *warp, const struct step *blamed, uint32_t lanes)
+{
+    warp->order->last_store = (struct last_store){blamed, lanes, warp->block->order->interval};
+}

@@ -63,16 +63,17 @@ static bool counts_as_rival(const struct checkers *checkers, const struct transf
 }
 
 static bool find_rival_in_cell(const struct checkers *checkers, const struct transfer *transfer,
-                               const struct cell *cell, uint32_t low, struct actor *rival)
+                               struct cell cell, uint32_t low, struct actor *rival)
 {
-    const struct stamp stamps[] = {cell->write, cell->latest, cell->earlier};
-    for (size_t i = 0; i < (transfer->access == ACCESS_WRITE ? COUNT_OF(stamps) : 1); i++)
-        if (stamps[i].thread >= low &&
-            !timelines_follow(checkers, launch_of(checkers, stamps[i].thread)->work)) {
-            *rival = actor_of(checkers, stamps[i]);
+    for (enum stamp_kind kind = 0; kind < (transfer->access == ACCESS_WRITE ? STAMP_KINDS : LATEST_READ);
+         kind++) {
+        const struct stamp stamp = stamp_of(cell, kind, low);
+        if (stamp.thread >= low && !timelines_follow(checkers, launch_of(checkers, stamp.thread)->work)) {
+            *rival = actor_of(checkers, stamp);
             if (counts_as_rival(checkers, transfer, rival))
                 return true;
         }
+    }
     return false;
 }
 
@@ -96,16 +97,18 @@ bool transfers_find_rival(const struct checkers *checkers, const struct transfer
 {
     if (find_rival_transfer(checkers, transfer, false, rival))
         return true;
-    const struct object *object = global_object(checkers->executor, transfer->address);
-    const struct history *history = &object->shadow.history;
+    struct object *object = global_object(checkers->executor, transfer->address);
+    struct history *history = &object->shadow.history;
     const uint32_t low = MAX(checkers->horizon, history->first_thread);
     if (low == checkers->next_thread || history->period != checkers->period ||
         history->numbering != checkers->numbering)
         return false;
-    const struct cell *cells = history->cells.memory;
+    const bool has_reads = has_stamps(history, LATEST_READ, low) || has_stamps(history, EARLIER_READ, low);
+    if (!has_stamps(history, LAST_WRITE, low) && !(has_reads && transfer->access == ACCESS_WRITE))
+        return false;
     const uint64_t offset = transfer->address - object->start, last = offset + transfer->bytes - 1;
     for (size_t i = offset >> history->cell_bits; i <= last >> history->cell_bits; i++)
-        if (find_rival_in_cell(checkers, transfer, &cells[i], low, rival))
+        if (find_rival_in_cell(checkers, transfer, (struct cell){history, (ptrdiff_t)i}, low, rival))
             return true;
     return false;
 }

@@ -1,17 +1,11 @@
 // Tracks which bytes have been written, and warns of each read of the others.
+#include "executor/checkers/written.h"
+
 #include "base/text.h"
-#include "executor/checkers/state.h"
-#include "executor/gather.h"
+#include "executor/dispatch.h"
 #include "executor/report.h"
 
-enum { WRITTEN = 0xff };
-
-static bool is_tracked(const struct checkers *checkers, const struct object *object)
-{
-    return object->shadow.written.era == checkers->era;
-}
-
-static uint8_t *map_of(const struct checkers *checkers, struct object *object)
+uint8_t *written_make_map(const struct checkers *checkers, struct object *object)
 {
     struct written *written = &object->shadow.written;
     if (!is_tracked(checkers, object) || (!written->map_is_stale && written->map.bytes < object->bytes)) {
@@ -25,23 +19,22 @@ static uint8_t *map_of(const struct checkers *checkers, struct object *object)
     return written->map.memory;
 }
 
+// For a caller that may mark bytes as unwritten, and does not count them.
+static uint8_t *map_to_change(const struct checkers *checkers, struct object *object)
+{
+    uint8_t *map = written_make_map(checkers, object);
+    object->shadow.written.missing = UINT64_MAX;
+    return map;
+}
+
 const uint8_t *checkers_written_bytes(struct checkers *checkers, struct object *object)
 {
-    return is_tracked(checkers, object) ? map_of(checkers, object) : NULL;
+    return is_tracked(checkers, object) ? written_map(checkers, object) : NULL;
 }
 
 void checkers_unwritten(struct checkers *checkers, struct object *object, uint64_t offset, uint64_t bytes)
 {
-    memset(map_of(checkers, object) + offset, 0, bytes);
-}
-
-INLINE bool is_written(const uint8_t *map, uint32_t width)
-{
-    if (width == 4 || width == 8)
-        return read_element(map, width) == extend(UINT64_MAX, 8 * width, false);
-    if (width == 16)
-        return (read_element(map, 8) & read_element(map + 8, 8)) == UINT64_MAX;
-    return !memchr(map, 0, width);
+    memset(map_to_change(checkers, object) + offset, 0, bytes);
 }
 
 static bool uses_unwritten_byte(const struct access *access, const uint8_t *map)
@@ -85,12 +78,8 @@ VECTOR_FUNCTION(uint32_t, unwritten_in_row, (const struct access *access, const 
 // True only if every lane is sure to find its bytes written.
 VECTOR_FUNCTION(bool, is_plainly_written, (const struct access *access, const uint8_t *map), (access, map))
 {
-    union lanes marks;
     if (is_row_of_words(access))
         return !unwritten_in_row(access, map);
-    if (access->width == sizeof(uint32_t) && lane_count(access->lanes) > FEW_LANES &&
-        gather_words(&marks, map, access->object->bytes, access->offsets, access->lanes))
-        return !(access->lanes & ~lanes_equal_to(&marks, UINT32_MAX));
     return access->is_contiguous && !memchr(map + access->offsets[0], 0, WARP_LANES * access->width);
 }
 
@@ -99,9 +88,9 @@ void written_check_read(const struct access *access)
     const struct checkers *checkers = access->warp->executor->checkers;
     if (!is_tracked(checkers, access->object))
         return;
-    const uint8_t *map = map_of(checkers, access->object);
+    const uint8_t *map = written_map(checkers, access->object);
     FOR_LANES (lane, is_plainly_written(access, map) ? 0 : access->lanes)
-        if (!is_written(map + access->offsets[lane], access->width) &&
+        if (!are_marked(map + access->offsets[lane], access->width, WRITTEN) &&
             uses_unwritten_byte(access, map + access->offsets[lane])) {
             warn_of_read(access, lane);
             return;
@@ -113,25 +102,13 @@ uint32_t written_note_write(const struct access *access)
     const struct checkers *checkers = access->warp->executor->checkers;
     if (!is_tracked(checkers, access->object))
         return 0;
-    uint8_t *map = map_of(checkers, access->object);
+    uint8_t *map = written_map(checkers, access->object);
     if (is_plainly_written(access, map))
         return 0;
-    if (is_row_of_words(access) && access->lanes == ALL_LANES) {
-        const uint32_t unwritten = unwritten_in_row(access, map);
-        memset(map + access->offsets[0], WRITTEN, WARP_LANES * sizeof(uint32_t));
-        return unwritten;
-    }
     uint32_t first_writers = 0;
-    FOR_ACCESS_LANES (lane, access) {
-        uint8_t *marks = map + access->offsets[lane];
-        if (is_written(marks, access->width))
-            continue;
-        first_writers |= 1U << lane;
-        if (access->width == 4)
-            memset(marks, WRITTEN, 4);
-        else
-            memset(marks, WRITTEN, access->width);
-    }
+    FOR_ACCESS_LANES (lane, access)
+        first_writers |= (uint32_t)mark_written(access->object, map + access->offsets[lane], access->width)
+                         << lane;
     return first_writers;
 }
 
@@ -143,12 +120,12 @@ void written_note_transfer(struct checkers *checkers, uint64_t to, uint64_t from
     struct object *target = global_object(executor, to);
     struct object *source = global_memory(executor, from, bytes) ? global_object(executor, from) : NULL;
     if (source && is_tracked(checkers, source))
-        memmove(map_of(checkers, target) + (to - target->start),
-                map_of(checkers, source) + (from - source->start), bytes);
+        memmove(map_to_change(checkers, target) + (to - target->start),
+                written_map(checkers, source) + (from - source->start), bytes);
     else if (bytes == target->bytes)
         target->shadow.written.era = 0;
     else if (is_tracked(checkers, target))
-        memset(map_of(checkers, target) + (to - target->start), WRITTEN, bytes);
+        memset(written_map(checkers, target) + (to - target->start), WRITTEN, bytes);
 }
 
 void checkers_stray_shuffle(struct warp *warp, const struct step *step, uint32_t lane, uint32_t source)

@@ -2,10 +2,12 @@
 #include "executor/decode/decode.h"
 
 #include "base/text.h"
+#include "executor/checkers/checkers.h"
 #include "executor/decode/passes.h"
 #include "executor/instructions/instructions.h"
 #include "executor/matrix/in_flight.h"
 #include "executor/matrix/matrix.h"
+#include "executor/native/native.h"
 
 #include <stdlib.h>
 
@@ -239,11 +241,14 @@ struct program *program_decode(const struct link *link, const struct ptx_functio
     optimize_program(program);
     for (size_t i = 0; i < program->routines.count; i++)
         find_unset_registers(program, &program->routines.items[i]);
+    checkers_prepare_program(program);
+    program->native = native_create(program);
     return program;
 }
 
 void program_destroy(struct program *program)
 {
+    native_destroy(program->native);
     free(program->steps.items);
     free(program->prologue.items);
     free(program->routines.items);

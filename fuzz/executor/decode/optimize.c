@@ -118,7 +118,8 @@ static void find_temporaries(struct optimizer *optimizer)
     }
     uint32_t stretch = 1;
     for (uint32_t i = 0; i < program->steps.count; i++) {
-        const struct step *step = &program->steps.items[i];
+        struct step *step = &program->steps.items[i];
+        step->begins_stretch = begins_stretch[i];
         stretch += begins_stretch[i];
         note_use(&optimizer->usages[step->guard], stretch, i, false);
         for (uint32_t j = step->operand_count; j-- > 0;)

@@ -9,15 +9,41 @@ enum barrier_kind { BARRIER_ARRIVE, BARRIER_COUNT, BARRIER_AND, BARRIER_OR, BARR
 
 enum { RESULT, NUMBER, THREADS, VOTE };
 
+// The usual arrival, of a whole warp at a __syncthreads, as arrive_at_barrier would make it. False if the
+// barrier is in use in any other way.
+INLINE bool arrive_plainly(struct warp *warp, const struct step *step, uint32_t lanes)
+{
+    struct block *block = warp->block;
+    const uint32_t number = operand(warp, step, NUMBER)->narrow[first_lane(lanes)] % BARRIERS_A_BLOCK;
+    struct barrier *barrier = &block->barriers[number];
+    if (!block->barriers_in_use) {
+        *barrier = (struct barrier){.step = step, .thread = warp->first_thread + first_lane(lanes)};
+        block->barriers_in_use = 1U << number;
+    } else if (block->barriers_in_use != 1U << number || barrier->step != step) {
+        return false;
+    }
+    warp->groups[warp->group_count++] = (struct group){step, lanes, GROUP_AT_BARRIER};
+    warp->state = WARP_AT_BARRIER;
+    barrier->voters += lanes == ALL_LANES ? WARP_LANES : lane_count(lanes);
+    barrier->arrived_warps++;
+    barrier->waiting |= 1U << warp->index;
+    if (barrier->waiting == block->live_warps)
+        release_complete_barriers(block);
+    return true;
+}
+
 // A warp that comes as one arrives at once. If it is all that is left of its block, it has nobody to wait
 // for.
 static const struct step *run_barrier(struct warp *warp, const struct step *step, uint32_t lanes)
 {
     if (lanes != warp->live)
         return warp_divert(warp, step, lanes, step, GROUP_AT_BARRIER);
-    if (warp->block->live_warps != 1U << warp->index || step->number != BARRIER_SYNC || !step->value) {
-        warp_park(warp, step, lanes, GROUP_AT_BARRIER);
-        arrive_at_barrier(warp);
+    const bool is_syncthreads = step->number == BARRIER_SYNC && step->value;
+    if (!is_syncthreads || warp->block->live_warps != 1U << warp->index) {
+        if (!is_syncthreads || !arrive_plainly(warp, step, lanes)) {
+            warp_park(warp, step, lanes, GROUP_AT_BARRIER);
+            arrive_at_barrier(warp);
+        }
         return NULL;
     }
     if (is_checking(warp->executor)) {
@@ -37,7 +63,8 @@ static bool is_reduction(enum barrier_kind kind)
     return kind != BARRIER_SYNC && kind != BARRIER_ARRIVE;
 }
 
-static void give_result(const struct warp *warp, const struct group *group, const struct barrier *barrier)
+__attribute__((noinline)) static void give_result(const struct warp *warp, const struct group *group,
+                                                  const struct barrier *barrier)
 {
     const enum barrier_kind kind = group->step->number;
     const uint32_t result = kind == BARRIER_COUNT ? barrier->votes
@@ -49,8 +76,9 @@ static void give_result(const struct warp *warp, const struct group *group, cons
 
 INLINE void pass(struct warp *warp, const struct barrier *barrier)
 {
+    struct group *group = warp->groups;
     warp->state = WARP_RUNNABLE;
-    for (struct group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
+    for (uint32_t left = warp->group_count; left; left--, group++) {
         if (is_reduction(group->step->number))
             give_result(warp, group, barrier);
         group->step++;

@@ -25,7 +25,7 @@ static bool is_waiting(struct turns *turns)
     return saw_the_same || ++turns->polling_turns % POLLING_SLICE == 0;
 }
 
-static const struct step *run_jump(struct warp *warp, const struct step *step, uint32_t lanes)
+const struct step *run_jump(struct warp *warp, const struct step *step, uint32_t lanes)
 {
     const struct step *target = warp->steps + step->target;
     if (target <= step) {
@@ -51,16 +51,21 @@ static uint32_t taking_lanes(const struct warp *warp, const struct step *step, u
     return taking;
 }
 
-static const struct step *run_branch(struct warp *warp, const struct step *step, uint32_t lanes)
+const struct step *run_branch(struct warp *warp, const struct step *step, uint32_t lanes)
 {
     const uint32_t taking = taking_lanes(warp, step, lanes);
     return taking ? run_jump(warp, step, taking) : step + 1;
 }
 
 // Lanes that are on their way out leave at once, and the rest of the warp counts as converged again.
-static const struct step *run_branch_to_exit(struct warp *warp, const struct step *step, uint32_t lanes)
+const struct step *run_branch_to_exit(struct warp *warp, const struct step *step, uint32_t lanes)
 {
     return run_exit(warp, step, taking_lanes(warp, step, lanes));
+}
+
+bool may_exit(const struct step *step)
+{
+    return step->run == run_exit || step->run == run_branch_to_exit;
 }
 
 static bool exits_at(const struct decoder *decoder, uint32_t index)

@@ -1,7 +1,7 @@
 // Pure instructions: the arithmetic, and the moves and address conversions around it.
 #include "executor/instructions/instructions.h"
 
-static const struct step *run_comparison(struct warp *warp, const struct step *step, uint32_t lanes)
+const struct step *run_comparison(struct warp *warp, const struct step *step, uint32_t lanes)
 {
     const struct feedback *feedback = &warp->executor->settings.feedback;
     if (step->number >= feedback->compare_count)

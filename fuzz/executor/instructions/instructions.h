@@ -6,10 +6,13 @@
 
 // compute.c
 instruction_decoder decode_operation, decode_mov, decode_cvta, decode_isspacep, decode_hint;
+step_function run_comparison;
 
 // branch.c
 instruction_decoder decode_branch, decode_indexed_branch, decode_nanosleep, decode_trap;
-step_function run_exit;
+step_function run_branch, run_branch_to_exit, run_exit, run_jump;
+// Whether some lanes may exit at the step, while the others go on.
+bool may_exit(const struct step *step);
 bool falls_through(const struct ptx_instruction *instruction);
 // To the instruction of this index.
 void emit_jump(struct decoder *decoder, uint32_t target);

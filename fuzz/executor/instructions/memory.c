@@ -93,13 +93,13 @@ INLINE uint32_t scatter(const struct access *access, uint8_t *memory, const unio
 // Returns the lanes that changed memory.
 INLINE uint32_t store_words(uint8_t *memory, const union lanes *from, uint32_t lanes)
 {
-    union lanes words;
+    union lanes held;
     uint32_t changed = 0;
-    read_lanes(&words, memory, SHAPE_NARROW);
+    read_lanes(&held, memory, SHAPE_NARROW);
     FOR_ALL_LANES (lane)
-        changed |= (uint32_t)(words.narrow[lane] != from->narrow[lane]) << lane;
-    merge_lanes(&words, from, SHAPE_NARROW, lanes);
-    write_words(memory, &words);
+        changed |= (uint32_t)(held.narrow[lane] != from->narrow[lane]) << lane;
+    merge_lanes(&held, from, SHAPE_NARROW, lanes);
+    write_words(memory, &held);
     return changed & lanes;
 }
 
@@ -225,15 +225,11 @@ static uint32_t load_destination(struct decoder *decoder, uint32_t element)
 
 static void emit_load(struct decoder *decoder, struct step step, uint32_t first, uint32_t count)
 {
-    bool fits_words = true;
-    for (uint32_t i = first; i < first + count; i++) {
-        const uint32_t to = load_destination(decoder, i);
-        fits_words &= decoder->program->shapes.items[to] == SHAPE_NARROW;
-        add_destination_register(decoder, to);
-    }
+    for (uint32_t i = first; i < first + count; i++)
+        add_destination_register(decoder, load_destination(decoder, i));
     step.value =
         (int64_t)((uint64_t)add_address(decoder, operand_at(decoder, 1)) + first * step.element_bytes);
-    step.run = fastest_access(&step, count, fits_words);
+    step.run = fastest_access(decoder, &step, count);
     emit_step(decoder, step);
 }
 
@@ -282,8 +278,8 @@ void decode_store(struct decoder *decoder)
     }
     struct step step = decode_access(decoder, run_store);
     step.value = add_address(decoder, operand_at(decoder, 0));
-    step.run = fastest_access(&step, instruction->vector, true);
     for (uint32_t i = 0; i < instruction->vector; i++)
         add_source(decoder, element_at(operand_at(decoder, 1), i), instruction->types[0]);
+    step.run = fastest_access(decoder, &step, instruction->vector);
     emit_step(decoder, step);
 }

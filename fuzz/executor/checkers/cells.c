@@ -1,0 +1,71 @@
+// Makes room for the cells of an object, and says once what each step leaves in them.
+#include "executor/checkers/cells.h"
+
+enum { LINE_WORDS = 16 };
+
+static size_t cell_count(const struct object *object, uint32_t cell_bits)
+{
+    return (object->bytes >> cell_bits) + 1;
+}
+
+// Planes stay where they are for as long as they are large enough, so that an old stamp remains a stamp. They
+// are an odd number of cache lines apart, so that the words of one cell do not compete for one set.
+static void reserve_cells(struct history *history, size_t count)
+{
+    if (count + LINE_WORDS <= history->plane_words)
+        return;
+    history->plane_words = ((count / LINE_WORDS + 2) | 1) * LINE_WORDS;
+    zeros_release(&history->planes);
+    zeros_reserve(&history->planes, PLANE_COUNT * history->plane_words * sizeof(uint32_t));
+}
+
+static void split_cells(struct object *object, uint32_t cell_bits, uint32_t low)
+{
+    struct history *history = &object->shadow.history, coarse = *history;
+    history->planes = (struct zeros){0};
+    history->plane_words = 0;
+    history->cell_bits = cell_bits;
+    const ptrdiff_t count = (ptrdiff_t)cell_count(object, cell_bits);
+    reserve_cells(history, (size_t)count);
+    for (enum stamp_kind kind = 0; kind < STAMP_KINDS; kind++)
+        for (ptrdiff_t i = 0; i < count && has_stamps(history, kind, low); i++) {
+            const struct cell from = {&coarse, i >> (coarse.cell_bits - cell_bits)}, to = {history, i};
+            if (*word_of(from, kind * STAMP_PLANES + THREAD_PLANE) >= low)
+                for (uint32_t plane = kind * STAMP_PLANES; plane < (kind + 1) * STAMP_PLANES; plane++)
+                    *word_of(to, plane) = *word_of(from, plane);
+        }
+    zeros_release(&coarse.planes);
+}
+
+void history_prepare(const struct warp *warp, struct object *object, uint32_t cell_bits)
+{
+    const struct checkers *checkers = warp->executor->checkers;
+    const uint64_t period = period_of(warp, object);
+    struct history *history = &object->shadow.history;
+    if (history->numbering != checkers->numbering) {
+        zeros_release(&history->planes);
+        *history = (struct history){.numbering = checkers->numbering};
+    }
+    if (history->period != period) {
+        history->period = period;
+        history->cell_bits = cell_bits;
+        reserve_cells(history, cell_count(object, cell_bits));
+    } else {
+        split_cells(object, cell_bits, checkers->launches.items[0].first_thread);
+    }
+}
+
+void checkers_prepare_program(struct program *program)
+{
+    for (uint32_t i = 0; i < program->steps.count; i++) {
+        struct step *step = &program->steps.items[i];
+        step->site = word_of_site((struct site){.step = i,
+                                                .semantics = step->semantics,
+                                                .has_block_scope = step->scope == SCOPE_BLOCK,
+                                                .has_cluster_scope = step->scope == SCOPE_CLUSTER,
+                                                .size_bits = (uint32_t)__builtin_ctz(step->element_bytes | 8),
+                                                .decides = (step->uses & USE_DECIDES) != 0,
+                                                .is_stored = (step->uses & USE_STORED) != 0,
+                                                .is_library = step->is_library});
+    }
+}

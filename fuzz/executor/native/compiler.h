@@ -1,0 +1,79 @@
+// What the parts of the compiler share. Native code keeps all the state of a warp in memory, exactly as the
+// interpreter has it, so nothing lives in the host's registers from one step to the next.
+#pragma once
+
+#include "executor/machine.h"
+#include "executor/native/x86.h"
+
+#define THE_WARP RBX
+#define THE_REGISTERS RBP
+
+enum {
+    MIDDLE_REGISTER =
+        32,            // THE_REGISTERS points at it, so that a displacement of one byte reaches twice as many
+    FIRST_VECTOR = 16, // the upper vector registers leave no state that slows the C code down
+};
+
+// On the host's stack, which its size keeps aligned for calls.
+struct native_frame {
+    uint32_t spared;       // the lanes whose registers a step must leave alone: none if the warp is converged
+    uint32_t left_out;     // by the guard of the current step
+    uint32_t not_a_number; // the canonical one
+    uint32_t padding[3];
+};
+
+#define IN_FRAME(member) in_memory(RSP, offsetof(struct native_frame, member))
+#define IN_WARP(member) in_memory(THE_WARP, offsetof(struct warp, member))
+
+struct pending_jump {
+    size_t jump;
+    uint32_t step;
+};
+
+struct compiler {
+    struct code code;
+    const struct program *program;
+    const struct executor *executor;
+    enum coverage coverage;
+    size_t exit;                      // the code that returns RAX
+    ARRAY(struct pending_jump) jumps; // to the arrival at a step
+    ARRAY(struct pending_jump) calls; // to a call of a step's own function, which lies out of the way
+};
+
+static inline bool is_whole(const struct compiler *compiler)
+{
+    return compiler->coverage == WHOLE_WARP;
+}
+
+static inline uint32_t index_of(const struct compiler *compiler, const struct step *step)
+{
+    return (uint32_t)(step - compiler->program->steps.items);
+}
+
+static inline struct x86_operand in_lanes(uint32_t number, uint32_t offset)
+{
+    return in_memory(THE_REGISTERS,
+                     ((int64_t)number - MIDDLE_REGISTER) * (int64_t)sizeof(union lanes) + offset);
+}
+
+// Whether the step may write the lanes that take no part, however the warp stands when it runs.
+static inline bool overwrites_all(const struct compiler *compiler, const struct step *step)
+{
+    return step->overwrites > (is_whole(compiler) ? NEVER_DIRECT : DIRECT_IF_CONVERGED);
+}
+
+// control.c
+// Leaves in `to` the active lanes for which the predicate, XOR `flip`, holds.
+void emit_lanes(struct compiler *compiler, enum x86_register to, uint32_t predicate, uint32_t flip);
+// Leaves in RDX the lanes that take part. Returns a jump that is taken if there are none, or else 0.
+size_t emit_guard(struct compiler *compiler, const struct step *step);
+// If the condition holds, the step's own function does all of it after all.
+void call_step_if(struct compiler *compiler, enum x86_condition condition, const struct step *step);
+// Calls a function that takes and returns what a step_function does. The lanes are in RDX already.
+void emit_call_of(struct compiler *compiler, const struct step *step, uintptr_t function);
+// Also sets their entries.
+void emit_steps(struct compiler *compiler);
+
+// pure.c, load.c. Each is false, with nothing emitted, for a step that it does not know.
+bool emit_pure_step(struct compiler *compiler, const struct step *step);
+bool emit_word_load(struct compiler *compiler, const struct step *step);
