@@ -40,3 +40,10 @@ lanefuzz_find_library(fftw fftw3.h fftw3)
 find_path(cublas_INCLUDE_DIR cublas_v2.h PATHS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_MATH_INCLUDE_DIR} NO_DEFAULT_PATH)
 find_path(cusparse_INCLUDE_DIR cusparse.h PATHS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_MATH_INCLUDE_DIR} NO_DEFAULT_PATH)
 find_library(openblas_LIBRARY NAMES libopenblas.so.0 PATH_SUFFIXES openblas-serial openblas-pthread)
+# Only a GPU uses NVIDIA's Sanitizer API, for kernels that have no PTX.
+find_path(sanitizer_FOLDER libsanitizer-public.so NO_DEFAULT_PATH
+          PATHS "${CUDAToolkit_BIN_DIR}/../compute-sanitizer" "${CUDAToolkit_LIBRARY_DIR}"
+                "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
+if(NOT sanitizer_FOLDER)
+    set(sanitizer_FOLDER /usr/local/cuda/compute-sanitizer) # where another machine may have it
+endif()

@@ -4,9 +4,11 @@ set(harness "${PROJECT_SOURCE_DIR}/fuzz/harness")
 
 # Every process of the program loads it, sanitized or not, so it compiles what it needs of the layers by itself.
 add_library(lanefuzz_preload MODULE "${harness}/preload/fork_server.c" "${harness}/preload/loader.c"
-    "${harness}/preload/pools.c" "${harness}/preload/nvrtc.c" "${harness}/preload/redirect.c"
+    "${harness}/preload/persistent.c" "${harness}/preload/pools.c"
+    "${harness}/preload/nvrtc.c" "${harness}/preload/redirect.c"
     fuzz/base/elf.c fuzz/base/error.c fuzz/base/host.c fuzz/base/memory.c fuzz/base/text.c fuzz/intercept/families.c
     fuzz/intercept/loaded_object.c)
+set_source_files_properties("${harness}/preload/redirect.c" PROPERTIES COMPILE_OPTIONS -O2) # for its tail call
 target_include_directories(lanefuzz_preload PRIVATE fuzz)
 target_compile_options(lanefuzz_preload PRIVATE -fno-sanitize=all)
 target_link_options(lanefuzz_preload PRIVATE -fno-sanitize=all LINKER:--no-undefined)

@@ -221,20 +221,12 @@ struct verifier *run_options_open(struct run_options *options, struct error *err
 {
     if (!program_target_prepare(options->verifier.path, error))
         return NULL;
-    static const char python_limit[] = "Python targets run only on the executor";
-    const bool is_python = is_python_file(options->verifier.path);
-    if (is_python && options->verifier.backend == BACKEND_GPU) {
-        error_set(error, "%s; use --backend cpu", python_limit);
-        return NULL;
-    }
     if (options->backend_given)
         return verifier_create(&options->verifier, error);
 
     struct verifier *verifier = NULL;
     struct error no_gpu = {"there is no GPU"};
-    if (is_python) {
-        error_set(&no_gpu, python_limit);
-    } else if (gpus_have_device_file()) {
+    if (gpus_have_device_file()) {
         options->verifier.backend = BACKEND_GPU;
         verifier = verifier_create(&options->verifier, &no_gpu);
     }

@@ -7,6 +7,13 @@ lanefuzz_layer(
             cpu/poison.c cpu/polling.c
             cpu/peers.c cpu/stand_in.c cpu/streams.c cpu/suppressing.c cpu/tensor_maps.c cpu/textures.c cpu/timelines.c cpu/work.c
             gpu/batch.c gpu/closed_graphs.c gpu/control.c gpu/driver.c gpu/gpu.c gpu/kernels.c gpu/mappings.c gpu/memory.c
-            gpu/order.c gpu/redzones.c gpu/staging.c
+            gpu/order.c gpu/patches.c gpu/redzones.c gpu/staging.c
     USES lanefuzz_case lanefuzz_ptx lanefuzz_executor stdc++) # for its demangler
 target_include_directories(lanefuzz_device SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+
+set(patches "${CMAKE_CURRENT_BINARY_DIR}/patches.fatbin")
+add_custom_command(OUTPUT "${patches}" DEPENDS gpu/patches.cu gpu/patch_fault.h ../ptx/control.h ../ptx/slots.h VERBATIM
+    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" --fatbin --compile-as-tools-patch -arch=all -Wno-deprecated-gpu-targets
+            "-I${PROJECT_SOURCE_DIR}/fuzz" -o "${patches}" "${CMAKE_CURRENT_SOURCE_DIR}/gpu/patches.cu")
+set_source_files_properties(gpu/patches.c PROPERTIES OBJECT_DEPENDS "${patches}" COMPILE_DEFINITIONS
+                            "LANEFUZZ_PATCHES=\"${patches}\";LANEFUZZ_SANITIZER_FOLDER=\"${sanitizer_FOLDER}\"")

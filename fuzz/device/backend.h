@@ -29,11 +29,14 @@ struct backend_calls {
     void (*collect)(struct device *device);
     // Whether a fault awaits that. NULL if faults are reported as they happen.
     bool (*has_fault)(struct device *device);
-    // Readies the device for code that lanefuzz cannot see into. NULL if such code cannot run.
-    void (*admit_closed_code)(struct device *device);
+    // Readies the device for code that has no PTX, and returns NULL or why its accesses will not be checked.
+    // NULL if such code cannot run.
+    const char *(*admit_closed_code)(struct device *device);
 
     bool (*add_module)(struct device *device, struct module *module, struct error *error);
     void (*remove_module)(struct device *device, struct module *module);
+    // Its variables and its kernels' attributes become as they were when it was loaded. Only a GPU needs it.
+    void (*reset_module)(struct device *device, struct module *module);
     // Fills in the kernel's limits, before its first use. False once it has stopped the run.
     bool (*load_kernel)(struct device *device, struct kernel *kernel);
     // Fills in its address and size.

@@ -1,6 +1,7 @@
 #include "device/device.h"
 
 #include "base/text.h"
+#include "device/faults.h"
 #include "device/graphs/capture.h"
 #include "device/graphs/nodes.h"
 #include "device/launch.h"
@@ -157,6 +158,21 @@ void device_end_run(struct device *device)
     device_unlock(device);
 }
 
+void device_reset(struct device *device)
+{
+    device_lock(device);
+    captures_abandon(device);
+    graphs_release(device);
+    for (size_t i = 0; i < device->modules.loaded.count; i++)
+        device->calls->reset_module(device, device->modules.loaded.items[i]);
+    for (struct allocation *allocation = TAILQ_FIRST(&device->allocations.live), *next; allocation;
+         allocation = next) {
+        next = TAILQ_NEXT(allocation, among_live);
+        slot_release(device, allocation, ALLOCATION_UNUSED);
+    }
+    device_unlock(device);
+}
+
 bool device_absorb_fault(struct device *device, const void *address, const struct call_stack *stack)
 {
     return device->calls->absorb_fault && device->allocations.host_visible_count &&
@@ -214,9 +230,9 @@ bool device_admit_closed_code(struct device *device, const char *call)
 {
     device_lock(device);
     if (device->calls->admit_closed_code) {
-        report_unchecked(&device->report, call,
-                         "%s passes through to CUDA: only a write just behind a buffer would be seen", call);
-        device->calls->admit_closed_code(device);
+        char subject[sizeof((struct place *)0)->function + 32];
+        TEXT_SET(subject, "%s passes through to CUDA", call);
+        device_warn_of_closed_code(device, call, subject, device->calls->admit_closed_code(device));
         device->graphs.has_closed_code = device->graphs.captures.count > 0;
     } else {
         report_stop(&device->report, STOP_UNSUPPORTED,

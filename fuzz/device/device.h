@@ -18,7 +18,7 @@ struct module;
 // It starts neither CUDA nor a thread, and nor does loading modules, so the process may still fork.
 struct device *device_create(enum backend backend);
 // Opens the GPU, begins a run with default settings, and fills in the platform's back end, device, driver and
-// toolkit.
+// toolkit. It may be called again.
 bool device_start(struct device *device, struct platform *platform, struct error *error);
 void device_destroy(struct device *device);
 enum backend device_backend(const struct device *device);
@@ -44,6 +44,9 @@ const struct device_report *device_report(const struct device *device);
 void device_synchronize(struct device *device);
 // Releases the run's buffers. What the launcher has allocated lives on.
 void device_end_run(struct device *device);
+
+// Frees all that the user's code has allocated, and gives the modules their first state again.
+void device_reset(struct device *device);
 
 // For the handler of SIGSEGV. True if the device had closed the memory to watch the host, and the access can
 // be tried again.

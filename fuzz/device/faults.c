@@ -206,12 +206,28 @@ static void describe_other(const struct device *device, const struct fault *faul
         TEXT_SET(finding->other_role, "another thread");
 }
 
+// The line of a helper such as load128 does not say which of its calls is at fault.
+static void note_inlining(struct finding *finding, const struct place *place, const struct actor *actor)
+{
+    const struct ptx_location *own = actor->instruction ? ptx_own_location(actor->instruction) : NULL;
+    char note[256] = "";
+    for (const struct ptx_location *at = own ? own->inlined_at : NULL; at; at = at->inlined_at)
+        if (!ptx_is_toolkit_header(at->file))
+            TEXT_APPEND(note, "%s%s:%u", *note ? ", from " : "", basename(at->file), at->line);
+    char line[sizeof note + 128];
+    TEXT_SET(line, "%s:%u is called from %s", basename(place->file), place->line, note);
+    if (*note && !strstr(finding->notes, line))
+        finding_add_note(finding, line);
+}
+
 void fault_to_finding(const struct device *device, const struct fault *fault, const struct geometry *launch,
                       struct finding *finding)
 {
     *finding = (struct finding){.kind = meanings[fault->kind].kind};
     describe_actor(device, &fault->actor, &finding->place);
     describe_other(device, fault, finding);
+    note_inlining(finding, &finding->place, &fault->actor);
+    note_inlining(finding, &finding->other, &fault->other);
     if (fault->width) {
         describe_access(device, fault, finding);
         if (*fault->detail)
@@ -234,6 +250,22 @@ void report_fault(struct device *device, enum fault_kind kind, const struct find
     report->out_of_budget |= kind == FAULT_BUDGET && !report_is_decided(report);
     report->may_deadlock |= kind == FAULT_DIVERGENCE || kind == FAULT_DEADLOCK;
     report_finding(report, finding);
+}
+
+void device_warn_of_closed_code(struct device *device, const char *function, const char *subject,
+                                const char *why_unpatched)
+{
+    // The instrumented run of the same input has said what is checked.
+    if (device->backend == BACKEND_UNMODIFIED || device->settings.is_outside_test)
+        return;
+    struct finding warning = {.kind = KIND_UNCHECKED};
+    TEXT_SET(warning.place.function, "%s", function);
+    TEXT_SET(warning.headline, "%s: only %s", subject,
+             why_unpatched ? "a write just behind a buffer would be seen"
+                           : "the bounds of global memory are checked, in machine code");
+    if (why_unpatched)
+        finding_add_note(&warning, why_unpatched);
+    report_warning(&device->report, &warning);
 }
 
 void device_notice_fault(struct device *device)

@@ -9,6 +9,10 @@ void fault_to_finding(const struct device *device, const struct fault *fault, co
                       struct finding *finding);
 // Makes such a finding the run's.
 void report_fault(struct device *device, enum fault_kind kind, const struct finding *finding);
+// Says which checks `function` gets, though it is not instrumented. `subject` is a clause that tells why not,
+// and `why_unpatched` is what the back end's admit_closed_code has returned.
+void device_warn_of_closed_code(struct device *device, const char *function, const char *subject,
+                                const char *why_unpatched);
 // If a kernel has faulted, waits for all work and makes that the run's finding. Otherwise it does not wait.
 void device_notice_fault(struct device *device);
 

@@ -41,6 +41,7 @@ static CUresult set_attribute(struct device *device, struct kernel *kernel, CUfu
     const CUresult status = device->calls->set_kernel_attribute(device, kernel, attribute, value);
     if (status == CUDA_SUCCESS && attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
         kernel->max_dynamic_shared_bytes = (uint32_t)value;
+    kernel->module->has_attributes_set = true;
     const uint32_t axis = (uint32_t)attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH;
     if (status == CUDA_SUCCESS && axis < COUNT_OF(kernel->cluster))
         kernel->cluster[axis] = (uint32_t)value;

@@ -189,8 +189,11 @@ void library_end_call(struct device *device, const struct library_call *call, bo
     struct finding *finding = &device->report.finding;
     if (finding->kind == KIND_NONE)
         return;
+    char note[sizeof finding->place.function + 32];
+    TEXT_SET(note, "its kernel is %s", finding->place.function);
+    if (finding->place.has_thread)
+        finding_add_note(finding, note);
     TEXT_SET(finding->place.function, "%s", call->name);
-    char note[128];
     TEXT_SET(note, "the call's arguments are sound, so the fault lies inside %s", call->library);
     if (was_checked)
         finding_add_note(finding, note);

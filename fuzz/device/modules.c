@@ -143,6 +143,15 @@ struct module *modules_add(struct modules *modules, const void *image, const voi
     return NULL;
 }
 
+static void forget_variables(struct module *module)
+{
+    for (size_t i = 0; i < module->variables.count; i++) {
+        free(module->variables.items[i]->name);
+        free(module->variables.items[i]);
+    }
+    module->variables.count = 0;
+}
+
 static void destroy_module(struct module *module)
 {
     for (size_t i = 0; i < module->units.count; i++) {
@@ -154,10 +163,7 @@ static void destroy_module(struct module *module)
         free(module->kernels.items[i]->unchecked);
         free(module->kernels.items[i]);
     }
-    for (size_t i = 0; i < module->variables.count; i++) {
-        free(module->variables.items[i]->name);
-        free(module->variables.items[i]);
-    }
+    forget_variables(module);
     free(module->units.items);
     free(module->kernels.items);
     free(module->variables.items);
@@ -201,20 +207,26 @@ void modules_release(struct modules *modules)
     free(modules->feedback.compares);
 }
 
-bool module_renew(struct module *module)
+bool module_has_variables(const struct module *module)
 {
     for (size_t i = 0; i < module->units.count; i++) {
         const struct ptx_module *ptx = module->units.items[i].ptx;
         for (size_t k = 0; ptx && k < ptx->variable_count; k++)
             if (ptx->variables[k]->space != PTX_SHARED)
-                return false;
+                return true;
     }
+    return false;
+}
+
+void module_forget_state(struct module *module)
+{
+    forget_variables(module);
+    module->has_attributes_set = false;
     for (size_t i = 0; i < module->kernels.count; i++) {
         struct kernel *kernel = module->kernels.items[i];
         kernel->is_loaded = kernel->allows_large_clusters = false;
         memset(kernel->cluster, 0, sizeof kernel->cluster);
     }
-    return true;
 }
 
 const char *module_why_closed(const struct module *module)

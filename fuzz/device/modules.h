@@ -46,6 +46,7 @@ struct variable {
 struct module {
     const void *image; // the unmodified code: a fatbin, or PTX text
     bool is_linked;
+    bool has_attributes_set; // for some kernel
     ARRAY(struct module_unit) units;
     ARRAY(struct kernel *) kernels;
     ARRAY(struct variable *) variables; // those that have been asked for
@@ -73,8 +74,10 @@ struct module *modules_add(struct modules *modules, const void *image, const voi
                            struct error *error);
 void modules_remove(struct modules *modules, struct module *module);
 
-// On the executor, makes it as if it had just been loaded. False if it has variables, which may have changed.
-bool module_renew(struct module *module);
+// Any but shared ones, and so a state that outlasts a launch.
+bool module_has_variables(const struct module *module);
+// Its kernels and variables are then as if they had never been asked for.
+void module_forget_state(struct module *module);
 
 // Nothing lists the kernels of closed code, so there any name is taken on trust. Else NULL if there is none.
 struct kernel *module_kernel(struct module *module, const char *name);

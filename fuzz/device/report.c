@@ -12,7 +12,7 @@ void report_clear(struct device_report *report)
     report->out_of_budget = report->may_deadlock = false;
     report->too_large = report->failed = report->unsupported = report->must_stop = false;
     report->warning_count = 0;
-    report->launch_count = report->skipped_count = 0;
+    report->launch_count = report->skipped_count = report->patched_launch_count = 0;
     report->last_kernel = NULL;
     if (report->suppressed.end) {
         suppressed_clear(&report->suppressed);
@@ -98,6 +98,7 @@ void report_launch(struct device_report *report, const char *kernel, const struc
     if (report->launch_count < DEVICE_LAUNCHES_KEPT)
         report->launches[report->launch_count] = *geometry;
     report->launch_count++;
+    report->work_count++;
     report->last_kernel = kernel;
 }
 

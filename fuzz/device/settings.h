@@ -19,6 +19,7 @@ struct device_settings {
     struct noise *noise; // perturbs the executor's rounding, unless it is NULL; borrowed for the run
     struct calculations *calculations; // the executor traces the run into it, unless it is NULL
     bool has_unseen_code;              // libraries of the user's may use the GPU without a word to the device
+    bool is_outside_test;              // the work is the target's own, so nobody asks which checks it gets
     const struct suppressions *suppressions; // may be NULL
     // Sets the place to the innermost line of the user's own code in the stack. May be NULL.
     void (*locate)(const struct call_stack *stack, struct place *place);

@@ -147,6 +147,7 @@ static CUresult submit(struct device *device, struct transfer transfer)
                      &status) ||
         report_skips_work(&device->report))
         return status;
+    device->report.work_count++;
     enum memory_kind to, from = MEMORY_DEVICE;
     if ((!transfer.is_fill && !check_side(device, &transfer, ACCESS_READ, &from)) ||
         !check_side(device, &transfer, ACCESS_WRITE, &to))

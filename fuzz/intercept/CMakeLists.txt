@@ -7,7 +7,7 @@ lanefuzz_layer(
             runtime/memory.c runtime/peers.c runtime/properties.c runtime/transfers.c
             runtime/queries.c runtime/registration.c runtime/streams.c runtime/textures.c
             driver/call.c driver/contexts.c driver/copies.c driver/cubins.c driver/devices.c driver/entry_points.c
-            driver/images.c driver/kernels.c driver/links.c driver/memory.c driver/modules.c driver/streams.c
+            driver/gpu_contexts.c driver/images.c driver/kernels.c driver/links.c driver/memory.c driver/modules.c driver/streams.c
             driver/table.c driver/tensor_maps.c driver/textures.c
             cufft/execution.c cufft/libraries.c cufft/planning.c cufft/plans.c cufft/stand_in.c cufft/transform.c
     USES lanefuzz_device)

@@ -50,6 +50,10 @@ enum own_handles family_own_handles(const char *function)
         [HANDLES_OF_GRAPHS] = "cu?(da)@(Graph[A-Z]*|Device*GraphMem*|*Captur*|UserObject*|dnn*CudaGraph)",
         [HANDLES_OF_POOLS] = "cu?(da)*Pool*",
     };
+    // Matching takes longer than a launch does.
+    if (!strstr(function, "Graph") && !strstr(function, "Captur") && !strstr(function, "UserObject") &&
+        !strstr(function, "Pool"))
+        return HANDLES_NONE;
     enum own_handles handles = 0;
     while (handles < HANDLES_NONE && fnmatch(patterns[handles], function, FNM_EXTMATCH) != 0)
         handles++;

@@ -7,8 +7,8 @@
 // Adds a module given as PTX, before main. The text is borrowed for good.
 __attribute__((visibility("default"))) void lf_add_ptx(const char *text);
 
-// Tells which PTX a cubin was assembled from. Both are copied. When the same bytes are loaded on the
-// executor, it runs that PTX.
+// Tells which PTX a cubin was assembled from. Both are copied. When the same bytes are loaded, that
+// PTX is checked.
 __attribute__((visibility("default"))) void lf_pair_cubin(const void *cubin, size_t bytes, const char *ptx);
 
 struct lf_nvrtc {
@@ -20,9 +20,9 @@ struct lf_nvrtc {
 __attribute__((visibility("default"))) int lf_get_nvrtc_cubin(const struct lf_nvrtc *nvrtc, void *program,
                                                               char *cubin);
 
-// Runs before each CUDA call that is not wrapped. On a GPU it returns NULL, and the call passes through. On
-// the executor it returns a function to be called instead: the model of a driver call, or else, with the run
-// stopped, one that only fails.
+// Runs before each CUDA call that is not wrapped. It returns a function to be called instead: the model of
+// a driver call or, on the executor and with the run stopped, one that only fails. With NULL, the call passes
+// through.
 __attribute__((visibility("default"))) void *lf_before_foreign_call(const char *name);
 
 // Runs before a call that lanefuzz models, but whose handles the target also gives to one that it does not.

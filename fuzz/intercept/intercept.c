@@ -2,6 +2,7 @@
 
 #include "intercept/cufft/plans.h"
 #include "intercept/driver/table.h"
+#include "intercept/families.h"
 #include "intercept/foreign.h"
 #include "intercept/libraries/foreign_calls.h"
 #include "intercept/runtime/peers.h"
@@ -62,9 +63,13 @@ static int refused_call(void)
 
 void *lf_before_foreign_call(const char *name)
 {
-    // Only the executor checks the driver's calls. On a GPU they are foreign.
-    void *modelled = intercept_has_gpu() ? NULL : driver_find_function(name);
-    if (modelled || (!intercept_has_gpu() && (modelled = peers_find_function(name))))
+    void *modelled = driver_find_function(name);
+    if (!modelled && !intercept_has_gpu())
+        modelled = peers_find_function(name);
+    // A target that makes such a call has all of its graphs or pools from NVIDIA.
+    if (modelled && intercept_has_gpu() && family_own_handles(name) != HANDLES_NONE)
+        modelled = NULL;
+    if (modelled || (intercept_has_gpu() && driver_call_is_harmless(name)))
         return modelled;
     const bool is_admitted = device_admit_closed_code(intercept_device(), name);
     if (is_admitted)

@@ -48,6 +48,8 @@ static void redirect_imports(const struct loaded_object *object, const char *ima
         const char *name = symbols.names + symbol->st_name;
         const struct family *family = symbol->st_shndx == SHN_UNDEF ? family_of(name) : NULL;
         void *destination = family ? redirection.destination(redirection.context, name, family, NULL) : NULL;
+        if (symbol->st_shndx == SHN_UNDEF && text_equal(name, "dlsym"))
+            destination = (void *)redirection.dlsym;
         if (!destination)
             continue;
         void **entry = (void **)(object->base + relocation->r_offset);
@@ -91,25 +93,23 @@ static void redirect_static_runtime(const struct loaded_object *object, const ch
     }
 }
 
-enum device_code loaded_object_redirect(const struct loaded_object *object, struct redirection redirection)
+bool loaded_object_redirect(const struct loaded_object *object, struct redirection redirection)
 {
     const int file = open(object->is_main ? "/proc/self/exe" : object->path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (file < 0)
-        return DEVICE_CODE_NONE;
+        return false;
     void *image = fstat(file, &status) == 0
                       ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0)
                       : MAP_FAILED;
     close(file);
     if (image == MAP_FAILED)
-        return DEVICE_CODE_NONE;
+        return false;
     redirect_imports(object, image, ".rela.plt", redirection);
     redirect_imports(object, image, ".rela.dyn", redirection);
     redirect_static_runtime(object, image, redirection);
     // A runtime is given the wrappers in the second section.
-    const enum device_code code = !elf_section(image, ".nv_fatbin")        ? DEVICE_CODE_NONE
-                                  : elf_section(image, ".nvFatBinSegment") ? DEVICE_CODE_FOR_RUNTIME
-                                                                           : DEVICE_CODE_FOR_DRIVER;
+    const bool needs_runtime = elf_section(image, ".nv_fatbin") && elf_section(image, ".nvFatBinSegment");
     munmap(image, (size_t)status.st_size);
-    return code;
+    return needs_runtime;
 }

@@ -20,14 +20,13 @@ struct redirection {
     // object's own definition, and NULL for an import.
     void *(*destination)(void *context, const char *name, const struct family *family, void *own);
     void *context;
+    void *(*dlsym)(void *library, const char *name); // takes the place of the C library's, unless it is NULL
 };
 
 // False if the address lies in none.
 bool loaded_object_at(const void *address, struct loaded_object *object);
-enum device_code { DEVICE_CODE_NONE, DEVICE_CODE_FOR_DRIVER, DEVICE_CODE_FOR_RUNTIME };
-
-// Returns what the object has.
-enum device_code loaded_object_redirect(const struct loaded_object *object, struct redirection redirection);
+// Returns whether the object has device code that is to be registered with a CUDA runtime.
+bool loaded_object_redirect(const struct loaded_object *object, struct redirection redirection);
 
 // These end the process if they fail.
 void loaded_object_make_writable(const struct loaded_object *object, void *start, size_t bytes, bool is_code);

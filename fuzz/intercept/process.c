@@ -23,6 +23,7 @@ void intercept_set_device(struct device *device)
 void intercept_start_on_demand(void (*start)(void))
 {
     process.start = start;
+    process.started = (pthread_once_t)PTHREAD_ONCE_INIT;
 }
 
 // Apart, as a built target asks for its device dozens of times in each run.

@@ -5,7 +5,7 @@
 #include "intercept/hooks.h"
 
 void intercept_set_device(struct device *device);
-// For a process that does not know when CUDA will be used: the first use calls `start`, which sets the
+// For a process that does not know when CUDA will be used: the next use calls `start`, which sets the
 // device.
 void intercept_start_on_demand(void (*start)(void));
 // Ends the process if there is none yet, which is so when a target's global constructor uses CUDA.

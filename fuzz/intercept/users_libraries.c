@@ -37,5 +37,5 @@ void lf_intercept_library(const void *address, const char *const *names,
     while (*names && !text_starts_with(basename(library.loaded.path), *names))
         names++;
     if (*names)
-        loaded_object_redirect(&library.loaded, (struct redirection){find_destination, &library});
+        loaded_object_redirect(&library.loaded, (struct redirection){find_destination, &library, NULL});
 }

@@ -1,4 +1,5 @@
-// Importing PyTorch takes seconds, so a command does it once for all of its workers in the mode "serve".
+// Importing PyTorch takes seconds, so a command does it once for all of its workers in the mode "serve" on
+// the executor, and once for those on a GPU.
 //
 // It starts Python in the mode "forks", and gives each python-target a socket to that. The python-target
 // sends its descriptors, its process group and its arguments, and then ends as the child that was forked for

@@ -9,6 +9,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// The patches of machine code use these on the device.
+#ifdef __CUDACC__
+#define SLOT_FUNCTION static inline __host__ __device__
+#else
+#define SLOT_FUNCTION static inline
+#endif
+
 // Clear of what Linux, CUDA and AddressSanitizer use.
 #define SLOTS_BASE UINT64_C(0x200000000000)
 
@@ -28,32 +35,32 @@ enum {
 #define SMALL_SLOTS_BASE (SLOTS_BASE + SLOT_COUNT * SLOT_BYTES)
 #define ALL_SLOTS_BYTES ((SLOT_COUNT + SLOT_CLASSES) * SLOT_BYTES)
 
-static inline bool slot_is_small(uint32_t slot)
+SLOT_FUNCTION bool slot_is_small(uint32_t slot)
 {
     return slot >= SLOT_COUNT;
 }
 
-static inline uint32_t class_of_slot(uint32_t slot)
+SLOT_FUNCTION uint32_t class_of_slot(uint32_t slot)
 {
     return (slot >> CLASS_INDEX_BITS) - 1;
 }
 
-static inline uint32_t index_of_slot(uint32_t slot)
+SLOT_FUNCTION uint32_t index_of_slot(uint32_t slot)
 {
     return slot % (1U << CLASS_INDEX_BITS);
 }
 
-static inline uint32_t small_slot(uint32_t slot_class, uint32_t index)
+SLOT_FUNCTION uint32_t small_slot(uint32_t slot_class, uint32_t index)
 {
     return (slot_class + 1) << CLASS_INDEX_BITS | index;
 }
 
-static inline uint32_t class_bits(uint32_t slot_class)
+SLOT_FUNCTION uint32_t class_bits(uint32_t slot_class)
 {
     return LEAST_SMALL_BITS + slot_class % (SLOT_CLASSES / 2);
 }
 
-static inline uint32_t class_slot_count(uint32_t slot_class)
+SLOT_FUNCTION uint32_t class_slot_count(uint32_t slot_class)
 {
     const uint32_t bits = SLOT_BITS - class_bits(slot_class);
     return class_bits(slot_class) > MOST_SMALL_BITS
@@ -61,13 +68,20 @@ static inline uint32_t class_slot_count(uint32_t slot_class)
                : 1U << (bits < CLASS_INDEX_BITS ? bits : CLASS_INDEX_BITS);
 }
 
-static inline uint64_t slot_size(uint32_t slot)
+SLOT_FUNCTION uint64_t slot_size(uint32_t slot)
 {
     return slot_is_small(slot) ? UINT64_C(1) << class_bits(class_of_slot(slot)) : SLOT_BYTES;
 }
 
+// Bytes behind an allocation that a GPU always has mapped, and before it if asked for.
+SLOT_FUNCTION uint64_t redzone_bytes(uint32_t slot)
+{
+    enum { MOST_REDZONE_BYTES = 64 * 1024 };
+    return slot_size(slot) / 4 < MOST_REDZONE_BYTES ? slot_size(slot) / 4 : (uint64_t)MOST_REDZONE_BYTES;
+}
+
 // Of its allocation.
-static inline uint64_t slot_start(uint32_t slot)
+SLOT_FUNCTION uint64_t slot_start(uint32_t slot)
 {
     if (!slot_is_small(slot))
         return SLOTS_BASE + slot * SLOT_BYTES + SLOT_BYTES / 2;
@@ -75,17 +89,17 @@ static inline uint64_t slot_start(uint32_t slot)
            slot_size(slot) / 4;
 }
 
-static inline bool address_is_in_large_slot(uint64_t address)
+SLOT_FUNCTION bool address_is_in_large_slot(uint64_t address)
 {
     return address - SLOTS_BASE < SLOT_COUNT * SLOT_BYTES;
 }
 
-static inline uint32_t large_slot_of(uint64_t address)
+SLOT_FUNCTION uint32_t large_slot_of(uint64_t address)
 {
     return (uint32_t)((address - SLOTS_BASE) >> SLOT_BITS);
 }
 
-static inline bool address_is_in_slot(uint64_t address)
+SLOT_FUNCTION bool address_is_in_slot(uint64_t address)
 {
     const uint32_t slot_class = large_slot_of(address) - SLOT_COUNT;
     return address_is_in_large_slot(address) ||
@@ -93,7 +107,7 @@ static inline bool address_is_in_slot(uint64_t address)
             address % SLOT_BYTES >> class_bits(slot_class) < class_slot_count(slot_class));
 }
 
-static inline uint32_t slot_of(uint64_t address)
+SLOT_FUNCTION uint32_t slot_of(uint64_t address)
 {
     const uint32_t slot_class = large_slot_of(address) - SLOT_COUNT;
     return address_is_in_large_slot(address)

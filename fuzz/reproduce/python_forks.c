@@ -10,6 +10,7 @@
 
 struct server {
     char *path;
+    enum backend backend;
     int socket;
 };
 
@@ -33,16 +34,17 @@ static int start_server(const char *const *command, int output)
     return sockets[0];
 }
 
-int python_forks_socket(const char *path, const char *const *command, int output)
+int python_forks_socket(const char *path, enum backend backend, const char *const *command, int output)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static ARRAY(struct server) servers;
     pthread_mutex_lock(&lock);
     size_t at = 0;
-    while (at < servers.count && !text_equal(servers.items[at].path, path))
+    while (at < servers.count &&
+           (!text_equal(servers.items[at].path, path) || servers.items[at].backend != backend))
         at++;
     if (at == servers.count)
-        ARRAY_PUSH(servers, (struct server){text_format("%s", path), start_server(command, output)});
+        ARRAY_PUSH(servers, (struct server){text_format("%s", path), backend, start_server(command, output)});
     const int socket = servers.items[at].socket;
     pthread_mutex_unlock(&lock);
     return socket;

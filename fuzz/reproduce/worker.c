@@ -75,10 +75,12 @@ static pid_t start_program(const struct worker *worker, int requests, int answer
                       {WIRE_ANSWERS, answers}},
         .own_group = true,
     };
+    const enum backend family = worker->backend == BACKEND_CPU ? BACKEND_CPU : BACKEND_GPU;
     if (is_python_file(worker->path))
         settings.redirects[settings.redirect_count++] = (struct redirect){
             FORKS_SOCKET,
-            python_forks_socket(worker->path, worker_command(&arena, worker->path, "forks", NULL, NULL),
+            python_forks_socket(worker->path, family,
+                                worker_command(&arena, worker->path, "forks", backend_name(family), NULL),
                                 output)};
     const pid_t process = process_start(&settings, error);
     arena_release(&arena);

@@ -184,6 +184,12 @@ LF_TARGET(queries)
     lf_check(attributes.maxThreadsPerBlock == COUNT, "%d threads a block", attributes.maxThreadsPerBlock);
     lf_check(threads == properties.maxThreadsPerMultiProcessor && blocks == threads / 256, "%d blocks",
              blocks);
+
+    char id[16] = "";
+    unsigned domain, bus, slot;
+    cudaDeviceGetPCIBusId(id, sizeof id, 0);
+    lf_check(sscanf(id, "%x:%x:%x.0", &domain, &bus, &slot) == 3 && (int)bus == properties.pciBusID,
+             "the bus id is '%s'", id);
 }
 
 // warning: failed-call cudaSetDevice failed with cudaErrorInvalidDevice

@@ -15,6 +15,7 @@ GPU_CALL(find_closed_parameter);
 // kernels.c
 GPU_CALL(add_module);
 GPU_CALL(remove_module);
+GPU_CALL(reset_module);
 GPU_CALL(load_kernel);
 GPU_CALL(find_variable);
 GPU_CALL(launch);

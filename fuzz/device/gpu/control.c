@@ -165,17 +165,22 @@ void control_deliver(struct device *device)
     const struct feedback *feedback = &device->modules.feedback;
     memcpy(feedback->edges, gpu->control.edges, feedback->edge_count);
     memcpy(feedback->compares, gpu->control.compares, compare_bytes(device));
+    device->report.spent |= record->patch_has_ended_warp;
     if (!record->claimed || report_is_decided(&device->report))
         return;
 
     const struct device_reader reader = {read_device, &gpu->driver};
     struct fault fault;
-    instrument_explain(gpu->instrumenter, record, reader, &fault);
+    if (record->claimed == CLAIMED_BY_PATCH)
+        patches_explain(&gpu->patches, record, &fault);
+    else
+        instrument_explain(gpu->instrumenter, record, reader, &fault);
     struct geometry launch = {.shared_bytes = record->shared_bytes};
     memcpy(launch.grid, record->grid, sizeof launch.grid);
     memcpy(launch.block, record->block, sizeof launch.block);
     device->report.spent |= instrument_heap_is_littered(gpu->instrumenter, reader);
     struct finding finding;
     fault_to_finding(device, &fault, &launch, &finding);
+    finding.place.has_thread |= record->claimed == CLAIMED_BY_PATCH;
     report_fault(device, fault.kind, &finding);
 }

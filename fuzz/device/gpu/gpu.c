@@ -43,14 +43,17 @@ static CUresult set_limit(struct device *device, CUlimit limit, size_t value)
     return status;
 }
 
-static bool start(struct device *device, struct platform *platform, struct error *error)
+static bool open_gpu(struct device *device, struct error *error)
 {
     struct gpu *gpu = device->gpu;
+    if (device->backend == BACKEND_GPU)
+        patches_create(&gpu->patches);
     if (!driver_open(&gpu->driver, &device->report, error) ||
         !batch_start(&gpu->batch, &gpu->driver, error) ||
         !mappings_start(&gpu->mappings, &gpu->batch, device->backend == BACKEND_UNMODIFIED, error) ||
         !control_start(device, error))
         return false;
+    patches_exempt(&gpu->patches, gpu->batch.module);
     gpu->driver.cuCtxGetLimit(&gpu->heap_bytes, CU_LIMIT_MALLOC_HEAP_SIZE);
     if (device->backend == BACKEND_GPU)
         set_limit(device, CU_LIMIT_MALLOC_HEAP_SIZE, gpu->heap_bytes);
@@ -61,7 +64,14 @@ static bool start(struct device *device, struct platform *platform, struct error
     gpu->driver.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
                                      gpu->driver.device);
     device->modules.last_architecture = (uint32_t)(10 * major + minor);
+    return true;
+}
 
+static bool start(struct device *device, struct platform *platform, struct error *error)
+{
+    struct gpu *gpu = device->gpu;
+    if (!device->is_started && !open_gpu(device, error))
+        return false;
     struct device_identity identity = {0};
     identify(device, &identity);
     gpu->memory_bytes = identity.memory_bytes;
@@ -77,6 +87,7 @@ static void destroy(struct device *device)
     control_release(device);
     batch_release(&gpu->batch);
     driver_close(&gpu->driver);
+    patches_release(&gpu->patches);
     instrumenter_destroy(gpu->instrumenter);
     free(gpu->redzones.items);
     free(gpu->graph_allocations.items);
@@ -111,6 +122,7 @@ static void collect(struct device *device)
         return;
     control_deliver(device);
     redzones_check(device);
+    patches_report(&gpu->patches, &device->report);
     staging_recycle(&gpu->batch.staging);
 }
 
@@ -287,6 +299,7 @@ const struct backend_calls gpu_backend = {
     .admit_closed_code = order_admit_closed_code,
     .add_module = gpu_add_module,
     .remove_module = gpu_remove_module,
+    .reset_module = gpu_reset_module,
     .load_kernel = gpu_load_kernel,
     .find_variable = gpu_find_variable,
     .allocate = gpu_allocate,

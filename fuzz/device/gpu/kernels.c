@@ -1,6 +1,7 @@
 // Loads device code on the GPU, instrumented or as it is, and launches it.
 #include "base/text.h"
 #include "device/fatbin.h"
+#include "device/faults.h"
 #include "device/gpu/calls.h"
 #include "device/gpu/control.h"
 #include "device/gpu/order.h"
@@ -36,6 +37,21 @@ void gpu_remove_module(struct device *device, struct module *module)
             batch_finish(&gpu->batch);
         }
     }
+}
+
+// Its parts are loaded again as they are needed.
+void gpu_reset_module(struct device *device, struct module *module)
+{
+    if (!module->has_attributes_set && !module_why_closed(module) && !module_has_variables(module))
+        return;
+    for (size_t i = 0; i < module->parts.count; i++) {
+        device->gpu->driver.cuModuleUnload(module->parts.items[i]);
+        if (module->parts.items[i] == module->unmodified_handle)
+            module->unmodified_handle = NULL;
+    }
+    module->parts.count = 0;
+    module->handle = NULL;
+    module_forget_state(module);
 }
 
 // Asks the driver's compiler for its complaints. The last option is only for linking instrumented code.
@@ -90,12 +106,17 @@ static CUmodule load(struct device *device, struct module *module, const void *i
     struct compiler_log log;
     open_log(&log);
     CUmodule loaded = NULL;
+    const bool is_instrumented = image != module->image;
+    if (is_instrumented)
+        patches_expect_exempt(&device->gpu->patches);
     CUresult status =
         image ? driver->cuModuleLoadDataEx(&loaded, image, COUNT_OF(log.options) - 1, log.options, log.values)
               : link_and_load(driver, module, false, &log, &loaded);
     // What -rdc has linked is machine code alone. For another GPU, its parts' PTX has to be linked anew.
     if (status == CUDA_ERROR_NO_BINARY_FOR_GPU && image && module->is_linked)
         status = link_and_load(driver, module, true, &log, &loaded);
+    if (is_instrumented)
+        patches_exempt(&device->gpu->patches, status == CUDA_SUCCESS ? loaded : NULL);
     if (driver_watch(driver, status) == CUDA_SUCCESS)
         ARRAY_PUSH(module->parts, loaded);
     else if (status == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
@@ -205,13 +226,11 @@ bool gpu_load_early(struct device *device, struct error *error)
     return true;
 }
 
-// NULL if every access is checked.
+// NULL if every access is checked, or if it has no PTX.
 static char *describe_unchecked(const struct device *device, const struct kernel *kernel)
 {
-    if (device->backend == BACKEND_UNMODIFIED)
+    if (device->backend == BACKEND_UNMODIFIED || !kernel->function)
         return NULL;
-    if (!kernel->function)
-        return text_format("it runs without checks: %s", module_why_closed(kernel->module));
     const struct ptx_instruction *instruction =
         instrument_unchecked(device->gpu->instrumenter, kernel->function);
     if (!instruction)
@@ -255,9 +274,11 @@ bool gpu_load_kernel(struct device *device, struct kernel *kernel)
     // Loading is no part of a graph that the program may be capturing.
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     device->gpu->driver.cuThreadExchangeStreamCaptureMode(&mode);
+    const double start = clock_seconds();
     const bool ok = load_both_forms(device, kernel);
+    device->report.loading_seconds += clock_seconds() - start;
     device->gpu->driver.cuThreadExchangeStreamCaptureMode(&mode);
-    if (ok)
+    if (ok && !kernel->unchecked)
         kernel->unchecked = describe_unchecked(device, kernel);
     return ok;
 }
@@ -313,9 +334,9 @@ static CUresult launch_unmodified(struct device *device, const struct launch *re
             return CUDA_ERROR_NOT_SUPPORTED;
         }
     }
-    report_unchecked(&device->report, kernel->short_name,
-                     "it runs without checks, as with them it needs too many registers for this launch");
-    order_admit_closed_code(device);
+    device_warn_of_closed_code(device, kernel->short_name,
+                               "with all checks, it needs too many registers for this launch",
+                               order_admit_closed_code(device));
     return launch_function(device, request, kernel->unmodified_handle);
 }
 
@@ -323,7 +344,8 @@ CUresult gpu_launch(struct device *device, const struct launch *request)
 {
     const struct kernel *kernel = request->kernel;
     if (!kernel->function)
-        order_admit_closed_code(device);
+        device_warn_of_closed_code(device, kernel->short_name, "it has no PTX that lanefuzz can use",
+                                   order_admit_closed_code(device));
     order_before_work(device, request->stream);
     const CUresult status = launch_function(device, request, kernel->handle);
     const bool lacks_room =

@@ -5,12 +5,6 @@
 #include "device/gpu/batch.h"
 #include "ptx/slots.h"
 
-// Bytes behind an allocation that are always mapped, and before it if asked for.
-static inline size_t redzone_bytes(uint32_t slot)
-{
-    return MIN(slot_size(slot) / 4, (size_t)64 * 1024);
-}
-
 struct gpu_mapping {
     CUdeviceptr start;
     size_t bytes;

@@ -45,11 +45,13 @@ void order_before_batch(struct device *device)
     driver_watch(&gpu->driver, TIMED(&gpu->driver, gpu->driver.cuCtxSynchronize()));
 }
 
-void order_admit_closed_code(struct device *device)
+const char *order_admit_closed_code(struct device *device)
 {
     device->gpu->has_closed_code = true;
+    device->report.work_count++;
     redzones_raise(device);
     order_before_work(device, CU_STREAM_PER_THREAD);
+    return patches_turn_on(&device->gpu->patches, device->gpu->driver.context);
 }
 
 // Such code may reach the device at any time, so nothing can wait in the queue.

@@ -18,7 +18,7 @@ void order_before_batch(struct device *device);
 void order_after_batch(struct device *device);
 
 // As in struct backend_calls.
-void order_admit_closed_code(struct device *device);
+const char *order_admit_closed_code(struct device *device);
 CUresult order_wait(struct device *device);
 CUresult order_wait_for_stream(struct device *device, CUstream stream);
 bool order_is_capturing(struct device *device, CUstream stream);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/gpu/mappings.h"
+#include "device/gpu/patches.h"
 #include "device/state.h"
 #include "ptx/instrument.h"
 
@@ -30,6 +31,7 @@ struct gpu {
     struct mappings mappings;
     struct control_copy control;
     struct instrumenter *instrumenter;
+    struct patches patches;
 
     ARRAY(struct redzone) redzones; // that are being fetched
     bool has_redzones;

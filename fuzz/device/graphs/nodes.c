@@ -355,4 +355,6 @@ void graphs_release(struct device *device)
     free(graphs.items);
     free(device->graphs.captures.items);
     free(device->graphs.thread_modes.items);
+    device->graphs.captures = (__typeof__(device->graphs.captures)){0};
+    device->graphs.thread_modes = (__typeof__(device->graphs.thread_modes)){0};
 }

@@ -20,7 +20,8 @@ struct plan {
     // Of a traced run: told where the target goes on, once it has made data of its own. May be NULL.
     void (*on_upload)(void *return_address);
 
-    bool keeps_whole_outputs; // else the reference of a huge one is kept only in a sample of its parts
+    bool has_precise_reference; // a Python target also runs it in float64, which only a miss needs
+    bool keeps_whole_outputs;   // else the reference of a huge one is kept only in a sample of its parts
     // By buffer: which part of a large one is compared, counted from 1. With 0, the run chooses.
     uint32_t windows[MAX_BUFFERS];
 
@@ -34,8 +35,9 @@ extern struct current_run {
     struct buffer_table buffers;
     bool is_open; // on the device
     bool has_no_reference;
-    bool is_large;           // it has a lazy buffer
-    atomic_bool has_checked; // an lf_check has held
+    bool lacks_precise_reference; // though the target could have made one
+    bool is_large;                // it has a lazy buffer
+    atomic_bool has_checked;      // an lf_check has held
     size_t uploads;
     unsigned asked;    // items that the conditions have
     unsigned withheld; // items that were left out, as they had not been accepted by then

@@ -6,9 +6,12 @@
 // Loads the kernels ahead of a fork server's children. False if the device has started, which no child could
 // use.
 __attribute__((visibility("default"))) bool lf_prepare_for_forks(void);
+// In a persistent process: reports on the execution, and readies the device for the next. If it cannot, it
+// returns false, and the exit makes the report.
+__attribute__((visibility("default"))) bool lf_end_execution(void);
 // Tells of a file whose device code can be used without a word to lanefuzz.
 __attribute__((visibility("default"))) void lf_note_hidden_code(const char *path);
 // Tells of a file with a CUDA runtime of its own, whose cudaRuntimeGetVersion still works.
 __attribute__((visibility("default"))) void lf_note_runtime(const char *path, void *get_version);
-// Ends the process at a call that cannot pass through, unless it is a driver call that the executor models.
-__attribute__((visibility("default"))) void lf_require_model(const char *name);
+// For a call that cannot pass through: returns its model, or ends the process if there is none.
+__attribute__((visibility("default"))) void *lf_require_model(const char *name);

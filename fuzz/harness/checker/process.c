@@ -8,13 +8,13 @@
 #include "harness/checker/page_faults.h"
 #include "harness/checker/poison.h"
 #include "harness/checker/reporter.h"
+#include "harness/checker/runtimes.h"
 #include "intercept/driver/table.h"
 #include "intercept/foreign.h"
 #include "intercept/intercept.h"
 #include "intercept/runtime/registration.h"
 #include "protocol/program_folder.h"
 
-#include <cuda_runtime_api.h>
 #include <execinfo.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -27,11 +27,6 @@ static struct {
     pid_t starter;
     bool has_hidden_code, is_exiting;
     struct error refusal; // of memory; empty if there was none
-    ARRAY(struct runtime {
-        char *path;
-        cudaError_t (*get_version)(int *version);
-    })
-    runtimes;
 } process;
 
 // A program may well ask for more memory than there is, and go on without it. But if it then fails, that may
@@ -94,20 +89,6 @@ __attribute__((destructor)) static void finish_process(void)
     device_unlock(process.device);
 }
 
-// The structures of the runtime differ between major versions.
-static bool check_runtimes(struct error *error)
-{
-    for (size_t i = 0; i < process.runtimes.count; i++) {
-        int version = 0;
-        const struct runtime *runtime = &process.runtimes.items[i];
-        if (runtime->get_version(&version) == cudaSuccess && version / 1000 != CUDART_VERSION / 1000)
-            return error_set(
-                error, "%s uses CUDA %d, but lanefuzz was built for CUDA %d; build both with one toolkit",
-                runtime->path, version / 1000, CUDART_VERSION / 1000);
-    }
-    return true;
-}
-
 static bool is_chosen(enum backend *backend)
 {
     const char *chosen = getenv(PROGRAM_BACKEND_VARIABLE);
@@ -139,10 +120,11 @@ static void start(void)
 {
     static const struct intercept_hooks hooks = {before_launch, after_call, .owns_device = true};
     static struct request request;
-    struct platform platform = {0};
+    static struct platform platform;
     struct error error;
     reporter_read_request(&request);
-    if (!check_runtimes(&error) || !(process.device = start_device(&platform, &error)))
+    const bool is_first = !process.device;
+    if (!runtimes_check(&error) || (is_first && !(process.device = start_device(&platform, &error))))
         reporter_give_up(&error);
     reporter_begin(&platform, request.want_coverage ? device_feedback(process.device) : NULL);
     intercept_set_device(process.device);
@@ -157,7 +139,29 @@ static void start(void)
                                   .locate = own_code_locate},
         &hooks);
     process.starter = getpid();
-    atexit(finish_work);
+    if (is_first)
+        atexit(finish_work);
+}
+
+bool lf_end_execution(void)
+{
+    static size_t module_count;
+    struct device *device = process.device;
+    if (!process.starter) // it has made no CUDA call
+        return true;
+    device_synchronize(device);
+    after_call();
+    // Code that the program loads for itself would pile up, and get new numbers each time.
+    if (device->report.spent || (module_count && module_count != device->modules.loaded.count))
+        return false;
+    module_count = device->modules.loaded.count;
+    reporter_send_feedback(&device->report);
+    reporter_conclude(&device->report);
+    device_reset(device);
+    process.starter = 0;
+    *process.refusal.message = '\0';
+    intercept_start_on_demand(start);
+    return true;
 }
 
 __attribute__((constructor)) static void await_first_call(void)
@@ -195,19 +199,11 @@ void lf_note_hidden_code(const char *path)
     reporter_warn(&warning);
 }
 
-void lf_note_runtime(const char *path, void *get_version)
+void *lf_require_model(const char *name)
 {
-    for (size_t i = 0; i < process.runtimes.count; i++)
-        if (process.runtimes.items[i].get_version == get_version)
-            return;
-    if (get_version)
-        ARRAY_PUSH(process.runtimes, (struct runtime){text_format("%s", path), get_version});
-}
-
-void lf_require_model(const char *name)
-{
-    if (!intercept_has_gpu() && driver_find_function(name))
-        return;
+    void *modelled = driver_find_function(name);
+    if (modelled)
+        return modelled;
     struct device *device = intercept_device();
     device_lock(device);
     report_stop(&device->report, STOP_UNSUPPORTED, "lanefuzz cannot run %s in a whole program", name);

@@ -143,6 +143,8 @@ void reporter_conclude(struct device_report *report)
     verdict.may_deadlock = report->may_deadlock;
     verdict.needs_full_budget = report->out_of_budget;
     send(&verdict);
+    reporter.warned.count = 0;
+    suppressed_clear(&verdict.suppressed);
 }
 
 void reporter_send_feedback(const struct device_report *report)

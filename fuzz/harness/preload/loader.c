@@ -51,7 +51,6 @@ bool checker_is_being_opened(void)
 // The stand-in for the driver calls it too, as a program may open that by itself.
 void *lf_before_foreign_call(const char *name)
 {
-    if (family_own_handles(name) != HANDLES_NONE)
-        CHECKER(lf_require_model)(name);
-    return CHECKER(lf_before_foreign_call)(name);
+    return family_own_handles(name) == HANDLES_NONE ? CHECKER(lf_before_foreign_call)(name)
+                                                    : CHECKER(lf_require_model)(name);
 }

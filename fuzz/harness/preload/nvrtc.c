@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "harness/preload/loader.h"
 #include "intercept/foreign.h"
-#include "protocol/program_folder.h"
 
 #include <dlfcn.h>
 #include <elf.h>
@@ -34,8 +33,7 @@ static void *note_called(void *library)
 
 void nvrtc_intercept(const struct loaded_object *object)
 {
-    if (!text_starts_with(basename(object->path), "libnvrtc") || !program_is_on_executor() ||
-        library_count == MAX_LIBRARIES)
+    if (!text_starts_with(basename(object->path), "libnvrtc") || library_count == MAX_LIBRARIES)
         return;
     // It stays open, as the record points into it.
     void *handle = dlopen(object->path, RTLD_LAZY | RTLD_NOLOAD);

@@ -11,6 +11,8 @@
 #include "protocol/program_folder.h"
 
 #include <dlfcn.h>
+#include <fnmatch.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 enum { MAX_FOREIGN_FUNCTIONS = 4096 };
@@ -38,7 +40,7 @@ static void *announce(void *context)
     return instead ? instead : function->address;
 }
 
-static void *announced(const struct object *object, const char *name, void *address)
+static void *find_or_add(const struct object *object, const char *name, void *address)
 {
     struct foreign_function *function = foreign_functions;
     while (function < foreign_functions + foreign_count && function->address != address)
@@ -52,6 +54,15 @@ static void *announced(const struct object *object, const char *name, void *addr
     function->name = text_format("%s", name);
     function->address = address;
     return host_make_detour(&function->detour, announce, function);
+}
+
+static void *announced(const struct object *object, const char *name, void *address)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    void *function = find_or_add(object, name, address);
+    pthread_mutex_unlock(&lock);
+    return function;
 }
 
 // Where calls of one of NVIDIA's functions are to go.
@@ -104,7 +115,37 @@ static void *redirect(void *context, const char *name, const struct family *fami
 static bool is_part_of_cuda(const char *path)
 {
     return is_library_of_family(path) || text_starts_with(basename(path), "libnvidia-") ||
-           text_starts_with(basename(path), "libnvJitLink");
+           text_starts_with(basename(path), "libnvJitLink") ||
+           text_starts_with(basename(path), "libsanitizer-");
+}
+
+// NULL unless it is a function of NVIDIA's driver. Its stand-in needs no help.
+__attribute__((noinline)) static void *find_in_driver(void *library, const char *name)
+{
+    const struct family *family = name ? family_of(name) : NULL;
+    void *address = family && text_equal(family->library, "cuda") ? dlsym(library, name) : NULL;
+    Dl_info owner;
+    if (!address || !dladdr(address, &owner) || !text_starts_with(basename(owner.dli_fname), "libcuda.so") ||
+        dlsym(library, "lf_is_stand_in_driver"))
+        return NULL;
+    dlerror();
+    return destination(&(struct object){.loaded.path = owner.dli_fname}, name, family, address);
+}
+
+// Triton, CuPy and a stripped static runtime all open the driver by themselves. What dlsym finds depends on
+// who calls it, so this must end in a tail call.
+static void *find_symbol(void *library, const char *name)
+{
+    void *function = find_in_driver(library, name);
+    return function ? function : dlsym(library, name);
+}
+
+// Parts of NVIDIA's libraries go by many names. They get the driver itself, and their kernels get patches.
+static bool may_be_nvidias(const struct loaded_object *object)
+{
+    return !object->is_main &&
+           fnmatch("lib@(cu@(blas|dnn|fft|file|pti|rand|solver|sparse|tensor)|nccl|npp|nv)*",
+                   basename(object->path), FNM_EXTMATCH) == 0;
 }
 
 // The hook of gprof. Every program and library calls it just before its constructors, which is where kernels
@@ -112,17 +153,18 @@ static bool is_part_of_cuda(const char *path)
 __attribute__((visibility("default"))) void __gmon_start__(void)
 {
     struct object object = {0};
-    if (checker_is_being_opened() || !loaded_object_at(__builtin_return_address(0), &object.loaded))
+    struct loaded_object own;
+    if (checker_is_being_opened() || !loaded_object_at(__builtin_return_address(0), &object.loaded) ||
+        (loaded_object_at((void *)find_symbol, &own) && own.base == object.loaded.base))
         return;
     if (!object.loaded.is_main && is_part_of_cuda(object.loaded.path)) {
         nvrtc_intercept(&object.loaded);
         return;
     }
-    const enum device_code code =
-        loaded_object_redirect(&object.loaded, (struct redirection){redirect, &object});
-    const bool needs_registration =
-        code == DEVICE_CODE_FOR_RUNTIME || (code == DEVICE_CODE_FOR_DRIVER && !program_is_on_executor());
-    if (needs_registration && !object.registers_kernels)
+    const bool is_seen_in_driver = !program_is_on_executor() && !may_be_nvidias(&object.loaded);
+    const bool needs_runtime = loaded_object_redirect(
+        &object.loaded, (struct redirection){redirect, &object, is_seen_in_driver ? find_symbol : NULL});
+    if (needs_runtime && !object.registers_kernels && !is_seen_in_driver)
         CHECKER(lf_note_hidden_code)(object.loaded.path);
     if (object.handle)
         dlclose(object.handle);

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "protocol/fork_server.h"
 #include "protocol/program_folder.h"
 
 #include <errno.h>
@@ -52,7 +51,7 @@ static bool await_status(const struct server *server, const char *mismatch_text,
         continue;
     free(search.window);
     execution->printed_mismatch = search.is_found;
-    return recv(server->socket, &execution->status, sizeof execution->status, 0) == sizeof execution->status;
+    return recv(server->socket, &execution->reply, sizeof execution->reply, 0) == sizeof execution->reply;
 }
 
 static pid_t start_process(struct server *server, const struct program_command *command, enum backend backend,
@@ -113,11 +112,13 @@ void server_stop(struct server *server)
     *server = (struct server){0};
 }
 
-bool server_run(struct server *server, const char *const *arguments, const struct request *request,
-                const char *mismatch_text, struct execution *execution, struct error *error)
+bool server_run(struct server *server, enum process_choice choice, const char *const *arguments,
+                const struct request *request, const char *mismatch_text, struct execution *execution,
+                struct error *error)
 {
     static char message[FORK_SERVER_MESSAGE_BYTES];
     size_t size = 0;
+    message[size++] = (char)choice;
     for (; *arguments; size += strlen(*arguments++) + 1) {
         if (size + strlen(*arguments) + 1 >= sizeof message)
             return error_set(error, "the program's arguments are longer than %zu bytes", sizeof message);
@@ -125,8 +126,7 @@ bool server_run(struct server *server, const char *const *arguments, const struc
     }
     if (!program_write_request(server->folder, request, error))
         return false;
-    // An empty message would read as the end.
-    if (send(server->socket, message, size + 1, MSG_NOSIGNAL) > 0 &&
+    if (send(server->socket, message, size, MSG_NOSIGNAL) > 0 &&
         await_status(server, mismatch_text, execution))
         return true;
     server_stop(server);

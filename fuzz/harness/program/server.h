@@ -2,6 +2,7 @@
 #pragma once
 
 #include "case/verdict.h"
+#include "protocol/fork_server.h"
 #include "protocol/program_command.h"
 
 #include <sys/types.h>
@@ -20,10 +21,11 @@ bool server_start(struct server *server, const struct program_command *command, 
 void server_stop(struct server *server);
 
 struct execution {
-    int status; // as from waitpid
+    struct fork_reply reply;
     bool printed_mismatch;
 };
 
 // What the program prints, on either stream, goes on to standard output.
-bool server_run(struct server *server, const char *const *arguments, const struct request *request,
-                const char *mismatch_text, struct execution *execution, struct error *error);
+bool server_run(struct server *server, enum process_choice choice, const char *const *arguments,
+                const struct request *request, const char *mismatch_text, struct execution *execution,
+                struct error *error);

@@ -24,6 +24,8 @@ static struct {
     struct program_feedback feedback;
     struct shared_memory *shared; // in the job that describes the edges
     size_t process_count;         // of those that have used CUDA in this run
+    bool is_persistent;
+    ARRAY(uint64_t) confirmed; // failures that a new process has shown too
 } program;
 
 bool program_target_is_present(void)
@@ -73,7 +75,8 @@ static bool publish_edges(struct server *server, struct error *error)
 }
 
 // The device is locked, so the watchdog takes the wait for CUDA's.
-static bool execute(struct device *device, const char *const *arguments, struct execution *execution)
+static bool execute(struct device *device, enum process_choice choice, const char *const *arguments,
+                    struct execution *execution)
 {
     struct error error;
     struct server *server = &program.server;
@@ -83,7 +86,7 @@ static bool execute(struct device *device, const char *const *arguments, struct 
     request.limits = device->settings.limits;
     request.full_checks = device->settings.full_checks;
     if ((!server->process && !server_start(server, &program.command, device->backend, &request, &error)) ||
-        !server_run(server, arguments, &request, program.command.mismatch_text, execution, &error))
+        !server_run(server, choice, arguments, &request, program.command.mismatch_text, execution, &error))
         return report_stop(&device->report, STOP_FAILED, "%s", error.message);
     program.process_count = 0;
     program_take_reports(server->folder, take_report, &device->report);
@@ -99,7 +102,7 @@ static bool execute(struct device *device, const char *const *arguments, struct 
 
 static void report_own_verdict(struct device *device, const struct execution *execution)
 {
-    const int status = execution->status;
+    const int status = execution->reply.status;
     const bool has_crashed = WIFSIGNALED(status) && WTERMSIG(status) != SIGABRT;
     struct finding finding = {.kind = KIND_ASSERT};
     TEXT_SET(finding.place.function, "%s", basename(program.command.words[0]));
@@ -126,6 +129,44 @@ static void report_own_verdict(struct device *device, const struct execution *ex
     report_finding(&device->report, &finding);
 }
 
+// 0 for an execution that has gone well.
+static uint64_t failure_of(const struct device_report *report, const struct execution *execution)
+{
+    if (report->finding.kind != KIND_NONE)
+        return finding_signature(&report->finding);
+    return (uint64_t)execution->reply.status << 2 | report->must_stop << 1 | execution->printed_mismatch;
+}
+
+static bool is_confirmed(uint64_t failure)
+{
+    for (size_t i = 0; i < program.confirmed.count; i++)
+        if (program.confirmed.items[i] == failure)
+            return true;
+    return !failure;
+}
+
+// What earlier executions have left in a process may be the cause. Such a program is no longer run that way.
+static bool execute_persistently(struct device *device, const char *const *arguments,
+                                 struct execution *execution)
+{
+    execute(device, PROCESS_PERSISTENT, arguments, execution);
+    uint64_t failure = failure_of(&device->report, execution);
+    if (execution->reply.was_reused && !is_confirmed(failure)) {
+        report_clear(&device->report);
+        execute(device, PROCESS_NEW_PERSISTENT, arguments, execution);
+        failure = failure_of(&device->report, execution);
+        program.is_persistent = failure;
+    }
+    if (!is_confirmed(failure))
+        ARRAY_PUSH(program.confirmed, failure);
+    return !report_is_decided(&device->report);
+}
+
+void program_target_join_campaign(void)
+{
+    program.is_persistent = intercept_has_gpu();
+}
+
 void lf_run_program(void)
 {
     if (!program_target_is_present())
@@ -135,7 +176,8 @@ void lf_run_program(void)
     struct device *device = intercept_device();
     struct execution execution = {0};
     current.has_checked = true;
-    if (LOCKED(device, execute(device, arguments, &execution)))
+    if (LOCKED(device, program.is_persistent ? execute_persistently(device, arguments, &execution)
+                                             : execute(device, PROCESS_ORDINARY, arguments, &execution)))
         report_own_verdict(device, &execution);
 }
 

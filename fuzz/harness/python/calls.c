@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "case/items.h"
+#include "device/state.h"
 #include "harness/api/current.h"
 #include "harness/api/values.h"
 #include "harness/python/shield.h"
@@ -56,7 +57,17 @@ cudaStream_t lf_python_stream(void)
 
 void lf_python_pass(void)
 {
-    lf_impl_pass();
+    current.has_checked = true;
+}
+
+void lf_python_set_in_kernel(bool is_in_kernel)
+{
+    intercept_device()->settings.is_outside_test = !is_in_kernel;
+}
+
+uint64_t lf_python_count_work(void)
+{
+    return device_report(intercept_device())->work_count;
 }
 
 _Noreturn static void stop(const char *kind, const char *headline, const char *notes, const char *subject,
@@ -89,16 +100,21 @@ void lf_python_stop(const char *kind, const char *headline, const char *notes, c
     SHIELDED(stop(kind, headline, notes, subject, line));
 }
 
-void lf_python_before_reference(void)
+bool lf_python_before_reference(bool could_be_precise)
 {
     SHIELDED(if (report_is_decided(device_report(intercept_device())) || current.plan.request->is_traced)
                  sandbox_leave());
+    current.lacks_precise_reference |= could_be_precise && !current.plan.has_precise_reference;
+    return could_be_precise && current.plan.has_precise_reference;
 }
 
 void lf_python_pause(bool is_paused, bool is_compiling)
 {
     static int compilers;
+    // As the stopwatch counts.
+    const clockid_t clock =
+        intercept_has_device() && intercept_has_gpu() ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID;
     watchdog_pause(is_paused);
     if (is_compiling && (is_paused ? compilers++ : --compilers) == 0)
-        current.compile_seconds += (is_paused ? -1 : 1) * clock_seconds_of(CLOCK_THREAD_CPUTIME_ID);
+        current.compile_seconds += (is_paused ? -1 : 1) * clock_seconds_of(clock);
 }

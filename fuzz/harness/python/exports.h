@@ -11,16 +11,21 @@ struct python_line {
 };
 
 struct python_hooks {
+    // Imports the file and registers its targets, once the device has started. Returns NULL, or why it could
+    // not.
+    const char *(*load)(void);
     void (*call_target)(const char *name);
     // The innermost line of the user's own code, which lasts for good; NULL if there is none.
     const struct python_line *(*current_line)(void);
 };
 
-// Starts the executor, so that modules may use CUDA as they are imported. Returns NULL, or why it could not.
-LF_API const char *lf_python_start(const struct python_hooks *hooks);
+// From now on, the CUDA calls of each library that is loaded come here.
+LF_API void lf_python_redirect_libraries(void);
 LF_API void lf_python_register(const char *name);
-// Becomes a built target with these arguments. With a `failure`, it only tells lanefuzz of that.
-LF_API _Noreturn void lf_python_main(int count, char **arguments, const char *failure);
+// `words` are the interpreter, its script, the file, and then the arguments of a built target, which it
+// becomes. With a `failure`, it only tells lanefuzz of that.
+LF_API _Noreturn void lf_python_main(const struct python_hooks *hooks, int count, char **words,
+                                     const char *failure);
 
 // ---- A run ----
 // Any of these may end the run. It then sets lf_python_must_return and returns 0, as do all later ones.
@@ -39,12 +44,17 @@ LF_API void lf_python_accept(unsigned items);
 LF_API cudaStream_t lf_python_stream(void);
 
 LF_API void lf_python_pass(void);
+// Whether the code under test is running, and not the target's own.
+LF_API void lf_python_set_in_kernel(bool is_in_kernel);
+// As `work_count` of the device's report.
+LF_API uint64_t lf_python_count_work(void);
 // `kind` is the name of a finding's kind, or "discard", "unsupported" or "error". `subject` tells apart
 // failures on one line.
 LF_API void lf_python_stop(const char *kind, const char *headline, const char *notes, const char *subject,
                            const struct python_line *line);
-// Ends the run if the device has failed, or if the reference is not wanted.
-LF_API void lf_python_before_reference(void);
+// Ends the run if the device has failed, or if the reference is not wanted. Returns whether that is to run in
+// float64 too. If it could but does not, an input that misses is run again.
+LF_API bool lf_python_before_reference(bool could_be_precise);
 // What goes on between two calls is no hang. If it `is_compiling`, it is not the input's cost either.
 LF_API void lf_python_pause(bool is_paused, bool is_compiling);
 
@@ -57,14 +67,15 @@ struct python_tensor {
     const int64_t *sizes;
 };
 
-// `counts` has the elements of the storage for each enum strides, and `strides` gets the one that it has.
+// `strides` gets the enum strides that it is to have, and its storage is large enough for those.
 // `range` is NULL for the default data.
 LF_API void *lf_python_tensor(const struct python_tensor *tensor, bool is_inout, unsigned suiting,
-                              unsigned accepted, const int64_t *counts, const long double *range,
-                              int *strides);
+                              unsigned accepted, const long double *range, int *strides);
 LF_API void *lf_python_indices(const struct python_tensor *tensor, int64_t lo, int64_t hi, unsigned order);
 // The target itself has changed this storage. If it is an input's, the kernel is held to what it holds now.
 LF_API void lf_python_keep_change(const void *storage, cudaStream_t stream);
+// The host's copy of what an input's storage was given, or was last changed to by the target.
+LF_API const void *lf_python_contents(const void *storage);
 // Has the run compare contiguous device memory with the host's. Unless the tolerance `is_given`, `abs` is
 // added to the default one.
 LF_API void lf_python_compare(const struct python_tensor *tensor, const void *got, cudaStream_t stream,

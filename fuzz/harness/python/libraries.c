@@ -1,11 +1,9 @@
 // What harness/preload/redirect.c needs, to send the CUDA calls of Python's modules to this very library.
 #include "base/text.h"
-#include "device/state.h"
 #include "harness/checker/exports.h"
 #include "harness/preload/loader.h"
-#include "intercept/intercept.h"
+#include "harness/python/exports.h"
 
-#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
 void *checker_function(const char *prefix, const char *name)
@@ -19,28 +17,21 @@ void *checker_function(const char *prefix, const char *name)
     return dlsym(library, symbol);
 }
 
-bool checker_is_being_opened(void)
+static bool is_open;
+
+void lf_python_redirect_libraries(void)
 {
-    return !intercept_has_device();
+    is_open = true;
 }
 
-// PyTorch loads several such libraries. If one is used, the stand-in for the driver refuses it.
+bool checker_is_being_opened(void)
+{
+    return !is_open;
+}
+
+// PyTorch loads several such libraries. If one is used, the stand-in for the driver refuses it,
+// and a GPU patches its kernels.
 void lf_note_hidden_code(const char *path)
 {
     (void)path;
-}
-
-// The structures of the runtime differ between major versions.
-void lf_note_runtime(const char *path, void *get_version)
-{
-    int version = CUDART_VERSION;
-    if (get_version)
-        ((__typeof__(cudaRuntimeGetVersion) *)get_version)(&version);
-    struct device *device = intercept_device();
-    if (version / 1000 != CUDART_VERSION / 1000)
-        LOCKED(
-            device,
-            report_stop(&device->report, STOP_FAILED,
-                        "%s uses CUDA %d, but lanefuzz was built for CUDA %d; install both for one version",
-                        path, version / 1000, CUDART_VERSION / 1000));
 }

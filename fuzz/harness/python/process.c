@@ -2,8 +2,11 @@
 #include "base/text.h"
 #include "device/state.h"
 #include "harness/api/current.h"
+#include "harness/checker/runtimes.h"
 #include "harness/python/forks.h"
 #include "harness/python/shield.h"
+#include "harness/verdict/executor_process.h"
+#include "harness/verdict/run.h"
 #include "intercept/foreign.h"
 #include "intercept/intercept.h"
 #include "protocol/signals.h"
@@ -19,15 +22,7 @@ LF_API const char lf_build_flags[] = "", lf_build_variant[] = "";
 int __wrap_main(int count, char **arguments);
 
 static struct python_hooks hooks;
-
-const char *lf_python_start(const struct python_hooks *given)
-{
-    static struct error error;
-    hooks = *given;
-    return intercept_prepare(BACKEND_CPU, &error) && intercept_start(&(struct platform){0}, &error)
-               ? NULL
-               : error.message;
-}
+static bool is_target_chosen; // before the file has been imported
 
 static void take_stack(struct call_stack *stack)
 {
@@ -52,6 +47,7 @@ static void call_target(void)
     device->settings.take_stack = take_stack;
     device->settings.locate = locate;
     device->settings.warns_at_once = true; // before the tensor is freed, and another has its slot
+    device->settings.is_outside_test = true;
     sandbox_set_way_back(NULL);
     lf_python_must_return = false;
     hooks.call_target(current.plan.target->name);
@@ -59,7 +55,8 @@ static void call_target(void)
 
 void lf_python_register(const char *name)
 {
-    lf_impl_register(text_format("%s", name), call_target);
+    if (!is_target_chosen)
+        lf_impl_register(text_format("%s", name), call_target);
 }
 
 // With a target's name in it, the greeting is not taken for a wrong choice of target.
@@ -79,24 +76,69 @@ static void share_numbering_with_forks(void)
     modules_share_numbering(&intercept_device()->modules, memory_require(table == MAP_FAILED ? NULL : table));
 }
 
-void lf_python_main(int count, char **arguments, const char *failure)
+static bool load_file(struct error *error)
 {
-    const struct device_report *report = intercept_has_device() ? device_report(intercept_device()) : NULL;
-    if (report && report_is_decided(report))
-        failure =
-            text_format("while the file was imported: %s",
-                        report->finding.kind == KIND_NONE ? report->error.message : report->finding.headline);
-    if (intercept_has_device())
-        share_numbering_with_forks();
-    static struct fork_request request;
-    char *served[] = {arguments[0], arguments[1], "serve", request.backend, NULL, NULL};
-    if (count > 2 && text_equal(arguments[2], "forks")) {
-        forks_serve(&request);
-        served[4] = *request.target ? request.target : NULL;
-        arguments = served;
-        count = served[4] ? 5 : 4;
-    }
+    const char *failure = runtimes_check(error) ? hooks.load() : error->message;
+    device_synchronize(intercept_device());
+    const struct device_report *report = device_report(intercept_device());
+    if (report_is_decided(report))
+        return error_set(error, "while the file was imported: %s",
+                         report->finding.kind == KIND_NONE ? report->error.message
+                                                           : report->finding.headline);
     if (failure)
-        report_failure(count > 2 ? arguments[2] : "", failure);
-    _exit(failure ? EXIT_OWN_FAULT : __wrap_main(count, arguments));
+        return failure != error->message && error_set(error, "%s", failure);
+    return runtimes_check(error);
+}
+
+static bool start_and_load(enum backend backend, struct error *error)
+{
+    if (!intercept_prepare(backend, error) || !intercept_start(&(struct platform){0}, error) ||
+        !load_file(error))
+        return false;
+    share_numbering_with_forks();
+    return true;
+}
+
+// AFL++ forks the workers of a job, and each imports the file for itself.
+static bool prepare_job_on_gpu(enum backend backend, const char *target, struct error *error)
+{
+    lf_python_register(target);
+    is_target_chosen = true;
+    run_load_after_fork(load_file);
+    if (!intercept_prepare(backend, error))
+        return false;
+    share_numbering_with_forks();
+    return true;
+}
+
+// The file may use CUDA as it is imported. The executor outlives a fork, so there that comes first.
+void lf_python_main(const struct python_hooks *given, int count, char **words, const char *failure)
+{
+    enum { MODE = 2, BACKEND, TARGET };
+    static struct error error;
+    static struct fork_request request;
+    hooks = *given;
+    executor_process_use_interpreter((const char *const *)words);
+    char **arguments = words + 2,
+         *served[] = {arguments[0], "--lanefuzz", "serve", request.backend, NULL, NULL};
+    count -= 2;
+    enum backend backend = BACKEND_CPU;
+    if (count > BACKEND)
+        backend_parse(arguments[BACKEND], &backend);
+    bool ok = failure ? error_set(&error, "%s", failure)
+                      : backend != BACKEND_CPU || start_and_load(backend, &error);
+    if (count > MODE && text_equal(arguments[MODE], "forks")) {
+        forks_serve(&request);
+        served[TARGET] = *request.target ? request.target : NULL;
+        arguments = served;
+        count = served[TARGET] ? TARGET + 1 : TARGET;
+        backend_parse(request.backend, &backend);
+    }
+    if (ok && backend != BACKEND_CPU)
+        ok = count > TARGET && text_equal(arguments[MODE], "fuzz")
+                 ? prepare_job_on_gpu(backend, arguments[TARGET], &error)
+                 : start_and_load(backend, &error);
+    if (!ok)
+        report_failure(count > MODE ? arguments[MODE] : "", error.message);
+    _exit(ok ? __wrap_main(count, arguments) : EXIT_OWN_FAULT);
 }

@@ -41,13 +41,23 @@ static void *make_input(const struct python_tensor *tensor, bool is_inout, const
     return buffer->device;
 }
 
+// The elements of an `inout` tensor must not overlap, so it cannot be expanded.
+static void count_views(const struct python_tensor *tensor, bool is_inout, int64_t counts[STRIDES_COUNT])
+{
+    const int64_t count = MIN(counts[STRIDES_CONTIGUOUS], INT64_MAX / 2);
+    counts[STRIDES_TRANSPOSED] = tensor->rank > 1 ? count : 0;
+    counts[STRIDES_SLICED] = tensor->rank > 1 ? 2 * count : 0;
+    counts[STRIDES_STEPPED] = tensor->rank ? 2 * count : 0;
+    counts[STRIDES_EXPANDED] = tensor->rank && count && !is_inout ? count / *tensor->sizes : 0;
+}
+
 void *lf_python_tensor(const struct python_tensor *tensor, bool is_inout, unsigned suiting, unsigned accepted,
-                       const int64_t *counts, const long double *range, int *strides)
+                       const long double *range, int *strides)
 {
     struct tensor_rules *rules = next_rules(tensor);
     rules->suiting = suiting;
     rules->accepted = accepted;
-    memcpy(rules->counts + 1, counts + 1, sizeof rules->counts - sizeof *counts);
+    count_views(tensor, is_inout, rules->counts);
     RETURN_SHIELDED(make_input(tensor, is_inout, rules, range, strides));
 }
 
@@ -57,17 +67,37 @@ void *lf_python_indices(const struct python_tensor *tensor, int64_t lo, int64_t 
                                     *next_rules(tensor)->counts, lo, hi, order));
 }
 
-void lf_python_keep_change(const void *storage, cudaStream_t stream)
+static struct buffer *find_input(const void *storage)
 {
     size_t count;
     struct buffer *buffers = buffers_list(&count);
-    for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++) {
-        if (buffer->device != storage || buffer->role != LF_INPUT)
-            continue;
-        const void *now = lf_python_access("lf.tensor", stream, false, storage, buffer->bytes, true);
-        if (now)
-            store_copy(&buffer->sent, now, buffer->bytes);
-    }
+    for (struct buffer *buffer = buffers; buffer < buffers + count; buffer++)
+        if (buffer->device == storage && buffer->role == LF_INPUT && buffer->bytes)
+            return buffer;
+    return NULL;
+}
+
+static const void *fetch(const struct buffer *buffer, cudaStream_t stream)
+{
+    if (!intercept_has_gpu())
+        return lf_python_access("lf.tensor", stream, false, buffer->device, buffer->bytes, true);
+    const void *now = device_read(intercept_device(), buffer->device, buffer->bytes);
+    device_synchronize(intercept_device());
+    return report_is_decided(device_report(intercept_device())) ? NULL : now;
+}
+
+void lf_python_keep_change(const void *storage, cudaStream_t stream)
+{
+    struct buffer *buffer = find_input(storage);
+    const void *now = buffer ? fetch(buffer, stream) : NULL;
+    if (now)
+        store_copy(&buffer->sent, now, buffer->bytes);
+}
+
+const void *lf_python_contents(const void *storage)
+{
+    const struct buffer *buffer = find_input(storage);
+    return buffer ? buffer->sent.bytes : NULL;
 }
 
 // The copy is work on the stream, so it races with what another stream has yet to write.

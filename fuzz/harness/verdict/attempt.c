@@ -143,7 +143,7 @@ static const struct ending *run_once(const struct plan *plan, struct attempt *at
     attempt_release();
     current.plan = *plan;
     current.verdict = verdict;
-    current.has_no_reference = current.is_large = false;
+    current.has_no_reference = current.lacks_precise_reference = current.is_large = false;
     atomic_store_explicit(&current.has_checked, false, memory_order_relaxed);
     current.has_asked_for_stream = current.is_on_side_stream = false;
     current.uploads = current.withheld = 0;
@@ -161,6 +161,9 @@ static const struct ending *run_once(const struct plan *plan, struct attempt *at
     return ending;
 }
 
+// After one miss, more will follow.
+static bool has_needed_precise_reference;
+
 struct plan attempt_plan(const struct target *target, const struct request *request)
 {
     const enum poison poison = request->input.conditions.poison;
@@ -168,6 +171,7 @@ struct plan attempt_plan(const struct target *target, const struct request *requ
                          .request = request,
                          .full_checks = request->full_checks,
                          .full_budget = request->full_budget,
+                         .has_precise_reference = request->full_checks || has_needed_precise_reference,
                          .poison = poison,
                          .output_poison = poison,
                          .accepted = request->accepted};
@@ -205,6 +209,12 @@ void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdic
     attempt->was_compared = attempt->has_differences = attempt->out_of_budget = false;
     attempt->count = 0;
     conclude(ending, report, attempt, verdict);
+    if (current.lacks_precise_reference && attempt->was_compared && verdict->finding.kind == KIND_MISMATCH) {
+        struct plan precise = current.plan;
+        precise.has_precise_reference = has_needed_precise_reference = true;
+        attempt_run(&precise, attempt, verdict);
+        return;
+    }
     for (size_t i = 0; i < report->warning_count; i++)
         verdict_warn(verdict, &report->warnings[i]);
     attempt->suppressed_read.kind = KIND_NONE;

@@ -101,13 +101,23 @@ void executor_process_stop(struct executor_process *process)
     process->stream = NULL;
 }
 
+static const char *const *interpreter_words;
+
+void executor_process_use_interpreter(const char *const words[3])
+{
+    interpreter_words = words;
+}
+
 bool executor_process_start(struct executor_process *process, const struct target *target, const char *mode)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
+    const char *command[] = {NULL, NULL, "/proc/self/exe", "--lanefuzz", mode, "cpu", target->name, NULL};
+    if (interpreter_words)
+        memcpy((void *)command, (const void *)interpreter_words, 3 * sizeof *command);
     const struct process_settings settings = {
-        .arguments = (const char *[]){"/proc/self/exe", "--lanefuzz", mode, "cpu", target->name, NULL},
+        .arguments = interpreter_words ? command : command + 2,
         .environment = (const char *[]){"__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID", NULL},
         .redirect_count = 4,
         .redirects = {{WIRE_REQUESTS, ends[1]},

@@ -30,6 +30,7 @@ enum { MEASURING_SHARE = 50 };
 
 // One in a process, like the device.
 static struct {
+    bool (*load)(struct error *error);
     verdict_receiver *deliver_last;
     const struct suppressions *suppressions;
     ARRAY(struct precedent) precedents;
@@ -49,9 +50,14 @@ static void report_last_ending(const struct ending *ending)
     runner.deliver_last(verdict);
 }
 
+void run_load_after_fork(bool (*load)(struct error *error))
+{
+    runner.load = load;
+}
+
 bool run_start(struct platform *platform, verdict_receiver *deliver_last_verdict, struct error *error)
 {
-    if (!intercept_start(platform, error))
+    if (!intercept_start(platform, error) || (runner.load && !runner.load(error)))
         return false;
     runner.baseline.backend = platform->backend;
     TEXT_SET(platform->flags, "%s", lf_build_flags);

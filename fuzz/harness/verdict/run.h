@@ -6,6 +6,9 @@
 
 typedef void verdict_receiver(struct verdict *verdict);
 
+// For a target whose code may use CUDA as it is loaded, and so cannot be loaded before a fork. run_start
+// calls it.
+void run_load_after_fork(bool (*load)(struct error *error));
 // Starts the device and the sandbox. Call it once, after any fork. A run that the process cannot outlive does
 // not return: its verdict goes to `deliver_last_verdict`, on any thread, and then the process ends.
 bool run_start(struct platform *platform, verdict_receiver *deliver_last_verdict, struct error *error);

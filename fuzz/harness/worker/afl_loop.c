@@ -107,13 +107,11 @@ int afl_loop(const struct target *target)
         fprintf(stderr, "lanefuzz: %s\n", error.message);
         return 2;
     }
+    program_target_join_campaign();
     if (program_target_is_present() && job == shared->jobs &&
         !program_target_write_edge_lines(shared, &error))
         shared_memory_fail(shared, &error);
     describe_new_modules(shared);
-    struct modules *modules = &intercept_device()->modules;
-    if (modules->shared_numbering)
-        modules_share_numbering(modules, &shared->numbering);
 
     // afl-fuzz gives the fork server a process group, which also takes in what the target starts.
     job->process_group = getpgrp() == getpid() ? getpid() : 0;

@@ -1,4 +1,5 @@
 #include "harness/worker/trials.h"
+#include "device/state.h"
 
 #include "base/clock.h"
 #include "case/input_text.h"
@@ -8,6 +9,7 @@
 #include "harness/worker/leaks.h"
 #include "harness/worker/memos.h"
 #include "harness/worker/stopwatch.h"
+#include "intercept/process.h"
 #include "protocol/unconfirmed.h"
 
 static const double BATCH_SECONDS = 0.05;
@@ -193,6 +195,9 @@ bool trials_start(const struct target *target, struct shared_memory *shared, str
     worker.job = job;
     worker.is_stand_in = is_stand_in;
     history_clear(job_history(job));
+    struct modules *modules = &intercept_device()->modules;
+    if (modules->shared_numbering)
+        modules_share_numbering(modules, &shared->numbering);
     worker.request = (struct request){.limits = shared->limits,
                                       .fit = true,
                                       .exit_discards = shared->exit_discards,

@@ -1,6 +1,13 @@
 #include "intercept/driver/call.h"
 
 #include "device/faults.h"
+#include "intercept/libraries/shared_object.h"
+
+void *driver_function_of_nvidia(const char *symbol)
+{
+    static struct shared_object driver = {"libcuda.so.1", "install NVIDIA's driver", NULL};
+    return LOCKED(intercept_device(), shared_object_function(&driver, symbol));
+}
 
 // NULL if there is no such status.
 static const char *status_name(cuda_status status)
@@ -34,8 +41,8 @@ CUresult driver_call_refuse(struct device *device, const char *call, CUresult st
 
 CUresult driver_call_unsupported(struct device *device, const char *call, const char *what)
 {
-    LOCKED(device,
-           report_stop(&device->report, STOP_UNSUPPORTED, "the cpu back end cannot run %s %s", call, what));
+    LOCKED(device, report_stop(&device->report, STOP_UNSUPPORTED, "%s cannot run %s %s",
+                               intercept_has_gpu() ? "lanefuzz" : "the cpu back end", call, what));
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
@@ -54,4 +61,4 @@ static CUresult describe_status(CUresult status, const char **text)
     return named;
 }
 
-DRIVER_FUNCTION_IS(cuGetErrorString, V1, describe_status)
+DRIVER_FUNCTION_IS(cuGetErrorString, V1 | ONLY_ON_EXECUTOR, describe_status)

@@ -5,6 +5,8 @@
 
 // The signatures that a function has had. Their symbols are NAME, NAME_v2 and so on.
 enum { V1 = 1 << 1, V2 = 1 << 2, V3 = 1 << 3, V4 = 1 << 4 };
+// Beside them, for a row that is not for both back ends.
+enum { ONLY_ON_EXECUTOR = 1 << 16, ONLY_ON_GPU = 1 << 17 };
 
 struct driver_call {
     const char *name;
@@ -16,6 +18,28 @@ struct driver_call {
 // `body` is an expression that gives the status. It sees `device`, and `call`, the call's name.
 #define DRIVER_CALL(name, versions, parameters, body) \
     DRIVER_CALL_AS(NUMBERED(name##_at_), #name, versions, false, parameters, body)
+
+// On a GPU the driver has it, with no warning: it issues no work, and the program has the driver's handles.
+#define EXECUTOR_CALL(name, versions, parameters, body) \
+    DRIVER_CALL_AS(NUMBERED(name##_at_), #name, (versions) | ONLY_ON_EXECUTOR, false, parameters, body)
+
+// It takes the place of an EXECUTOR_CALL.
+#define GPU_CALL(name, versions, parameters, body) \
+    DRIVER_CALL_AS(NUMBERED(name##_at_), #name, (versions) | ONLY_ON_GPU, false, parameters, body)
+
+// NVIDIA's function. Expands the name first, as cuda.h maps many to a versioned symbol.
+#define IN_DRIVER(name) ((__typeof__(name) *)driver_function_of_nvidia(SYMBOL_OF(name)))
+#define SYMBOL_OF(name) TEXT_OF_SYMBOL(name)
+#define TEXT_OF_SYMBOL(text) #text
+void *driver_function_of_nvidia(const char *symbol);
+
+// On a GPU, `real_call` does the work, and `status` only takes note of it once that has succeeded.
+#define AFTER_DRIVER(real_call, status)                                                          \
+    __extension__({                                                                              \
+        const cuda_status real_ = intercept_has_gpu() ? (cuda_status)(real_call) : CUDA_SUCCESS; \
+        const cuda_status own_ = real_ == CUDA_SUCCESS ? (cuda_status)(status) : real_;          \
+        intercept_has_gpu() ? real_ : own_;                                                      \
+    })
 
 // Its body passes streams through STREAM.
 #define DRIVER_STREAM_CALL(name, versions, parameters, body) \
@@ -32,15 +56,16 @@ struct driver_call {
 #define DRIVER_FUNCTION_IS(name, versions, function) \
     DRIVER_ROW(NUMBERED(name##_row_at_), #name, versions, false, function)
 
-// A call of the runtime's that gives or takes the driver's modules, and so is foreign where those are.
-#define RUNTIME_MODULE_CALL(name, parameters, body)                               \
-    static cudaError_t name##_on_executor parameters                              \
+// A call of the runtime's that gives or takes the driver's modules. Older toolkits lack it, so it is not
+// wrapped.
+#define RUNTIME_MODULE_CALL(name, versions, parameters, body)                     \
+    static cudaError_t modelled_##name parameters                                 \
     {                                                                             \
         __attribute__((unused)) struct device *const device = intercept_device(); \
         const char *const call = #name;                                           \
         return call_end(call, body);                                              \
     }                                                                             \
-    DRIVER_FUNCTION_IS(name, V1, name##_on_executor)
+    DRIVER_FUNCTION_IS(name, versions, modelled_##name)
 
 #define DRIVER_CALL_AS(function, name, versions, is_per_thread, parameters, body) \
     static CUresult function parameters                                           \

@@ -4,6 +4,7 @@
 #include "device/queries.h"
 #include "device/streams.h"
 #include "intercept/driver/call.h"
+#include "intercept/driver/gpu_contexts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,8 @@ static _Thread_local struct {
 
 CUcontext context_current(void)
 {
+    if (intercept_has_gpu())
+        return gpu_context();
     return stack.count ? stack.items[stack.count - 1] : NULL;
 }
 
@@ -42,17 +45,21 @@ static bool is_live(struct device *device, CUcontext context)
     while (found && found != context)
         found = LIST_NEXT(found, among_created);
     device_unlock(device);
-    return found || context == &primary;
+    return found || context == &primary || (intercept_has_gpu() && context == gpu_context());
 }
 
 unsigned context_owner(void)
 {
     struct device *device = intercept_device();
+    if (intercept_has_gpu())
+        return gpu_context_owner();
     return LOCKED(device, is_live(device, context_current()) ? context_current()->number : 0);
 }
 
 bool context_owner_lives(struct device *device, unsigned owner)
 {
+    if (intercept_has_gpu())
+        return owner == 0 || owner == gpu_context_owner();
     device_lock(device);
     CUcontext found = LIST_FIRST(&created.live);
     while (found && found->number != owner)
@@ -98,13 +105,13 @@ static CUresult set_current(struct device *device, CUcontext context)
     return context ? push(device, context) : CUDA_SUCCESS;
 }
 
-DRIVER_CALL(cuCtxPushCurrent, V1 | V2, (CUcontext context), push(device, context))
+EXECUTOR_CALL(cuCtxPushCurrent, V1 | V2, (CUcontext context), push(device, context))
 
-DRIVER_CALL(cuCtxPopCurrent, V1 | V2, (CUcontext * context), pop(context))
+EXECUTOR_CALL(cuCtxPopCurrent, V1 | V2, (CUcontext * context), pop(context))
 
-DRIVER_CALL(cuCtxSetCurrent, V1, (CUcontext context), set_current(device, context))
+EXECUTOR_CALL(cuCtxSetCurrent, V1, (CUcontext context), set_current(device, context))
 
-DRIVER_CALL(cuCtxGetCurrent, V1, (CUcontext * context), ANSWER(context, context_current()))
+EXECUTOR_CALL(cuCtxGetCurrent, V1, (CUcontext * context), ANSWER(context, context_current()))
 
 static CUresult create(struct device *device, CUcontext *context, unsigned flags)
 {
@@ -118,21 +125,21 @@ static CUresult create(struct device *device, CUcontext *context, unsigned flags
     return push(device, *context);
 }
 
-DRIVER_CALL(cuCtxCreate, V2, (CUcontext * context, unsigned flags, CUdevice number),
-            ON_DEVICE(number, create(device, context, flags)))
+EXECUTOR_CALL(cuCtxCreate, V2, (CUcontext * context, unsigned flags, CUdevice number),
+              ON_DEVICE(number, create(device, context, flags)))
 
-DRIVER_CALL(cuCtxCreate, V3,
-            (CUcontext * context, const void *affinities, int count, unsigned flags, CUdevice number),
-            ON_DEVICE(number, affinities &&count ? CUDA_ERROR_UNSUPPORTED_EXEC_AFFINITY
-                                                 : create(device, context, flags)))
+EXECUTOR_CALL(cuCtxCreate, V3,
+              (CUcontext * context, const void *affinities, int count, unsigned flags, CUdevice number),
+              ON_DEVICE(number, affinities &&count ? CUDA_ERROR_UNSUPPORTED_EXEC_AFFINITY
+                                                   : create(device, context, flags)))
 
 #if CUDA_VERSION >= 12050
-DRIVER_CALL(cuCtxCreate, V4,
-            (CUcontext * context, const CUctxCreateParams *wishes, unsigned flags, CUdevice number),
-            ON_DEVICE(number, wishes && wishes->cigParams ? CUDA_ERROR_NOT_SUPPORTED
-                              : wishes && wishes->execAffinityParams && wishes->numExecAffinityParams
-                                  ? CUDA_ERROR_UNSUPPORTED_EXEC_AFFINITY
-                                  : create(device, context, flags)))
+EXECUTOR_CALL(cuCtxCreate, V4,
+              (CUcontext * context, const CUctxCreateParams *wishes, unsigned flags, CUdevice number),
+              ON_DEVICE(number, wishes && wishes->cigParams ? CUDA_ERROR_NOT_SUPPORTED
+                                : wishes && wishes->execAffinityParams && wishes->numExecAffinityParams
+                                    ? CUDA_ERROR_UNSUPPORTED_EXEC_AFFINITY
+                                    : create(device, context, flags)))
 #endif
 
 static CUresult destroy(struct device *device, CUcontext context)
@@ -149,10 +156,10 @@ static CUresult destroy(struct device *device, CUcontext context)
     return status;
 }
 
-DRIVER_CALL(cuCtxDestroy, V1 | V2, (CUcontext context), destroy(device, context))
+EXECUTOR_CALL(cuCtxDestroy, V1 | V2, (CUcontext context), destroy(device, context))
 
-DRIVER_CALL(cuDevicePrimaryCtxRetain, V1, (CUcontext * context, CUdevice number),
-            ON_DEVICE(number, ANSWER(context, &primary)))
+EXECUTOR_CALL(cuDevicePrimaryCtxRetain, V1, (CUcontext * context, CUdevice number),
+              ON_DEVICE(number, ANSWER(context, &primary)))
 
 // The runtime may hold it too, so it is never the last release.
 DRIVER_CALL(cuDevicePrimaryCtxRelease, V1 | V2, (CUdevice number), ON_DEVICE(number, CUDA_SUCCESS))
@@ -169,27 +176,27 @@ static CUresult set_flags(CUcontext context, unsigned flags)
     return CUDA_SUCCESS;
 }
 
-DRIVER_CALL(cuDevicePrimaryCtxSetFlags, V1 | V2, (CUdevice number, unsigned flags),
-            ON_DEVICE(number, set_flags(&primary, flags)))
+EXECUTOR_CALL(cuDevicePrimaryCtxSetFlags, V1 | V2, (CUdevice number, unsigned flags),
+              ON_DEVICE(number, set_flags(&primary, flags)))
 
-DRIVER_CALL(cuDevicePrimaryCtxGetState, V1, (CUdevice number, unsigned *flags, int *is_active),
-            ON_DEVICE(number,
-                      flags ? (*flags = primary.flags, ANSWER(is_active, 1)) : CUDA_ERROR_INVALID_VALUE))
+EXECUTOR_CALL(cuDevicePrimaryCtxGetState, V1, (CUdevice number, unsigned *flags, int *is_active),
+              ON_DEVICE(number,
+                        flags ? (*flags = primary.flags, ANSWER(is_active, 1)) : CUDA_ERROR_INVALID_VALUE))
 
-DRIVER_CALL(cuCtxSetFlags, V1, (unsigned flags), IN_CURRENT(set_flags(it, flags)))
+EXECUTOR_CALL(cuCtxSetFlags, V1, (unsigned flags), IN_CURRENT(set_flags(it, flags)))
 
-DRIVER_CALL(cuCtxGetFlags, V1, (unsigned *flags), IN_CURRENT(ANSWER(flags, it->flags)))
+EXECUTOR_CALL(cuCtxGetFlags, V1, (unsigned *flags), IN_CURRENT(ANSWER(flags, it->flags)))
 
-DRIVER_CALL(cuCtxGetId, V1, (CUcontext context, unsigned long long *id),
-            IN_CONTEXT(context, ANSWER(id, it->number + 1ULL)))
+EXECUTOR_CALL(cuCtxGetId, V1, (CUcontext context, unsigned long long *id),
+              IN_CONTEXT(context, ANSWER(id, it->number + 1ULL)))
 
-DRIVER_CALL(cuCtxGetApiVersion, V1, (CUcontext context, unsigned *version),
-            IN_CONTEXT(context, ANSWER(version, API_VERSION)))
+EXECUTOR_CALL(cuCtxGetApiVersion, V1, (CUcontext context, unsigned *version),
+              IN_CONTEXT(context, ANSWER(version, API_VERSION)))
 
-DRIVER_CALL(cuCtxGetDevice, V1, (CUdevice * number), IN_CURRENT(ANSWER(number, 0)))
+EXECUTOR_CALL(cuCtxGetDevice, V1, (CUdevice * number), IN_CURRENT(ANSWER(number, 0)))
 
-DRIVER_CALL(cuCtxGetDevice, V2, (CUdevice * number, CUcontext context),
-            IN_CONTEXT(context, ANSWER(number, 0)))
+EXECUTOR_CALL(cuCtxGetDevice, V2, (CUdevice * number, CUcontext context),
+              IN_CONTEXT(context, ANSWER(number, 0)))
 
 DRIVER_CALL(cuCtxSynchronize, V1, (void), IN_CURRENT(device_wait(device)))
 
@@ -199,12 +206,12 @@ DRIVER_CALL(cuCtxGetLimit, V1, (size_t * value, CUlimit limit), device_get_limit
 
 DRIVER_CALL(cuCtxSetLimit, V1, (CUlimit limit, size_t value), device_set_limit(device, limit, value))
 
-DRIVER_CALL(cuCtxGetStreamPriorityRange, V1, (int *least, int *greatest),
-            device_get_priority_range(least, greatest))
+EXECUTOR_CALL(cuCtxGetStreamPriorityRange, V1, (int *least, int *greatest),
+              device_get_priority_range(least, greatest))
 
 // The answer of a device whose cache has a fixed size.
-DRIVER_CALL(cuCtxGetCacheConfig, V1, (CUfunc_cache * preference),
-            ANSWER(preference, CU_FUNC_CACHE_PREFER_NONE))
+EXECUTOR_CALL(cuCtxGetCacheConfig, V1, (CUfunc_cache * preference),
+              ANSWER(preference, CU_FUNC_CACHE_PREFER_NONE))
 
 DRIVER_HINT(cuCtxSetCacheConfig, V1)
 

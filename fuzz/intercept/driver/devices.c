@@ -44,7 +44,7 @@ static CUresult withhold_table(const void **table)
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
-DRIVER_FUNCTION_IS(cuGetExportTable, V1, withhold_table)
+DRIVER_FUNCTION_IS(cuGetExportTable, V1 | ONLY_ON_EXECUTOR, withhold_table)
 
 DRIVER_CALL(cuDeviceGetCount, V1, (int *count), ANSWER(count, 1))
 
@@ -62,8 +62,8 @@ DRIVER_CALL(cuDeviceGetName, V1, (char *name, int room, CUdevice number),
             ON_DEVICE(number, tell_text(name, room, device_identify(device).name)))
 
 // As the attributes have it.
-DRIVER_CALL(cuDeviceGetPCIBusId, V1, (char *id, int room, CUdevice number),
-            ON_DEVICE(number, tell_text(id, room, "0000:00:00.0")))
+EXECUTOR_CALL(cuDeviceGetPCIBusId, V1, (char *id, int room, CUdevice number),
+              ON_DEVICE(number, tell_text(id, room, "0000:00:00.0")))
 
 DRIVER_CALL(cuDeviceGetUuid, V1 | V2, (CUuuid * uuid, CUdevice number),
             ON_DEVICE(number, ANSWER(uuid, device_identify(device).uuid)))

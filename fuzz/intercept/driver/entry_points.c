@@ -4,7 +4,6 @@
 #include "intercept/driver/call.h"
 #include "intercept/driver/table.h"
 #include "intercept/foreign.h"
-#include "intercept/libraries/shared_object.h"
 
 // Those of one name are in the order of their releases.
 static const struct signature {
@@ -16,18 +15,38 @@ static const struct signature {
 #include <driver_functions.inc>
 };
 
-// Programs ask for hundreds of functions that they never call, so only the call is refused.
-static void *refusal_of(struct device *device, const struct signature *signature)
+static void *announce(void *symbol)
 {
-    static struct host_detour_record refusals[COUNT_OF(signatures)];
-    struct host_detour_record *refusal = &refusals[signature - signatures];
-    if (refusal->choose)
-        return refusal->code;
-    if (host_make_writable(refusal, sizeof *refusal, true))
-        return host_make_detour(refusal, (void *(*)(void *))lf_before_foreign_call,
-                                (void *)signature->symbol);
-    device_admit_closed_code(device, signature->symbol);
-    return NULL;
+    void *instead = lf_before_foreign_call(symbol);
+    return instead ? instead : driver_function_of_nvidia(symbol);
+}
+
+// Programs ask for hundreds of functions that they never call, so only a call is refused or warned of.
+static void *announcing(struct device *device, const struct signature *signature)
+{
+    static struct host_detour_record detours[COUNT_OF(signatures)];
+    struct host_detour_record *detour = &detours[signature - signatures];
+    if (detour->choose)
+        return detour->code;
+    if (host_make_writable(detour, sizeof *detour, true))
+        return host_make_detour(detour, announce, (void *)signature->symbol);
+    return device_admit_closed_code(device, signature->symbol) ? driver_function_of_nvidia(signature->symbol)
+                                                               : NULL;
+}
+
+static const struct signature *find_signature(const char *name, int version, cuuint64_t flags, bool *is_known)
+{
+    const struct signature *found = NULL;
+    *is_known = false;
+    for (const struct signature *each = signatures; each < signatures + COUNT_OF(signatures); each++) {
+        if (!text_equal(each->name, name))
+            continue;
+        *is_known = true;
+        if (each->release <= version &&
+            (!each->is_per_thread || flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM))
+            found = each;
+    }
+    return found;
 }
 
 static CUresult find_on_executor(const char *name, void **function, int version, cuuint64_t flags,
@@ -35,19 +54,11 @@ static CUresult find_on_executor(const char *name, void **function, int version,
 {
     if (version > CUDA_VERSION)
         return CUDA_ERROR_INVALID_VALUE;
-    const struct signature *found = NULL;
-    bool is_known = false;
-    for (const struct signature *each = signatures; each < signatures + COUNT_OF(signatures); each++) {
-        if (!text_equal(each->name, name))
-            continue;
-        is_known = true;
-        if (each->release <= version &&
-            (!each->is_per_thread || flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM))
-            found = each;
-    }
+    bool is_known;
+    const struct signature *found = find_signature(name, version, flags, &is_known);
     *function = found ? driver_find_function(found->symbol) : NULL;
     if (found && !*function)
-        *function = LOCKED(intercept_device(), refusal_of(intercept_device(), found));
+        *function = LOCKED(intercept_device(), announcing(intercept_device(), found));
     if (result)
         *result = found      ? CU_GET_PROC_ADDRESS_SUCCESS
                   : is_known ? CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT
@@ -55,24 +66,28 @@ static CUresult find_on_executor(const char *name, void **function, int version,
     return CUDA_SUCCESS;
 }
 
+// A driver that is newer than lanefuzz's toolkit may give a function that lanefuzz does not know.
+static CUresult find_on_gpu(const char *name, void **function, int version, cuuint64_t flags, int *result)
+{
+    __typeof__(find_on_gpu) *real = driver_function_of_nvidia("cuGetProcAddress_v2");
+    const CUresult status = real(name, function, version, flags, result);
+    if (status != CUDA_SUCCESS || !*function)
+        return status;
+    const struct signature *found =
+        version <= CUDA_VERSION ? find_signature(name, version, flags, &(bool){0}) : NULL;
+    if (found)
+        *function = LOCKED(intercept_device(), announcing(intercept_device(), found));
+    else
+        device_admit_closed_code(intercept_device(), name);
+    return status;
+}
+
 // `result` is a CUdriverProcAddressQueryResult, or the runtime's like of it.
 static CUresult find_function(const char *name, void **function, int version, cuuint64_t flags, int *result)
 {
-    static struct shared_object driver = {"libcuda.so.1", "install NVIDIA's driver", NULL};
     if (!name || !function)
         return CUDA_ERROR_INVALID_VALUE;
-    // Every back end has these.
-    if (text_starts_with(name, "cuTensorMap") && (*function = driver_find_function(name))) {
-        if (result)
-            *result = CU_GET_PROC_ADDRESS_SUCCESS;
-        return CUDA_SUCCESS;
-    }
-    if (!intercept_has_gpu())
-        return find_on_executor(name, function, version, flags, result);
-    lf_before_foreign_call(name);
-    __typeof__(find_function) *real =
-        LOCKED(intercept_device(), shared_object_function(&driver, "cuGetProcAddress_v2"));
-    return real(name, function, version, flags, result);
+    return (intercept_has_gpu() ? find_on_gpu : find_on_executor)(name, function, version, flags, result);
 }
 
 CUresult WRAPPED(cuGetProcAddress_v2)(const char *name, void **function, int version, cuuint64_t flags,

@@ -1,5 +1,5 @@
-// The driver's calls that launch kernels or ask about them. A CUfunction and a CUkernel are both the device's
-// kernel.
+// The driver's calls that launch kernels or ask about them. On the executor, a CUfunction and a CUkernel
+// are both the device's kernel. On a GPU they are the driver's, and stand for it.
 #include "device/arguments.h"
 #include "device/launch.h"
 #include "device/queries.h"
@@ -24,7 +24,7 @@ static CUresult submit(struct device *device, const char *call, struct launch la
     if (!launch.kernel)
         return driver_call_refuse(device, call, CUDA_ERROR_INVALID_HANDLE,
                                   "no loaded module has the function");
-    if (!launch.kernel->function) // the device says why it cannot run
+    if (!launch.kernel->function && !intercept_has_gpu()) // the device says why it cannot run
         return device_launch(device, &launch);
     if (!arguments_read_extra(extra, &packed))
         return driver_call_refuse(device, call, CUDA_ERROR_INVALID_VALUE, "`extra` has an unknown entry");
@@ -33,6 +33,9 @@ static CUresult submit(struct device *device, const char *call, struct launch la
                                   "both `kernelParams` and `extra` give the arguments");
     if (launch.arguments)
         return device_launch(device, &launch);
+    // Only a loaded kernel tells of its parameters, if it has no PTX.
+    if (!launch.kernel->function)
+        device_get_kernel_attribute(device, &(int){0}, CU_FUNC_ATTRIBUTE_NUM_REGS, launch.kernel);
     if (!arguments_are_packed(device, launch.kernel, packed.values, packed.bytes))
         return driver_call_refuse(device, call, CUDA_ERROR_INVALID_VALUE,
                                   "the kernel has more parameters than are given");
@@ -52,11 +55,22 @@ static CUresult submit(struct device *device, const char *call, struct launch la
                      STREAM(stream),                                                        \
                      .cooperative = (is_cooperative)})
 
+#define AS_GIVEN                                                                                            \
+    (CUfunction) function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, STREAM(stream), \
+        arguments
+
+// On a GPU, the handle may have come from a call that lanefuzz has not seen.
+#define UNLESS_FOREIGN(real_call, status)                                                   \
+    (intercept_has_gpu() && !registration_find_kernel(function) ? PASSED_THROUGH(real_call) \
+                                                                : (cuda_status)(status))
+
 DRIVER_STREAM_CALL(cuLaunchKernel, V1, (LAUNCH_PARAMETERS, void **extra),
-                   submit(device, call, LAUNCH(false), extra))
+                   UNLESS_FOREIGN(IN_DRIVER(cuLaunchKernel)(AS_GIVEN, extra),
+                                  submit(device, call, LAUNCH(false), extra)))
 
 DRIVER_STREAM_CALL(cuLaunchCooperativeKernel, V1, (LAUNCH_PARAMETERS),
-                   submit(device, call, LAUNCH(true), NULL))
+                   UNLESS_FOREIGN(IN_DRIVER(cuLaunchCooperativeKernel)(AS_GIVEN),
+                                  submit(device, call, LAUNCH(true), NULL)))
 
 // The runtime's attributes are laid out as the driver's are.
 static struct launch launch_of(const CUlaunchConfig *config, const void *function, void **arguments,
@@ -79,11 +93,20 @@ static struct launch launch_of(const CUlaunchConfig *config, const void *functio
     return launch;
 }
 
+static CUresult launch_in_driver(CUlaunchConfig config, const void *function, void **arguments, void **extra,
+                                 CUstream null_stream)
+{
+    config.hStream = STREAM(config.hStream);
+    return IN_DRIVER(cuLaunchKernelEx)(&config, (CUfunction)function, arguments, extra);
+}
+
 DRIVER_STREAM_CALL(cuLaunchKernelEx, V1,
                    (const CUlaunchConfig *config, const void *function, void **arguments, void **extra),
-                   config ? submit(device, call, launch_of(config, function, arguments, null_stream), extra)
-                          : driver_call_refuse(device, call, CUDA_ERROR_INVALID_VALUE,
-                                               "it has no configuration"))
+                   config ? UNLESS_FOREIGN(launch_in_driver(*config, function, arguments, extra, null_stream),
+                                           submit(device, call,
+                                                  launch_of(config, function, arguments, null_stream), extra))
+                          : (cuda_status)driver_call_refuse(device, call, CUDA_ERROR_INVALID_VALUE,
+                                                            "it has no configuration"))
 
 static cuda_status get_attribute(struct device *device, int *value, CUfunction_attribute attribute,
                                  const void *handle)
@@ -92,45 +115,59 @@ static cuda_status get_attribute(struct device *device, int *value, CUfunction_a
                  : CUDA_ERROR_INVALID_VALUE;
 }
 
-DRIVER_CALL(cuFuncGetAttribute, V1, (int *value, CUfunction_attribute attribute, const void *handle),
-            get_attribute(device, value, attribute, handle))
+EXECUTOR_CALL(cuFuncGetAttribute, V1, (int *value, CUfunction_attribute attribute, const void *handle),
+              get_attribute(device, value, attribute, handle))
 
-DRIVER_CALL(cuKernelGetAttribute, V1,
-            (int *value, CUfunction_attribute attribute, const void *handle, CUdevice number),
-            ON_DEVICE(number, get_attribute(device, value, attribute, handle)))
+EXECUTOR_CALL(cuKernelGetAttribute, V1,
+              (int *value, CUfunction_attribute attribute, const void *handle, CUdevice number),
+              ON_DEVICE(number, get_attribute(device, value, attribute, handle)))
 
-DRIVER_CALL(cuFuncSetAttribute, V1, (const void *handle, CUfunction_attribute attribute, int value),
-            WITH_KERNEL(handle, device_set_kernel_attribute(device, kernel, attribute, value)))
+#define SET_ATTRIBUTE WITH_KERNEL(handle, device_set_kernel_attribute(device, kernel, attribute, value))
+
+DRIVER_CALL(cuFuncSetAttribute, V1, (CUfunction handle, CUfunction_attribute attribute, int value),
+            AFTER_DRIVER(IN_DRIVER(cuFuncSetAttribute)(handle, attribute, value), SET_ATTRIBUTE))
+
+#define SET_ON_DEVICE                                                               \
+    AFTER_DRIVER(IN_DRIVER(cuKernelSetAttribute)(attribute, value, handle, number), \
+                 ON_DEVICE(number, SET_ATTRIBUTE))
 
 DRIVER_CALL(cuKernelSetAttribute, V1,
-            (CUfunction_attribute attribute, int value, const void *handle, CUdevice number),
-            ON_DEVICE(number,
-                      WITH_KERNEL(handle, device_set_kernel_attribute(device, kernel, attribute, value))))
+            (CUfunction_attribute attribute, int value, CUkernel handle, CUdevice number), SET_ON_DEVICE)
 
-DRIVER_CALL(cuKernelGetFunction, V1, (struct kernel * *function, const void *handle),
-            WITH_KERNEL(handle, ANSWER(function, kernel)))
+RUNTIME_MODULE_CALL(cudaKernelSetAttributeForDevice, V1,
+                    (CUkernel handle, CUfunction_attribute attribute, int value, int number), SET_ON_DEVICE)
 
-static cuda_status find_by_stub(struct kernel **handle, const void *stub)
+// On a GPU, `*another` has the driver's answer.
+static cuda_status give_handle(void **another, const void *handle, cuda_status if_unknown)
 {
-    struct kernel *kernel = registration_find_kernel(stub);
-    return kernel ? (cuda_status)ANSWER(handle, kernel) : cudaErrorInvalidDeviceFunction;
+    struct kernel *kernel = registration_find_kernel(handle);
+    if (!kernel)
+        return if_unknown;
+    if (!intercept_has_gpu())
+        return ANSWER(another, kernel);
+    registration_add_alias(*another, handle);
+    return CUDA_SUCCESS;
 }
 
-RUNTIME_MODULE_CALL(cudaGetFuncBySymbol, (struct kernel * *function, const void *stub),
-                    find_by_stub(function, stub))
+DRIVER_CALL(cuKernelGetFunction, V1, (CUfunction * function, CUkernel handle),
+            AFTER_DRIVER(IN_DRIVER(cuKernelGetFunction)(function, handle),
+                         give_handle((void **)function, handle, CUDA_ERROR_INVALID_HANDLE)))
 
-RUNTIME_MODULE_CALL(cudaGetKernel, (struct kernel * *kernel, const void *stub), find_by_stub(kernel, stub))
+RUNTIME_MODULE_CALL(cudaGetFuncBySymbol, V1, (CUfunction * function, const void *stub),
+                    AFTER_DRIVER(LOCKED(device, cudaGetFuncBySymbol(function, stub)),
+                                 give_handle((void **)function, stub, cudaErrorInvalidDeviceFunction)))
 
-RUNTIME_MODULE_CALL(cudaKernelSetAttributeForDevice,
-                    (const void *handle, CUfunction_attribute attribute, int value, int number),
-                    ON_DEVICE(number, WITH_KERNEL(handle, device_set_kernel_attribute(device, kernel,
-                                                                                      attribute, value))))
+#if CUDART_VERSION >= 12010
+RUNTIME_MODULE_CALL(cudaGetKernel, V1, (CUkernel * kernel, const void *stub),
+                    AFTER_DRIVER(LOCKED(device, cudaGetKernel(kernel, stub)),
+                                 give_handle((void **)kernel, stub, cudaErrorInvalidDeviceFunction)))
+#endif
 
-DRIVER_CALL(cuFuncGetName, V1, (const char **name, const void *handle),
-            WITH_KERNEL(handle, ANSWER(name, kernel->name)))
+EXECUTOR_CALL(cuFuncGetName, V1, (const char **name, const void *handle),
+              WITH_KERNEL(handle, ANSWER(name, kernel->name)))
 
-DRIVER_CALL(cuKernelGetName, V1, (const char **name, const void *handle),
-            WITH_KERNEL(handle, ANSWER(name, kernel->name)))
+EXECUTOR_CALL(cuKernelGetName, V1, (const char **name, const void *handle),
+              WITH_KERNEL(handle, ANSWER(name, kernel->name)))
 
 static CUresult describe_parameter(struct device *device, const char *call, const struct kernel *kernel,
                                    size_t index, size_t *offset, size_t *bytes)
@@ -146,11 +183,11 @@ static CUresult describe_parameter(struct device *device, const char *call, cons
     return CUDA_ERROR_INVALID_VALUE;
 }
 
-DRIVER_CALL(cuFuncGetParamInfo, V1, (const void *handle, size_t index, size_t *offset, size_t *bytes),
-            WITH_KERNEL(handle, describe_parameter(device, call, kernel, index, offset, bytes)))
+EXECUTOR_CALL(cuFuncGetParamInfo, V1, (const void *handle, size_t index, size_t *offset, size_t *bytes),
+              WITH_KERNEL(handle, describe_parameter(device, call, kernel, index, offset, bytes)))
 
-DRIVER_CALL(cuKernelGetParamInfo, V1, (const void *handle, size_t index, size_t *offset, size_t *bytes),
-            WITH_KERNEL(handle, describe_parameter(device, call, kernel, index, offset, bytes)))
+EXECUTOR_CALL(cuKernelGetParamInfo, V1, (const void *handle, size_t index, size_t *offset, size_t *bytes),
+              WITH_KERNEL(handle, describe_parameter(device, call, kernel, index, offset, bytes)))
 
 DRIVER_HINT(cuFuncLoad, V1)
 
@@ -168,13 +205,13 @@ static cuda_status count_resident(struct device *device, int *blocks, const void
                   : CUDA_ERROR_INVALID_VALUE;
 }
 
-DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, V1,
-            (int *blocks, const void *handle, int threads, size_t shared_bytes),
-            count_resident(device, blocks, handle, threads, shared_bytes))
+EXECUTOR_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, V1,
+              (int *blocks, const void *handle, int threads, size_t shared_bytes),
+              count_resident(device, blocks, handle, threads, shared_bytes))
 
-DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, V1,
-            (int *blocks, const void *handle, int threads, size_t shared_bytes),
-            count_resident(device, blocks, handle, threads, shared_bytes))
+EXECUTOR_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, V1,
+              (int *blocks, const void *handle, int threads, size_t shared_bytes),
+              count_resident(device, blocks, handle, threads, shared_bytes))
 
 // The largest block among those that keep most threads resident, as cuda_runtime.h finds it for the runtime.
 static cuda_status suggest_block(struct device *device, int *grid, int *block, const void *handle,
@@ -201,22 +238,22 @@ static cuda_status suggest_block(struct device *device, int *grid, int *block, c
     return status;
 }
 
-DRIVER_CALL(cuOccupancyMaxPotentialBlockSize, V1,
-            (int *grid, int *block, const void *handle, CUoccupancyB2DSize shared_bytes_of,
-             size_t shared_bytes, int limit),
-            suggest_block(device, grid, block, handle, shared_bytes_of, shared_bytes, limit))
+EXECUTOR_CALL(cuOccupancyMaxPotentialBlockSize, V1,
+              (int *grid, int *block, const void *handle, CUoccupancyB2DSize shared_bytes_of,
+               size_t shared_bytes, int limit),
+              suggest_block(device, grid, block, handle, shared_bytes_of, shared_bytes, limit))
 
-DRIVER_CALL(cuOccupancyMaxPotentialBlockSizeWithFlags, V1,
-            (int *grid, int *block, const void *handle, CUoccupancyB2DSize shared_bytes_of,
-             size_t shared_bytes, int limit),
-            suggest_block(device, grid, block, handle, shared_bytes_of, shared_bytes, limit))
+EXECUTOR_CALL(cuOccupancyMaxPotentialBlockSizeWithFlags, V1,
+              (int *grid, int *block, const void *handle, CUoccupancyB2DSize shared_bytes_of,
+               size_t shared_bytes, int limit),
+              suggest_block(device, grid, block, handle, shared_bytes_of, shared_bytes, limit))
 
-DRIVER_CALL(cuOccupancyMaxActiveClusters, V1,
-            (int *clusters, const void *handle, const CUlaunchConfig *config),
-            clusters &&config
-                ? WITH_KERNEL(handle, device_count_resident_clusters(device, clusters,
-                                                                     launch_of(config, kernel, NULL, NULL)))
-                : CUDA_ERROR_INVALID_VALUE)
+EXECUTOR_CALL(cuOccupancyMaxActiveClusters, V1,
+              (int *clusters, const void *handle, const CUlaunchConfig *config),
+              clusters &&config
+                  ? WITH_KERNEL(handle, device_count_resident_clusters(device, clusters,
+                                                                       launch_of(config, kernel, NULL, NULL)))
+                  : CUDA_ERROR_INVALID_VALUE)
 
-DRIVER_CALL(cuOccupancyMaxPotentialClusterSize, V1, (int *blocks, const void *handle),
-            WITH_KERNEL(handle, ANSWER(blocks, (int)potential_cluster_of(kernel))))
+EXECUTOR_CALL(cuOccupancyMaxPotentialClusterSize, V1, (int *blocks, const void *handle),
+              WITH_KERNEL(handle, ANSWER(blocks, (int)potential_cluster_of(kernel))))

@@ -125,7 +125,9 @@ static CUresult describe_pointer(struct device *device, const char *call, void *
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
         return ANSWER((size_t *)value, device_find_range(device, pointer).bytes);
     default:
-        return driver_call_unsupported(device, call, "for this attribute");
+        return intercept_has_gpu()
+                   ? IN_DRIVER(cuPointerGetAttributes)(1, &attribute, &value, (uintptr_t)pointer)
+                   : driver_call_unsupported(device, call, "for this attribute");
     }
 }
 

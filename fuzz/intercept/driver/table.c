@@ -7,7 +7,7 @@
 __attribute__((weak, visibility("hidden"))) extern const struct driver_call __start_lanefuzz_driver_calls[],
     __stop_lanefuzz_driver_calls[];
 
-void *driver_find_function(const char *name)
+static const struct driver_call *find_row(const char *name, unsigned unwanted)
 {
     const size_t length = strcspn(name, "_");
     const char *suffix = name + length;
@@ -21,8 +21,21 @@ void *driver_find_function(const char *name)
         return NULL;
     for (const struct driver_call *call = __start_lanefuzz_driver_calls; call < __stop_lanefuzz_driver_calls;
          call++)
-        if (call->versions & version && call->is_per_thread == is_per_thread &&
-            strncmp(call->name, name, length) == 0 && !call->name[length])
-            return call->function;
+        if (call->versions & version && !(call->versions & unwanted) &&
+            call->is_per_thread == is_per_thread && strncmp(call->name, name, length) == 0 &&
+            !call->name[length])
+            return call;
     return NULL;
+}
+
+void *driver_find_function(const char *name)
+{
+    const struct driver_call *row = find_row(name, intercept_has_gpu() ? ONLY_ON_EXECUTOR : ONLY_ON_GPU);
+    return row ? row->function : NULL;
+}
+
+bool driver_call_is_harmless(const char *name)
+{
+    const struct driver_call *row = find_row(name, ONLY_ON_GPU);
+    return row && row->versions & ONLY_ON_EXECUTOR;
 }

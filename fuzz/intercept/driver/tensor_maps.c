@@ -1,4 +1,4 @@
-// The driver's calls that make tensor maps. They are modelled on a GPU too, so they are wrapped.
+// The driver's calls that make tensor maps.
 #include "device/tensor_maps.h"
 
 #include "intercept/driver/call.h"

@@ -169,10 +169,16 @@ struct registered_image *registration_add_module(struct device *device, struct m
     return add_image((struct registered_image){.device = device, .module = module});
 }
 
-void registration_add_kernel(struct registered_image *image, struct kernel *kernel)
+void registration_add_kernel(struct registered_image *image, const void *handle, struct kernel *kernel)
 {
-    if (!find_symbol(kernel))
-        add_symbol((struct registered_symbol){kernel, image, kernel->name, true, .kernel = kernel});
+    if (!find_symbol(handle))
+        add_symbol((struct registered_symbol){handle, image, kernel->name, true, .kernel = kernel});
+}
+
+void registration_add_alias(const void *alias, const void *handle)
+{
+    const struct registered_symbol *known = find_symbol(handle);
+    registration_add_kernel(known->image, alias, known->kernel);
 }
 
 void registration_remove_module(struct registered_image *image)

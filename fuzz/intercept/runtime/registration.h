@@ -10,7 +10,9 @@ void registration_add_ptx(const char *text);
 // For code that the program has loaded itself, so that its kernels are handles too. The module stays the
 // caller's.
 struct registered_image *registration_add_module(struct device *device, struct module *module);
-void registration_add_kernel(struct registered_image *image, struct kernel *kernel);
+void registration_add_kernel(struct registered_image *image, const void *handle, struct kernel *kernel);
+// Makes `alias` another handle of the kernel that registration_find_kernel has found by `handle`.
+void registration_add_alias(const void *alias, const void *handle);
 void registration_remove_module(struct registered_image *image);
 
 // Loads all of it now, so that its branches have the same numbers in every process.

@@ -1,18 +1,18 @@
 """Calls the kernel and the reference, and hands their results to the library's comparison."""
 
-import contextlib
+import ctypes
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.utils._pytree import keystr, tree_flatten_with_path, tree_unflatten
+from torch.utils._pytree import keystr, tree_flatten, tree_flatten_with_path, tree_unflatten
 
 from . import _failures, _lines, _tensors, _values
 from ._compilers import paused
-from ._library import RunIsOver, running
-from ._operators import current_stream, on_host
+from ._library import RunIsOver, library, running
+from ._operators import copy_to_host
 from ._run import Current, Input
 
 Tolerance = float | Sequence[float | None] | None
@@ -22,6 +22,8 @@ Results = dict[str, torch.Tensor | None]
 _ERROR_FACTOR = 4
 _MOST_NAME_BYTES = 47
 _CALL = b"lf.compare"
+_NUMBERS = (int, float)
+_LEAVES = (torch.Tensor, *_NUMBERS, str, torch.dtype, type(None))
 
 
 @dataclass
@@ -37,12 +39,35 @@ class _Argument:
         return self.made is not None and self.made.is_inout
 
     def copy_to_host(self) -> torch.Tensor:
-        detached = self.tensor.detach()
-        return (on_host(detached, _CALL) if detached.is_cuda else detached).clone()
+        tensor = self.tensor
+        contents = self.made and library.contents(self.made.address)
+        if not self.made or not contents:
+            return copy_to_host(tensor, _CALL)
+        if not _is_plain(tensor):
+            size = tensor.untyped_storage().nbytes()
+            return _tensors.host_view(tensor, contents, size, int(tensor.storage_offset())).clone()
+        copy = torch.empty(tensor.shape, dtype=tensor.dtype, device=_tensors.CPU)
+        ctypes.memmove(copy.data_ptr(), contents + tensor.data_ptr() - self.made.address, copy.nbytes)
+        return copy
+
+
+def _is_plain(tensor: torch.Tensor) -> bool:
+    """Whether its memory holds just its values, in their order."""
+    return tensor.is_contiguous() and not tensor.is_conj() and not tensor.is_neg()
+
+
+def _plain_on(device: torch.device, tensor: torch.Tensor) -> torch.Tensor:
+    if tensor.device == device and _is_plain(tensor):
+        return tensor
+    return tensor.detach().to(device).resolve_conj().resolve_neg().contiguous()
 
 
 def _is_floating(tensor: torch.Tensor) -> bool:
     return tensor.is_floating_point() or tensor.is_complex()
+
+
+def _is_narrow(dtype: torch.dtype) -> bool:
+    return (dtype.is_floating_point or dtype.is_complex) and dtype not in (torch.float64, torch.complex128)
 
 
 def _promoted(tensor: torch.Tensor) -> torch.Tensor:
@@ -62,19 +87,25 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, torch.Tensor | None]]
         _failures.refuse(f"lf.compare cannot compare {name}, which is a {type(value).__name__}; return tensors")
 
 
+def _with_gradients(function: Callable[..., Any], values: list[Any]) -> Any:
+    with torch.enable_grad():
+        return function(*values)
+
+
 class _Call:
     """The arguments of one lf.compare, with which each side is called."""
 
     def __init__(self, values: tuple[Any, ...], backward: bool) -> None:
-        leaves, self.structure = tree_flatten_with_path(values)
-        self.leaves = [leaf for _, leaf in leaves]
+        # Most calls have nothing to flatten, which would take longer than their kernel does.
+        is_flat = all(isinstance(value, _LEAVES) for value in values)
+        self.leaves, self.structure = (values, None) if is_flat else tree_flatten(values)
         self.backward = backward
         self.arguments: dict[int, _Argument] = {}  # by identity, so that one which is given twice stays one
-        for path, leaf in leaves:
+        for at, leaf in enumerate(self.leaves):
             if isinstance(leaf, torch.Tensor) and id(leaf) not in self.arguments:
                 made = Current.run.inputs.get(leaf.untyped_storage().data_ptr())
                 is_named = made is not None and all(other.made is not made for other in self.arguments.values())
-                name = made.name if made and is_named else f"args{keystr(path)}"
+                name = made.name if made and is_named else f"args{keystr(tree_flatten_with_path(values)[0][at][0])}"
                 self.arguments[id(leaf)] = _Argument(name, leaf, made)
         Current.run.comparisons += 1
         self.suffix = f"#{Current.run.comparisons}" if Current.run.comparisons > 1 else ""
@@ -113,13 +144,14 @@ class _Call:
     def run(self, function: Callable[..., Any], tensors: dict[int, torch.Tensor], is_kernel: bool = False) -> Results:
         """What the function returns, then what it may change in place, and then the gradients."""
         leaves = {}
-        for key, argument in self.arguments.items():
-            if self.backward and _is_floating(tensors[key]):
+        for key, argument in self.arguments.items() if self.backward else ():
+            if _is_floating(tensors[key]):
                 leaves[argument.name] = leaf = tensors[key].detach().requires_grad_()
                 tensors[key] = leaf.clone() if argument.is_inout else leaf  # a leaf cannot be changed
-        values = tree_unflatten([tensors.get(id(leaf), leaf) for leaf in self.leaves], self.structure)
-        with torch.enable_grad() if self.backward else contextlib.nullcontext():
-            returned = dict(_flatten("result", function(*values)))
+        values = [tensors.get(id(leaf), leaf) for leaf in self.leaves]
+        if self.structure:
+            values = tree_unflatten(values, self.structure)
+        returned = dict(_flatten("result", _with_gradients(function, values) if self.backward else function(*values)))
         changed = {argument.name: tensors[key] for key, argument in self.arguments.items() if argument.is_inout}
         results: Results = {**returned, **changed}
         if not self.backward:
@@ -137,6 +169,9 @@ def _summary(result: torch.Tensor | None) -> str:
 
 def _check_forms(got: Results, want: Results) -> None:
     for name in {**got, **want}:
+        ours, theirs = got.get(name), want.get(name)
+        if ours is not None and theirs is not None and ours.shape == theirs.shape and ours.dtype == theirs.dtype:
+            continue
         forms = [_summary(side[name]) if name in side else "missing" for side in (got, want)]
         if forms[0] != forms[1]:
             message = f'"{name}" is {forms[0]}, and the reference\'s is {forms[1]}'
@@ -145,6 +180,8 @@ def _check_forms(got: Results, want: Results) -> None:
 
 def _tolerance_of(given: Tolerance, at: int, count: int) -> float | None:
     """A tuple has one for each result that is returned, and may go on with the others."""
+    if given is None:
+        return None
     if isinstance(given, Sequence):
         if len(given) > count:
             _failures.refuse(f"lf.compare has {len(given)} tolerances, and only {count} results")
@@ -167,7 +204,7 @@ def _use_float64(got: torch.Tensor, want: torch.Tensor, precise: torch.Tensor) -
     else:
         is_far, error = want != rounded, 0
     # Where an overflow or a tie parts the two references, either is right.
-    seen = on_host(got, _CALL)
+    seen = copy_to_host(got, _CALL)
     is_same = (seen == want) | (seen.isnan() & want.isnan())
     has_overflowed = ~want.isfinite() & precise.isfinite()  # so it sets no bound
     return torch.where(is_far & (is_same | has_overflowed), seen, rounded), error
@@ -181,34 +218,37 @@ def _hand_over(
     rtol: float | None,
     atol: float | None,
 ) -> None:
-    got, want = got.detach().to(_tensors.DEVICE).resolve_conj().resolve_neg().contiguous(), want.detach().cpu()
+    got, want = _plain_on(_tensors.DEVICE, got), _plain_on(_tensors.CPU, want)
     if want.dtype not in _tensors.TYPES and want.is_floating_point():  # 8 bits, of which the last may differ
         limits = torch.finfo(want.dtype)
         if rtol is None and atol is None:
             rtol, atol = limits.eps, limits.eps * limits.smallest_normal
-        got, want = got.float(), want.float()
+        got, want = got.detach().float(), want.detach().float()
     is_given = rtol is not None or atol is not None
     if not is_given and precise is not None and precise.shape == want.shape and want.numel():
-        want, error = _use_float64(got, want, precise.detach().cpu())
-        atol = _ERROR_FACTOR * error
-    want = want.resolve_conj().resolve_neg().contiguous()
+        want, error = _use_float64(got, want.detach(), precise.detach().cpu())
+        want, atol = _plain_on(_tensors.CPU, want), _ERROR_FACTOR * error
     described = _tensors.describe(name, want.shape, want.dtype)
-    running().compare(described, got.data_ptr(), current_stream(), want.data_ptr(), is_given, rtol or 0, atol or 0)
+    running().compare(
+        described, got.data_ptr(), _tensors.current_stream(), want.data_ptr(), is_given, rtol or 0, atol or 0
+    )
 
 
 def _run_kernel(call: _Call, kernel: Callable[..., Any]) -> Results:
     Current.run.is_in_kernel = True
+    library.set_in_kernel(True)
     try:
         return call.run(kernel, {key: argument.tensor for key, argument in call.arguments.items()}, is_kernel=True)
     finally:
         Current.run.is_in_kernel = False
+        library.set_in_kernel(False)
+        _tensors.disown_changes()
 
 
 def _run_references(
     call: _Call, reference: Callable[..., Any], copies: dict[int, torch.Tensor], needs_float64: bool
 ) -> tuple[Results, Results]:
-    is_narrow = any(_is_floating(copy) and copy.dtype.to_real() != torch.float64 for copy in copies.values())
-    promoted = {key: _promoted(copy) for key, copy in copies.items()} if needs_float64 and is_narrow else None
+    promoted = {key: _promoted(copy) for key, copy in copies.items()} if needs_float64 else None
     with paused():
         try:
             want = call.run(reference, copies)
@@ -235,7 +275,8 @@ def compare(
     It compares what they return, the `inout` tensors and, with `backward`, the gradient of each floating argument. A
     tolerance takes the place of the measured one: an element then passes within `atol + rtol * abs(wanted)`.
     """
-    library = running()
+    running()
+    _tensors.keep_changes()
     call = _Call(args, backward)
     # The library sees to it that its other inputs do not change, so a huge one is copied only if the kernel passes.
     copies = {
@@ -244,13 +285,14 @@ def compare(
         if argument.is_inout or not argument.made
     }
     got = _run_kernel(call, kernel)
-    library.before_reference()
+    has_tolerance = isinstance(rtol, _NUMBERS) or isinstance(atol, _NUMBERS)
+    is_narrow = any(_is_narrow(argument.tensor.dtype) for argument in call.arguments.values())
+    needs_float64 = library.before_reference(is_narrow and not has_tolerance)
     copies |= {key: argument.copy_to_host() for key, argument in call.arguments.items() if key not in copies}
-    needs_float64 = not any(isinstance(tolerance, int | float) for tolerance in (rtol, atol))
     want, precise = _run_references(call, reference, copies, needs_float64)
     _check_forms(got, want)
     for at, (name, result) in enumerate(got.items()):
         wanted = want[name]
         if result is not None and wanted is not None:
-            tolerances = (_tolerance_of(tolerance, at, len(got)) for tolerance in (rtol, atol))
+            tolerances = _tolerance_of(rtol, at, len(got)), _tolerance_of(atol, at, len(got))
             _hand_over(call.buffer_name(name), result, wanted, precise.get(name), *tolerances)

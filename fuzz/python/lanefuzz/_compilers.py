@@ -1,6 +1,5 @@
-"""Has Triton, CuPy and PyTorch compile what the executor needs: PTX with line information, and no timing."""
+"""Has Triton, CuPy and PyTorch compile what lanefuzz needs: PTX with line information, and no timing."""
 
-import contextlib
 import ctypes
 import functools
 import hashlib
@@ -8,7 +7,7 @@ import importlib._bootstrap
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +18,17 @@ from ._run import Current
 _MOST_KERNEL_NAME = 36
 
 
-@contextlib.contextmanager
-def paused(is_compiling: bool = False) -> Iterator[None]:
+class paused:
     """Time in here is no hang and, if it goes to compiling, not the input's cost."""
-    library.pause(True, is_compiling)
-    try:
-        yield
-    finally:
-        library.pause(False, is_compiling)
+
+    def __init__(self, is_compiling: bool = False) -> None:
+        self.is_compiling = is_compiling
+
+    def __enter__(self) -> None:
+        library.pause(True, self.is_compiling)
+
+    def __exit__(self, *_: object) -> None:
+        library.pause(False, self.is_compiling)
 
 
 def _wrap(owner: object, name: str, wrapper: Callable[..., Any]) -> None:
@@ -150,8 +152,9 @@ def prepare_for_forks() -> None:
 def install(driver_folder: Path) -> None:
     """Comes before any of them is imported."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lanefuzz")
+    if not library.has_gpu:
+        os.environ["TRITON_LIBCUDA_PATH"] = str(driver_folder)
     os.environ.update(
-        TRITON_LIBCUDA_PATH=str(driver_folder),
         TRITON_DISABLE_LINE_INFO="0",
         TRITON_INTERPRET="0",
         CUPY_COMPILE_WITH_PTX="1",

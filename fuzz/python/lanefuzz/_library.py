@@ -1,6 +1,7 @@
 """The calls of lib/lanefuzz/python.so, which fuzz/harness/python/exports.h declares."""
 
 import ctypes
+import functools
 import sys
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_longdouble, c_size_t, c_uint, c_void_p
 from pathlib import Path
@@ -15,12 +16,13 @@ class Line(ctypes.Structure):
     _fields_ = (("function", c_char_p), ("file", c_char_p), ("line", ctypes.c_uint32))
 
 
+Load = ctypes.CFUNCTYPE(c_void_p)
 CallTarget = ctypes.CFUNCTYPE(None, c_char_p)
 CurrentLine = ctypes.CFUNCTYPE(c_void_p)
 
 
 class Hooks(ctypes.Structure):
-    _fields_ = (("call_target", CallTarget), ("current_line", CurrentLine))
+    _fields_ = (("load", Load), ("call_target", CallTarget), ("current_line", CurrentLine))
 
 
 class Tensor(ctypes.Structure):
@@ -36,11 +38,14 @@ class Tensor(ctypes.Structure):
 
 # Each has its result and then its parameters.
 _CALLS: dict[str, tuple[Any, ...]] = {
-    "start": (c_char_p, POINTER(Hooks)),
+    "redirect_libraries": (None,),
     "register": (None, c_char_p),
-    "main": (None, c_int, POINTER(c_char_p), c_char_p),
+    "main": (None, POINTER(Hooks), c_int, POINTER(c_char_p), c_char_p),
     "accept": (None, c_uint),
     "pass": (None,),
+    "set_in_kernel": (None, c_bool),
+    "count_work": (ctypes.c_uint64,),
+    "contents": (c_void_p, c_void_p),
     "pause": (None, c_bool, c_bool),
     "wait": (None, c_void_p),
     "note_stand_in": (None,),
@@ -55,17 +60,8 @@ _CALLS_THAT_MAY_END_THE_RUN: dict[str, tuple[Any, ...]] = {
     "items": (c_uint, c_char_p),
     "stream": (c_void_p,),
     "stop": (None, c_char_p, c_char_p, c_char_p, c_char_p, POINTER(Line)),
-    "before_reference": (None,),
-    "tensor": (
-        c_void_p,
-        POINTER(Tensor),
-        c_bool,
-        c_uint,
-        c_uint,
-        POINTER(c_int64),
-        POINTER(c_longdouble),
-        POINTER(c_int),
-    ),
+    "before_reference": (c_bool, c_bool),
+    "tensor": (c_void_p, POINTER(Tensor), c_bool, c_uint, c_uint, POINTER(c_longdouble), POINTER(c_int)),
     "indices": (c_void_p, POINTER(Tensor), c_int64, c_int64, c_uint),
     "compare": (None, POINTER(Tensor), c_void_p, c_void_p, c_void_p, c_bool, c_double, c_double),
     "access": (c_void_p, c_char_p, c_void_p, c_bool, c_void_p, c_size_t, c_bool),
@@ -92,6 +88,7 @@ class Library:
 
     path: Path
     symbols: ctypes.CDLL
+    has_gpu = False
     is_running_target = False
 
     def open(self, path: Path) -> None:
@@ -129,5 +126,6 @@ def running() -> Library:
     return library
 
 
+@functools.lru_cache(maxsize=1024)
 def encode(text: str) -> bytes:
     return text.replace("\0", "\\0").encode(errors="backslashreplace")

@@ -1,4 +1,4 @@
-"""Runs PyTorch's own CUDA operators on the CPU, as they come only as machine code.
+"""Gives PyTorch lanefuzz's memory. Without a GPU, its own CUDA operators run on the CPU, as they have no PTX.
 
 Each gets CPU views of the executor's memory, and counts as work on the current stream.
 """
@@ -15,22 +15,17 @@ from torch.utils._pytree import tree_map_only
 from . import _failures
 from ._library import encode, library
 from ._run import Current
-from ._tensors import DEVICE
+from ._tensors import CPU, DEVICE, current_stream, host_view
 
-_CPU = torch.device("cpu")
 # They move data or read it back, and no one means to test them.
 _PLUMBING = {"copy_", "fill_", "zero_", "_local_scalar_dense"}
 
 
-def current_stream() -> int:
-    return int(torch._C._cuda_getCurrentRawStream(0))
-
-
 def on_host(tensor: torch.Tensor, call: bytes, is_write: bool = False) -> torch.Tensor:
-    """A CPU tensor with the same memory. `call` must last for good."""
+    """A CPU tensor with the same memory of the executor's. `call` must last for good."""
     shape, strides, count = tensor.shape, tensor.stride(), tensor.numel()
     if count == 0:
-        return torch.empty_strided(shape, strides, dtype=tensor.dtype, device=_CPU)
+        return torch.empty_strided(shape, strides, dtype=tensor.dtype, device=CPU)
     extent = (
         count
         if tensor.is_contiguous()
@@ -40,12 +35,14 @@ def on_host(tensor: torch.Tensor, call: bytes, is_write: bool = False) -> torch.
     address = library.access(call, current_stream(), is_write, tensor.data_ptr(), size, extent > count)
     if not address:
         raise RuntimeError(f"{call.decode()} cannot run, as the device has failed")
-    storage = torch._C._construct_storage_from_data_pointer(address, _CPU, size)
-    view: torch.Tensor = torch.empty(0, dtype=tensor.dtype, device=_CPU).set_(storage, 0, shape, strides)
-    if tensor.is_conj() or tensor.is_neg():
-        torch._C._set_conj(view, tensor.is_conj())
-        torch._C._set_neg(view, tensor.is_neg())
-    return view
+    return host_view(tensor, address, size, 0)
+
+
+def copy_to_host(tensor: torch.Tensor, call: bytes) -> torch.Tensor:
+    tensor = tensor.detach()
+    if not tensor.is_cuda:
+        return tensor.clone()
+    return tensor.cpu() if library.has_gpu else on_host(tensor, call).clone()
 
 
 def _host_generator(generator: torch.Generator) -> torch.Generator:
@@ -99,7 +96,7 @@ class _StandIn:
             return [self._to_host(item, is_write, written) for item in value]
         if isinstance(value, torch.Generator) and value.device.type == "cuda":
             return _host_generator(value)
-        return _CPU if isinstance(value, torch.device) else value
+        return CPU if isinstance(value, torch.device) else value
 
     def _to_device(self, value: Any, written: list[tuple[torch.Tensor, torch.Tensor]]) -> Any:
         if isinstance(value, list | tuple):
@@ -191,11 +188,7 @@ def _registered_for(key: str) -> set[str]:
     return {name.removeprefix("aten::") for name in names if name.startswith("aten::")}
 
 
-def install() -> object:
-    """They stay installed for as long as the result is kept."""
-    torch.cuda.memory.change_current_allocator(
-        torch.cuda.memory.CUDAPluggableAllocator(str(library.path), "lf_python_allocate", "lf_python_free")
-    )
+def _install_stand_ins(aten: Any) -> None:
     # Unlike CUDA, the executor outlives the fork server's fork.
     torch.cuda._is_in_bad_fork = lambda: False
     # These choose operators that the CPU has not.
@@ -205,15 +198,23 @@ def install() -> object:
     torch.backends.cuda.enable_cudnn_sdp(False)
 
     composite = _registered_for("CompositeImplicitAutograd")
+    for name in (_registered_for("CUDA") | {"copy_"}) - {"record_stream"}:
+        if name in composite:
+            aten.m.impl(name, "AutogradCUDA", _decomposition(name), False)
+            aten.m.impl(name, "CUDA", _decomposition(name), False)
+        elif not _touches_no_data(name):
+            aten.m.impl(name, "CUDA", _kernel(name), False)
+
+
+def install() -> object:
+    """They stay installed for as long as the result is kept."""
+    torch.cuda.memory.change_current_allocator(
+        torch.cuda.memory.CUDAPluggableAllocator(str(library.path), "lf_python_allocate", "lf_python_free")
+    )
     aten: Any = torch.library.Library("aten", "IMPL")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # PyTorch warns of each kernel that is replaced
-        for name in _registered_for("CUDA") | {"copy_"}:
-            if name == "record_stream":
-                aten.m.impl(name, "CUDA", _record_stream, False)
-            elif name in composite:
-                aten.m.impl(name, "AutogradCUDA", _decomposition(name), False)
-                aten.m.impl(name, "CUDA", _decomposition(name), False)
-            elif not _touches_no_data(name):
-                aten.m.impl(name, "CUDA", _kernel(name), False)
+        aten.m.impl("record_stream", "CUDA", _record_stream, False)
+        if not library.has_gpu:
+            _install_stand_ins(aten)
     return aten

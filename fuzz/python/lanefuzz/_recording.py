@@ -19,9 +19,10 @@ import torch
 from . import _compilers, _tensors
 from ._compilers import _wrap, paused
 from ._library import library
-from ._operators import current_stream, on_host
+from ._operators import copy_to_host
 from ._run import Current
 from ._targets import Target
+from ._tensors import current_stream
 
 _ALIGNMENT = 256  # of what cudaMalloc gives
 _KERNEL_SOURCES = (".cu", ".cuh", ".cpp", ".cc", ".c", ".h", ".hpp", ".ptx")
@@ -100,7 +101,7 @@ class _Recorder:
         file = self.folder / f"{count + 1}-{re.sub(r'[^A-Za-z0-9_.]', '_', name)}.bin"
         storage = tensor.untyped_storage()
         with paused():
-            whole = on_host(tensor.as_strided((storage.nbytes() // tensor.itemsize,), (1,), 0), b"the export")
+            whole = copy_to_host(tensor.as_strided((storage.nbytes() // tensor.itemsize,), (1,), 0), b"the export")
             file.write_bytes((ctypes.c_char * whole.nbytes).from_address(whole.data_ptr()) if whole.nbytes else b"")
         saved = {
             "file": str(file.relative_to(self.top.parent)),

@@ -2,14 +2,16 @@
 
 import ctypes
 import enum
+import functools
 import math
 import operator
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import torch
 
 from . import _failures, _values
-from ._library import Tensor, encode, running
+from ._library import Tensor, encode, library, running
 from ._run import Current, Input
 
 # By enum lf_scalar.
@@ -33,7 +35,7 @@ TYPES = {
     dtype: (encode(str(dtype).removeprefix("torch.")), _SCALARS.index(dtype.to_real()))
     for dtype in (*filter(None, _SCALARS), torch.complex32, torch.complex64, torch.complex128)
 }
-DEVICE = torch.device("cuda", 0)
+DEVICE, CPU = torch.device("cuda", 0), torch.device("cpu")
 
 _ALL_ITEMS = 0xFF
 _STRIDED_VIEWS = 16
@@ -50,7 +52,8 @@ class _Strides(enum.IntEnum):
     EXPANDED = 4
 
 
-def describe(name: str, shape: Sequence[int], dtype: torch.dtype) -> Tensor:
+@functools.lru_cache(maxsize=4096)
+def describe(name: str, shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
     if dtype not in TYPES:
         known = ", ".join(type_name.decode() for type_name, _ in TYPES.values())
         _failures.refuse(f'"{name}" cannot have the type {dtype}; make one of these and convert it: {known}')
@@ -58,27 +61,25 @@ def describe(name: str, shape: Sequence[int], dtype: torch.dtype) -> Tensor:
     return Tensor(encode(name), *TYPES[dtype], dtype.itemsize, len(shape), sizes)
 
 
+def _as_iterable(shape: Any) -> Iterable[Any]:
+    return shape if hasattr(shape, "__iter__") else (shape,)
+
+
 def _checked_shape(name: str, shape: int | Sequence[int]) -> tuple[int, ...]:
     try:
-        sizes = tuple(map(operator.index, shape if isinstance(shape, Iterable) else (shape,)))
+        sizes = (shape,) if isinstance(shape, int) else tuple(map(operator.index, _as_iterable(shape)))
     except TypeError:
         sizes = (-1,)
-    if not all(0 <= size < 2**63 for size in sizes):
+    if sizes and not 0 <= min(sizes) <= max(sizes) < 2**63:
         _failures.refuse(f'the shape of "{name}" must hold whole numbers from 0 on, unlike {shape}')
     return sizes
 
 
-def _storage_shape(shape: tuple[int, ...], strides: _Strides) -> tuple[int, ...] | None:
-    """That of the tensor which it is a view of; None if it cannot have such strides."""
-    if strides == _Strides.CONTIGUOUS:
-        return shape
-    if strides == _Strides.STEPPED and shape:
-        return (*shape[:-1], 2 * shape[-1])
-    if strides == _Strides.EXPANDED and shape:
-        return (1, *shape[1:])
-    if len(shape) < 2:
-        return None
-    return (*shape[:-2], shape[-1], shape[-2]) if strides == _Strides.TRANSPOSED else (*shape[:-1], 2 * shape[-1])
+def _storage_shape(shape: tuple[int, ...], strides: _Strides) -> tuple[int, ...]:
+    """That of the tensor which it is a view of."""
+    if strides == _Strides.TRANSPOSED:
+        return (*shape[:-2], shape[-1], shape[-2])
+    return (1, *shape[1:]) if strides == _Strides.EXPANDED else (*shape[:-1], 2 * shape[-1])
 
 
 def _view(base: torch.Tensor, shape: tuple[int, ...], strides: _Strides) -> torch.Tensor:
@@ -89,15 +90,62 @@ def _view(base: torch.Tensor, shape: tuple[int, ...], strides: _Strides) -> torc
             return base[..., : shape[-1]]
         case _Strides.STEPPED:
             return base[..., ::2]
-        case _Strides.EXPANDED:
-            return base.expand(shape)
+    return base.expand(shape)
+
+
+def _adopt(address: int, shape: tuple[int, ...], dtype: torch.dtype, name: str, is_inout: bool) -> torch.Tensor:
+    strides, count = [], 1
+    for size in reversed(shape):
+        strides.append(count)
+        count *= size or 1
+    size = math.prod(shape) * dtype.itemsize
+    # Unlike an operator, this goes through no dispatcher.
+    base: torch.Tensor = torch._C._construct_CUDA_Tensor_From_Storage_And_Metadata(
+        {"size": shape, "stride": strides[::-1], "storage_offset": 0, "dtype": dtype},
+        torch._C._construct_storage_from_data_pointer(address, DEVICE, size),
+    )
+    if not Current.run.inputs:
+        Current.run.work_count = library.count_work()
+    Current.run.inputs[address] = Input(name, is_inout, address, base, _version(base))
     return base
 
 
-def _adopt(address: int, shape: tuple[int, ...], dtype: torch.dtype, made: Input) -> torch.Tensor:
-    storage = torch._C._construct_storage_from_data_pointer(address, DEVICE, math.prod(shape) * dtype.itemsize)
-    Current.run.inputs[address] = made
-    return torch.empty(0, dtype=dtype, device=DEVICE).set_(storage, 0, shape)  # type: ignore[call-overload,no-any-return]
+def _version(tensor: torch.Tensor) -> int:
+    return 0 if tensor.is_inference() else tensor._version
+
+
+def current_stream() -> int:
+    return int(torch._C._cuda_getCurrentRawStream(0))
+
+
+def host_view(tensor: torch.Tensor, address: int, size: int, offset: int) -> torch.Tensor:
+    """A CPU tensor with its layout, at `offset` elements into `size` bytes of the host's."""
+    storage = torch._C._construct_storage_from_data_pointer(address, CPU, size)
+    view: torch.Tensor = torch.empty(0, dtype=tensor.dtype, device=CPU).set_(
+        storage, offset, tensor.shape, tensor.stride()
+    )
+    if tensor.is_conj() or tensor.is_neg():
+        torch._C._set_conj(view, tensor.is_conj())
+        torch._C._set_neg(view, tensor.is_neg())
+    return view
+
+
+def keep_changes() -> None:
+    """Tells the library which inputs the target itself has changed. On the executor, the operators have done so."""
+    run = Current.run
+    if not library.has_gpu:
+        return
+    # PyTorch does not count a change through `.data`, or by another library.
+    may_be_unseen = not run.comparisons and library.count_work() != run.work_count
+    for address, made in run.inputs.items():
+        if may_be_unseen or _version(made.base) != made.version:
+            library.keep_change(address, current_stream())
+
+
+def disown_changes() -> None:
+    """Those so far are the kernel's."""
+    for made in Current.run.inputs.values():
+        made.version = _version(made.base)
 
 
 def make(
@@ -111,23 +159,20 @@ def make(
     accepted: int = 0,
 ) -> torch.Tensor:
     """`suiting` has the items that it may get at all, and `accepted` those that need not be the target's."""
-    library = running()
-    bases = [_storage_shape(shape, strides) for strides in _Strides]
-    if inout:  # its elements must not overlap
-        bases[_Strides.EXPANDED] = None
-    counts = (ctypes.c_int64 * len(bases))(*(0 if base is None else min(math.prod(base), 2**62) for base in bases))
+    running()
     chosen = ctypes.c_int()
     address = library.tensor(
         describe(name, shape, dtype),
         inout,
         suiting if shape else suiting & ~_STRIDED_VIEWS,
         accepted,
-        counts,
         bounds and (ctypes.c_longdouble * 2)(*bounds),
         chosen,
     )
-    base = _adopt(address, bases[chosen.value] or (), dtype, Input(name, inout))
-    return _view(base, shape, _Strides(chosen.value))
+    if not chosen.value:
+        return _adopt(address, shape, dtype, name, inout)
+    strides = _Strides(chosen.value)
+    return _view(_adopt(address, _storage_shape(shape, strides), dtype, name, inout), shape, strides)
 
 
 def tensor(
@@ -168,7 +213,7 @@ def indices(
     dtype: torch.dtype = torch.int64,
 ) -> torch.Tensor:
     """A guarded CUDA tensor of whole numbers from `low` to `high`, for slots, offsets and permutations."""
-    library = running()
+    running()
     sizes = _checked_shape(name, shape)
     address = library.indices(describe(name, sizes, dtype), low, high, _SORTED * sorted | _DISTINCT * distinct)
-    return _adopt(address, sizes, dtype, Input(name, is_inout=False))
+    return _adopt(address, sizes, dtype, name, is_inout=False)

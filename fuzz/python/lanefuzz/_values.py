@@ -14,10 +14,10 @@ Item = TypeVar("Item")
 
 def _whole(name: str, *bounds: int) -> list[int]:
     try:
-        numbers = [operator.index(bound) for bound in bounds]
+        numbers = list(map(operator.index, bounds))
     except TypeError:
         _failures.refuse(f'the bounds of "{name}" must be whole numbers, unlike {bounds}')
-    if not all(-(2**63) <= number < 2**63 for number in numbers):
+    if not -(2**63) <= min(numbers) <= max(numbers) < 2**63:
         _failures.refuse(f'the bounds of "{name}" must fit 64 bits with a sign, unlike {bounds}')
     return numbers
 

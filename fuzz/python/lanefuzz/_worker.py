@@ -4,16 +4,19 @@ import contextlib
 import ctypes
 import gc
 import importlib.util
+import multiprocessing
 import os
 import signal
 import sys
+import threading
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from . import _compilers, _failures, _lines
-from ._library import CallTarget, CurrentLine, Hooks, RunIsOver, encode, library
+from ._library import CallTarget, CurrentLine, Hooks, Load, RunIsOver, encode, library
 from ._run import Current, Run
 from ._targets import Target
 
@@ -23,35 +26,78 @@ _GARBAGE_WORTH_COLLECTING = 5000
 
 class _Worker:
     torch: Any
+    tensors: Any
     operators: object
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path, file: str) -> None:
+        self.folder, self.file = folder, file
         self.targets: dict[str, Target] = {}
-        self.hooks = Hooks(CallTarget(self.call_target), CurrentLine(_lines.current_address))
+        self.hooks = Hooks(Load(self.load), CallTarget(self.call_target), CurrentLine(_lines.current_address))
 
-    def start_torch(self) -> None:
+    def import_torch(self) -> None:
+        """Nothing here starts CUDA, which would not outlive a fork."""
+        path = Path(self.file).resolve()
+        compile(path.read_bytes(), path, "exec")  # so that a syntax error need not wait for PyTorch
+        library.redirect_libraries()
+        if not library.has_gpu:
+            ctypes.CDLL(str(self.folder / "driver/libcuda.so.1"), ctypes.RTLD_GLOBAL)
+        _compilers.install(self.folder / "driver")
         import torch
 
-        from . import _compare, _operators  # noqa: F401 - the first run should not wait for them
+        from . import _compare, _operators, _tensors  # noqa: F401 - the first run should not wait for them
 
         if not torch.version.cuda:
             raise ImportError(
                 f"PyTorch {torch.__version__} is built without CUDA; `pip install torch` gets one with it"
             )
-        self.torch = torch
+        self.torch, self.tensors = torch, _tensors
         torch.set_num_threads(1)  # a pool would not outlive the fork server's fork
         torch.autograd.set_multithreading_enabled(False)
         self.operators = _operators.install()
-        os.environ["TORCH_CUDA_ARCH_LIST"] = "{}.{}+PTX".format(*torch.cuda.get_device_capability())
-        self.default_stream = torch.cuda.default_stream()
+        if library.has_gpu:
+            with contextlib.suppress(ImportError):
+                importlib.import_module("triton")
+            _compilers.prepare_for_forks()
+
+    def import_targets(self) -> None:
+        os.environ["TORCH_CUDA_ARCH_LIST"] = "{}.{}+PTX".format(*self.torch.cuda.get_device_capability())
+        self.default_stream = self.torch.cuda.default_stream()
+        self.generators = (self.torch.default_generator, *self.torch.cuda.default_generators[: library.has_gpu])
+        if records := os.environ.get("LANEFUZZ_RECORD"):
+            importlib.import_module("._recording", __package__).install(Path(records))
+        module = _import_file(Path(self.file).resolve())
+        self.targets = {name: value for name, value in vars(module).items() if isinstance(value, Target)}
+        _compilers.prepare_for_forks()
+        for name in self.targets:
+            library.register(encode(name))
+
+    def attempt(self, step: Callable[[], None]) -> str | None:
+        """Returns why it has failed."""
+        try:
+            step()
+        except BaseException as exception:
+            return _describe(self.file, exception)
+        finally:
+            gc.freeze()
+        return None
+
+    def load(self) -> int | None:
+        failure = self.attempt(self.import_targets)
+        if not failure and not self.targets:
+            failure = f"{self.file} holds no target: put @lf.target above a function"
+        self.failure = ctypes.create_string_buffer(encode(failure or ""))
+        return ctypes.addressof(self.failure) if failure else None
 
     def run(self, target: Target) -> None:
         Current.run = Run()
-        self.torch.default_generator.manual_seed(0)
-        stream = library.stream()
-        self.torch.cuda.set_stream(self.torch.cuda.ExternalStream(stream) if stream else self.default_stream)
+        for generator in self.generators:
+            generator.manual_seed(0)
+        stream = library.stream() or 0
+        if stream != self.tensors.current_stream():
+            self.torch.cuda.set_stream(self.torch.cuda.ExternalStream(stream) if stream else self.default_stream)
         try:
             target()
+            self.tensors.keep_changes()
         except RunIsOver:
             raise
         except BaseException as exception:
@@ -66,20 +112,6 @@ class _Worker:
         if gc.get_count()[0] > _GARBAGE_WORTH_COLLECTING:
             with _compilers.paused(is_compiling=True):
                 gc.collect()
-
-    def load(self, folder: Path, path: Path) -> None:
-        compile(path.read_bytes(), path, "exec")  # so that a syntax error need not wait for PyTorch
-        if failure := library.start(self.hooks):
-            raise RuntimeError(failure.decode())
-        ctypes.CDLL(str(folder / "driver/libcuda.so.1"), ctypes.RTLD_GLOBAL)
-        _compilers.install(folder / "driver")
-        self.start_torch()
-        if records := os.environ.get("LANEFUZZ_RECORD"):
-            importlib.import_module("._recording", __package__).install(Path(records))
-        self.targets = {name: value for name, value in vars(_import_file(path)).items() if isinstance(value, Target)}
-        _compilers.prepare_for_forks()
-        for name in self.targets:
-            library.register(encode(name))
 
 
 def _import_file(path: Path) -> ModuleType:
@@ -113,15 +145,13 @@ def main(folder: Path, arguments: list[str]) -> None:
     sys.argv = arguments[:1]
     # The tools of this environment, such as ninja, even if it has not been activated.
     os.environ["PATH"] = os.environ.get("PATH", "") + os.pathsep + str(Path(sys.executable).parent)
+    # Our forks would share such a lock, and one that is killed while it holds it would hang all the others.
+    vars(multiprocessing).update(Lock=threading.Lock, RLock=threading.RLock)
     gc.disable()
     library.open(folder / "python.so")
-    worker, failure = _Worker(), None
-    try:
-        worker.load(folder, Path(arguments[0]).resolve())
-        if not worker.targets:
-            failure = f"{arguments[0]} holds no target: put @lf.target above a function"
-    except BaseException as exception:
-        failure = _describe(arguments[0], exception)
-    gc.freeze()
-    words = (ctypes.c_char_p * (len(arguments) + 1))(*map(os.fsencode, arguments))
-    library.main(len(arguments), words, failure and encode(failure))
+    library.has_gpu = arguments[3:4] not in ([], ["cpu"])
+    worker = _Worker(folder, arguments[0])
+    failure = worker.attempt(worker.import_torch)
+    words = [sys.executable, str(folder / "python/worker.py"), *arguments]
+    array = (ctypes.c_char_p * (len(words) + 1))(*map(os.fsencode, words))
+    library.main(worker.hooks, len(words), array, failure and encode(failure))

@@ -1,0 +1,228 @@
+#include "device/gpu/patches.h"
+
+#include "base/text.h"
+#include "device/allocations.h"
+#include "device/gpu/patch_fault.h"
+#include "device/names.h"
+
+#include <dlfcn.h>
+#include <search.h>
+#include <stdlib.h>
+
+#define LIBRARY "libsanitizer-public.so"
+
+// patches.cu, compiled for every architecture.
+__asm__(".pushsection .rodata; .balign 16; patches_image: .incbin \"" LANEFUZZ_PATCHES "\"; .popsection");
+extern const char patches_image[] __attribute__((visibility("hidden")));
+
+struct seen_module {
+    CUmodule handle;
+    enum { MODULE_EXEMPT, MODULE_PATCHED, MODULE_REFUSED } state;
+    ARRAY(CUfunction) launched;
+};
+
+static int order_by_handle(const void *a, const void *b)
+{
+    const uintptr_t left = (uintptr_t)((const struct seen_module *)a)->handle,
+                    right = (uintptr_t)((const struct seen_module *)b)->handle;
+    return (left > right) - (left < right);
+}
+
+static struct seen_module *find(const struct patches *patches, CUmodule handle)
+{
+    struct seen_module **node =
+        tfind(&(struct seen_module){.handle = handle}, &patches->modules, order_by_handle);
+    return node ? *node : NULL;
+}
+
+static struct seen_module *add(struct patches *patches, CUmodule handle)
+{
+    struct seen_module *module = memory_allocate(1, sizeof *module);
+    module->handle = handle;
+    memory_require(tsearch(module, &patches->modules, order_by_handle));
+    return module;
+}
+
+static void destroy_module(void *module)
+{
+    free((void *)((struct seen_module *)module)->launched.items);
+    free(module);
+}
+
+// The driver gives its handle to a later module.
+static void forget(struct patches *patches, CUmodule handle)
+{
+    struct seen_module *module = find(patches, handle);
+    if (!module)
+        return;
+    tdelete(module, &patches->modules, order_by_handle);
+    destroy_module(module);
+}
+
+static bool patch(const struct sanitizer_api *api, CUmodule module)
+{
+    // An older API knows no such instruction, and nor do the GPUs that it is for.
+    api->sanitizerPatchInstructions(SANITIZER_BARRIER_ATTEMPT, module, "lf_check_barrier_wait");
+    return !api->sanitizerPatchInstructions(SANITIZER_GLOBAL_ACCESS, module, "lf_check_access") &&
+           !api->sanitizerPatchInstructions(SANITIZER_ASYNC_COPY, module, "lf_check_async_copy") &&
+           !api->sanitizerPatchModule(module);
+}
+
+// The patches are given the kernel's number where they could be given a pointer.
+static void introduce(struct patches *patches, struct seen_module *module,
+                      const struct sanitizer_launch *launch)
+{
+    for (size_t i = 0; i < module->launched.count; i++)
+        if (module->launched.items[i] == launch->function)
+            return;
+    char name[sizeof((struct place *)0)->function];
+    name_as_written(name, sizeof name, launch->name ? launch->name : "");
+    ARRAY_PUSH(module->launched, launch->function);
+    ARRAY_PUSH(patches->kernel_names, text_format("%s", name));
+    const size_t number = patches->kernel_names.count - 1;
+    if (module->state == MODULE_REFUSED)
+        patches->unpatched = patches->kernel_names.items[number];
+    else
+        patches->api.sanitizerSetCallbackData(launch->function,
+                                              pointer_to(slot_start(CONTROL_SLOT) + number + 1));
+}
+
+// As it is loaded, since a graph's launches are not called back. An older one waits for its first launch.
+static struct seen_module *patch_once(struct patches *patches, CUcontext context, CUmodule handle)
+{
+    struct seen_module *module = find(patches, handle);
+    if (module)
+        return module;
+    module = add(patches, handle);
+    // Another context cannot reach the control block.
+    module->state =
+        context == patches->context && patch(&patches->api, handle) ? MODULE_PATCHED : MODULE_REFUSED;
+    return module;
+}
+
+static void before_launch(struct patches *patches, const struct sanitizer_launch *launch)
+{
+    struct seen_module *module = patch_once(patches, launch->context, launch->module);
+    if (module->state != MODULE_EXEMPT)
+        introduce(patches, module, launch);
+    patches->launch_count += module->state == MODULE_PATCHED;
+}
+
+static void on_event(void *context, enum sanitizer_domain domain, enum sanitizer_event event,
+                     const void *data)
+{
+    struct patches *patches = context;
+    const struct sanitizer_module *module = data;
+    pthread_mutex_lock(&patches->lock);
+    if (domain == SANITIZER_LAUNCHES)
+        before_launch(patches, data);
+    else if (event == SANITIZER_MODULE_UNLOADS)
+        forget(patches, module->module);
+    else if (patches->is_on && !pthread_equal(patches->exempt_loader, pthread_self()))
+        patch_once(patches, module->context, module->module);
+    pthread_mutex_unlock(&patches->lock);
+}
+
+// It is compute-sanitizer's, whose folder the loader does not search.
+static const char *subscribe(struct patches *patches)
+{
+    void *library = dlopen(LIBRARY, RTLD_NOW);
+    if (!library && !(library = dlopen(LANEFUZZ_SANITIZER_FOLDER "/" LIBRARY, RTLD_NOW)))
+        return "compute-sanitizer's " LIBRARY " is missing; put its folder on LD_LIBRARY_PATH";
+#define X(name, parameters)                           \
+    if (!(patches->api.name = dlsym(library, #name))) \
+        return LIBRARY " lacks " #name;
+    SANITIZER_FUNCTIONS(X)
+#undef X
+    if (patches->api.sanitizerSubscribe(&patches->subscriber, on_event, patches))
+        return "another tool, such as a profiler, is using NVIDIA's Sanitizer API";
+    patches->api.sanitizerEnableCallback(true, patches->subscriber, SANITIZER_RESOURCES,
+                                         SANITIZER_MODULE_LOADED);
+    patches->api.sanitizerEnableCallback(true, patches->subscriber, SANITIZER_RESOURCES,
+                                         SANITIZER_MODULE_UNLOADS);
+    return NULL;
+}
+
+void patches_create(struct patches *patches)
+{
+    // Patching a module may load and unload others.
+    patches->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    patches->why_off = subscribe(patches);
+}
+
+void patches_release(struct patches *patches)
+{
+    if (patches->subscriber)
+        patches->api.sanitizerUnsubscribe(patches->subscriber);
+    tdestroy(patches->modules, destroy_module);
+    for (size_t i = 0; i < patches->kernel_names.count; i++)
+        free(patches->kernel_names.items[i]);
+    free((void *)patches->kernel_names.items);
+}
+
+void patches_expect_exempt(struct patches *patches)
+{
+    patches->exempt_loader = pthread_self();
+}
+
+void patches_exempt(struct patches *patches, CUmodule module)
+{
+    patches->exempt_loader = 0;
+    if (!patches->subscriber || !module)
+        return;
+    pthread_mutex_lock(&patches->lock);
+    forget(patches, module);
+    add(patches, module);
+    pthread_mutex_unlock(&patches->lock);
+}
+
+// Until now, launches have not been called back.
+const char *patches_turn_on(struct patches *patches, CUcontext context)
+{
+    if (patches->is_on || !patches->subscriber || patches->why_off)
+        return patches->why_off;
+    patches->context = context;
+    patches->is_on = !patches->api.sanitizerAddPatches(patches_image, context) &&
+                     !patches->api.sanitizerEnableCallback(true, patches->subscriber, SANITIZER_LAUNCHES,
+                                                           SANITIZER_LAUNCH_BEGINS);
+    if (!patches->is_on)
+        patches->why_off =
+            "NVIDIA's Sanitizer API takes no patches here, as when CUDA has started before lanefuzz";
+    return patches->why_off;
+}
+
+void patches_report(struct patches *patches, struct device_report *report)
+{
+    if (!patches->is_on)
+        return;
+    report->patched_launch_count += atomic_exchange(&patches->launch_count, 0);
+    pthread_mutex_lock(&patches->lock);
+    if (patches->unpatched)
+        report_unchecked(report, patches->unpatched,
+                         "it runs without checks, as its machine code cannot be patched");
+    patches->unpatched = NULL;
+    pthread_mutex_unlock(&patches->lock);
+}
+
+void patches_explain(struct patches *patches, const struct fault_record *record, struct fault *fault)
+{
+    struct patch_fault words;
+    _Static_assert(sizeof words <= sizeof record->words, "it lies in them");
+    memcpy(&words, record->words, sizeof words);
+    *fault = (struct fault){
+        .kind = words.is_misaligned ? FAULT_MISALIGNED : FAULT_OUT_OF_BOUNDS,
+        .actor.access = words.access == PATCH_READ    ? ACCESS_READ
+                        : words.access == PATCH_WRITE ? ACCESS_WRITE
+                                                      : ACCESS_ATOMIC,
+        .space = PTX_GLOBAL,
+        .address = words.address,
+        .width = words.width,
+    };
+    memcpy(fault->actor.thread, words.thread, sizeof words.thread);
+    memcpy(fault->actor.block, words.block, sizeof words.block);
+    pthread_mutex_lock(&patches->lock);
+    fault->actor.call = words.kernel - 1 < patches->kernel_names.count
+                            ? patches->kernel_names.items[words.kernel - 1]
+                            : "a kernel";
+    pthread_mutex_unlock(&patches->lock);
+}
