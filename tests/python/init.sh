@@ -22,6 +22,21 @@ run 0 "$LANEFUZZ" init eager.py
 holds eager_target.py '^import eager as kernels$'
 [[ ! -e imported ]] || fail "init has run the file"
 
+cat >by_hand.py <<'END'
+import triton
+def _clear(x): triton.language.store(x, 0)
+def _mark(x): triton.language.store(x, 1)
+_clear = triton.jit(_clear)
+tuned_mark = triton.heuristics({})(triton.jit(debug=True)(_mark))
+def clear(counts): _clear[(1,)](counts)
+def either(flags, marks=False):
+    kernel = tuned_mark if marks else _clear
+    kernel[(1,)](flags)
+END
+run 0 "$LANEFUZZ" init by_hand.py
+says 'has 2 launchers'
+holds by_hand_target.py 'flags = lf.tensor\(.*inout=True\)'
+
 refuses() {
     run 2 "$LANEFUZZ" init "${@:2}"
     says "$1"

@@ -119,6 +119,17 @@ class _Study:
         self.source, self.function = source, function
         # The variables that share memory with a parameter, and whether they have its shape too.
         self.aliases = {parameter.name: (parameter.use, True) for parameter in function.parameters}
+        self.chosen: dict[str, list[Function]] = {}  # the variables that hold one of the file's functions
+
+    def functions_in(self, node: ast.expr) -> list[Function]:
+        match node:
+            case ast.Name(name) if self.chosen.get(name):
+                return self.chosen[name]
+            case ast.Name(name) if name in self.source.functions:
+                return [self.source.functions[name]]
+            case ast.IfExp(_, first, second):
+                return self.functions_in(first) + self.functions_in(second)
+        return []
 
     def origin(self, node: ast.expr) -> tuple[Use, bool]:
         """A Use of its own for what comes from no parameter."""
@@ -167,6 +178,7 @@ class _Study:
             case ast.Name(name), _:
                 self.note_axis(value, name)
                 self.aliases[name] = self.origin(value)
+                self.chosen[name] = self.chosen.get(name, []) + self.functions_in(value)
 
     def pass_on(self, call: ast.Call, callee: Function) -> None:
         self.source.study(callee)
@@ -192,8 +204,8 @@ class _Study:
                 self.function.launches |= _first_name(kernel) in self.source.imported
             case ast.Attribute(ast.Name() as owner, "apply"):
                 callee = owner
-        if isinstance(callee, ast.Name) and callee.id in self.source.functions:
-            self.pass_on(node, self.source.functions[callee.id])
+        for function in self.functions_in(callee):
+            self.pass_on(node, function)
         text, name = ast.unparse(callee), _last_name(callee)
         is_custom_operator = re.match(r"(getattr\()?torch\.ops\b", text) is not None and not text.startswith(
             "torch.ops.aten."
@@ -260,6 +272,16 @@ class Source:
         if "backward" in methods:
             self.backward_passes.append(Function(node.name, "backward", methods["backward"], []))
 
+    def _decorate(self, node: ast.expr) -> Function | None:
+        """The kernel that decorators make when they are called by hand, as in `autotune(...)(jit(kernel))`."""
+        match node:
+            case ast.Name(name):
+                return self.functions.get(name)
+            case ast.Call(decorator, [inner]) if function := self._decorate(inner):
+                function.is_kernel |= _last_name(decorator) == "jit"
+                return function if function.is_kernel else None
+        return None
+
     def _note(self, statement: ast.stmt) -> None:
         match statement:
             case ast.FunctionDef(name, decorator_list=decorators):
@@ -270,6 +292,8 @@ class Source:
                 self._note_class(statement)
             case ast.Import(names) | ast.ImportFrom(_, names):
                 self.imported |= {(alias.asname or alias.name).partition(".")[0] for alias in names}
+            case ast.Assign([ast.Name(name)], ast.Call() as value) if kernel := self._decorate(value):
+                self.functions[name] = kernel
             case ast.Assign([ast.Name(name)], ast.Call(maker)):
                 is_extension = re.fullmatch(r"(.*cpp_extension\.)?load", ast.unparse(maker))
                 if is_extension or _last_name(maker) in _MAKES_KERNELS:
