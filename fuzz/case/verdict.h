@@ -59,6 +59,8 @@ struct verdict {
     size_t warning_count;
     struct finding warnings[VERDICT_MAX_WARNINGS];
     uint32_t launch_count;
+    // Of a whole program, as in the device's report.
+    uint32_t patched_launch_count, repeated_launch_count, partly_repeated_launch_count;
     unsigned accepted;      // items, by the request or by the target
     unsigned applicable;    // items that some buffer of the run suits, or lf_stream
     uint64_t offset_bytes;  // that the last offset view was moved by

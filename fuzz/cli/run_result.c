@@ -44,6 +44,9 @@ static void take_report(void *context, const struct process_report *report)
     if (report->greeting.ready) {
         result->process_count++;
         result->launch_count += verdict->launch_count;
+        result->patched_launch_count += verdict->patched_launch_count;
+        result->repeated_launch_count += verdict->repeated_launch_count;
+        result->partly_repeated_launch_count += verdict->partly_repeated_launch_count;
         result->platform = report->greeting.platform;
         if (!verdict->worker_spent)
             warn_of_early_end(result, report->greeting.target);
@@ -72,18 +75,36 @@ void run_result_gather(struct run_result *result, const char *folder, const char
             program, result->exit_code);
 }
 
+static void print_checks_on_gpu(const struct run_result *result)
+{
+    const uint64_t partly = result->partly_repeated_launch_count,
+                   repeated = result->repeated_launch_count + partly;
+    char part[64] = "";
+    if (partly)
+        TEXT_SET(part, " (%s only in part)", figure_count(partly).text);
+    if (result->patched_launch_count)
+        command_note("kernels without PTX were checked for the bounds of global memory, in %s launch%s",
+                     figure_count(result->patched_launch_count).text,
+                     result->patched_launch_count == 1 ? "" : "es");
+    command_note(
+        "races and uninitialized reads were checked in the first launch of %s kernel%s%s; --backend cpu "
+        "checks all launches, and the order of streams",
+        figure_count(repeated).text, text_plural(repeated), part);
+}
+
 static void print_summary(const struct run_result *result)
 {
     char processes[64] = "";
     if (result->process_count > 1)
         TEXT_SET(processes, " of %zu processes", result->process_count);
     const bool is_on_executor = result->platform.backend == BACKEND_CPU;
-    command_note("%zu finding%s and %zu warning%s in %s launch%s%s on %s; %s", result->findings.count,
+    command_note("%zu finding%s and %zu warning%s in %s launch%s%s on %s%s", result->findings.count,
                  text_plural(result->findings.count), result->warnings.count,
                  text_plural(result->warnings.count), figure_count(result->launch_count).text,
                  result->launch_count == 1 ? "" : "es", processes, result->platform.device,
-                 is_on_executor ? "the checks included races and uninitialized reads"
-                                : "races and uninitialized reads are checked only with --backend cpu");
+                 is_on_executor ? "; the checks included races and uninitialized reads" : "");
+    if (!is_on_executor)
+        print_checks_on_gpu(result);
 }
 
 void run_result_print(const struct run_result *result)
@@ -135,6 +156,11 @@ void run_result_print_json(const struct run_result *result)
                           fields_to_json(platform_fields, &result->platform), "further_findings",
                           count ? list_to_json(result->findings.items + 1, count - 1) : json_array(),
                           "warnings", list_to_json(result->warnings.items, result->warnings.count)));
+    if (result->process_count && result->platform.backend != BACKEND_CPU)
+        json_object_update_new(
+            object, json_pack("{sI sI sI}", "machine_code_launches", (json_int_t)result->patched_launch_count,
+                              "repeated_launches", (json_int_t)result->repeated_launch_count,
+                              "partly_repeated_launches", (json_int_t)result->partly_repeated_launch_count));
     add_suppressed_to_json(object, &result->suppressed);
     if (has_error) {
         json_object_set_new(object, "error", text_to_json(result->error.message));

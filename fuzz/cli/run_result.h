@@ -8,7 +8,7 @@ struct run_result {
     const char *program;  // its name
     int exit_code;        // the program's own, as a shell gives it
     size_t process_count; // of those that used CUDA
-    uint64_t launch_count;
+    uint64_t launch_count, patched_launch_count, repeated_launch_count, partly_repeated_launch_count;
     struct platform platform;
     ARRAY(struct finding) findings, warnings;
     struct suppressed suppressed;

@@ -1,7 +1,7 @@
 lanefuzz_layer(
     device
     SOURCES allocations.c arguments.c device.c fatbin.c faults.c launch.c memory.c modules.c names.c queries.c report.c
-            library.c library_call.c peers.c pieces.c slots.c streams.c tensor_layout.c tensor_maps.c textures.c transfer.c
+            library.c library_call.c peers.c pieces.c slots.c snapshot.c streams.c tensor_layout.c tensor_maps.c textures.c transfer.c
             graphs/building.c graphs/capture.c graphs/executable.c graphs/nodes.c graphs/replay.c
             cpu/cpu.c cpu/host_access.c cpu/host_races.c cpu/kernels.c cpu/memory.c cpu/model.c cpu/operations.c
             cpu/poison.c cpu/polling.c

@@ -233,6 +233,7 @@ bool device_admit_closed_code(struct device *device, const char *call)
         char subject[sizeof((struct place *)0)->function + 32];
         TEXT_SET(subject, "%s passes through to CUDA", call);
         device_warn_of_closed_code(device, call, subject, device->calls->admit_closed_code(device));
+        device->graphs.has_foreign_captures |= strstr(call, "BeginCapture") != NULL;
         device->graphs.has_closed_code = device->graphs.captures.count > 0;
     } else {
         report_stop(&device->report, STOP_UNSUPPORTED,

@@ -27,12 +27,13 @@ struct device_report {
     size_t warning_count;
     struct finding warnings[VERDICT_MAX_WARNINGS]; // those of KIND_UNINITIALIZED await another poison
     uint32_t launch_count, skipped_count;
-    uint32_t patched_launch_count;                  // of machine code, whoever has launched it
-    struct geometry launches[DEVICE_LAUNCHES_KEPT]; // the first ones
-    const char *last_kernel;                        // as the user wrote its name; NULL before a launch
-    struct device_waits waits;                      // over all runs, as are the next two
-    double loading_seconds;                         // of kernels on a GPU
-    uint64_t work_count;                            // launches, copies, and calls of closed code
+    uint32_t patched_launch_count;                                // of machine code, whoever has launched it
+    uint32_t repeated_launch_count, partly_repeated_launch_count; // of a GPU's, by the executor
+    struct geometry launches[DEVICE_LAUNCHES_KEPT];               // the first ones
+    const char *last_kernel;   // as the user wrote its name; NULL before a launch
+    struct device_waits waits; // over all runs, as are the next two
+    double loading_seconds;    // of kernels on a GPU
+    uint64_t work_count;       // launches, copies, and calls of closed code
 
     const struct suppressions *suppressions; // the run's; may be NULL
     struct suppressed suppressed;

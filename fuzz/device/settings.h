@@ -9,14 +9,18 @@ struct call_stack {
     const char *addresses[32];
 };
 
+// It is NaN as a float, and twice over as a double.
+#define UNWRITTEN_WORD UINT32_C(0xfff5b7c9)
+
 struct device_settings {
     struct conditions conditions;
     uint64_t budget; // loop turns of one thread
     struct limits limits;
     bool full_checks;
-    bool warns_at_once;  // else at device_synchronize, with the likeliest to matter first
-    bool keeps_stacks;   // of allocations and frees, so that reports can name their lines
-    struct noise *noise; // perturbs the executor's rounding, unless it is NULL; borrowed for the run
+    bool marks_unwritten; // a GPU's fresh memory holds UNWRITTEN_WORD, so that a snapshot can tell it
+    bool warns_at_once;   // else at device_synchronize, with the likeliest to matter first
+    bool keeps_stacks;    // of allocations and frees, so that reports can name their lines
+    struct noise *noise;  // perturbs the executor's rounding, unless it is NULL; borrowed for the run
     struct calculations *calculations; // the executor traces the run into it, unless it is NULL
     bool has_unseen_code;              // libraries of the user's may use the GPU without a word to the device
     bool is_outside_test;              // the work is the target's own, so nobody asks which checks it gets

@@ -114,10 +114,14 @@ bool program_read_request(const char *folder, struct request *request, struct er
 char *program_begin_report(const char *folder, const struct greeting *greeting)
 {
     char *path = text_format("%s/%020.9f-%d%s", folder, clock_seconds(), (int)getpid(), REPORT_SUFFIX);
-    FILE *file = fopen(path, "we");
-    const bool ok = file && wire_send_greeting(file, greeting);
+    // A program that has spoilt its heap may die in here, and must not leave half a report.
+    char *draft = text_format("%s.draft", path);
+    FILE *file = fopen(draft, "we");
+    bool ok = file && wire_send_greeting(file, greeting);
     if (file)
         fclose(file);
+    ok = ok && rename(draft, path) == 0;
+    free(draft);
     if (ok)
         return path;
     free(path);

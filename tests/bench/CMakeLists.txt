@@ -41,8 +41,15 @@ add_custom_target(baselines)
 lanefuzz_plain_program(plain-harness SOURCES plain_window.cu ../../reference/window.c FLAGS "${AFL_RUNTIME}")
 add_dependencies(bench target_plain-harness)
 
-lanefuzz_plain_program(row-energy-fixed SOURCES row_energy.cu FLAGS -g -DFIXED)
+set(with_ptx -gencode arch=compute_80,code=compute_80) # which "native" leaves out
+lanefuzz_plain_program(row-energy-fixed SOURCES row_energy.cu FLAGS -g -DFIXED ${with_ptx})
 add_dependencies(bench target_row-energy-fixed)
+
+if(cublas_INCLUDE_DIR)
+    lanefuzz_plain_program(workloads SOURCES workloads.cu
+                           FLAGS ${with_ptx} -lcublas -Xlinker=-rpath=${CUDAToolkit_LIBRARY_DIR})
+    add_dependencies(bench target_workloads)
+endif()
 
 add_library(plain_api STATIC EXCLUDE_FROM_ALL plain_api.c)
 target_link_libraries(plain_api PRIVATE lanefuzz_oracle)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The sections on what lanefuzz costs: rates, programs, latency, scaling, memory, overhead and executor. Each
+# The sections on what lanefuzz costs: rates, latency, scaling, memory, overhead and executor. Each
 # measurement has the machine to itself.
 # shellcheck disable=SC2154 # scripts/bench sets the variables.
 
@@ -44,35 +44,6 @@ gpu_rates() {
     rate_row "GPU, lanefuzz, one job, buggy kernel" "$(rate sized-window up_to_2048 gpu)" "$fixed" "the fixed kernel"
     rate_row "GPU, lanefuzz, $cores jobs" "$(rate sized-window-fixed up_to_2048 gpu --jobs "$cores" --time $((2 * RATE_SECONDS)))" \
         "$fixed" "one job"
-}
-
-program_rate() {
-    local run=program-$1
-    "$LANEFUZZ" fuzz -o "$work/$run" --backend "$1" --time $((4 * RATE_SECONDS)) --seed 1 -- \
-        "$TARGETS/row-energy-fixed" '{rows:1..2000}' '{cols:1..512}' >"$work/$run.log" 2>&1 ||
-        echo "bench: $run failed: $(tail -n 1 "$work/$run.log")" >&2
-    "$LANEFUZZ" status "$work/$run" --json >"$work/$run.json" 2>/dev/null
-    calculate %.1f "$(field "$run" runs_per_second)"
-}
-
-plain_loop_rate() {
-    local runs start=$EPOCHREALTIME end=$((SECONDS + 4 * RATE_SECONDS))
-    RANDOM=1
-    for ((runs = 0; SECONDS < end; runs++)); do
-        "$TARGETS/row-energy-fixed" $((RANDOM % 2000 + 1)) $((RANDOM % 512 + 1)) >/dev/null || return
-    done
-    calculate %.1f "$runs / ($EPOCHREALTIME - $start)"
-}
-
-section_programs() {
-    local plain
-    table "Inputs a second, the whole program row_energy" Harness Inputs/s Ratio
-    if has_gpu; then
-        plain=$(plain_loop_rate)
-        rate_row "GPU, a plain loop of the program with no checks" "$plain"
-        rate_row "GPU, lanefuzz, one job" "$(program_rate gpu)" "$plain" "the plain loop"
-    fi
-    rate_row "Executor, lanefuzz, one job" "$(program_rate cpu)"
 }
 
 section_rates() {

@@ -1,6 +1,8 @@
 if(cublas_INCLUDE_DIR AND cusparse_INCLUDE_DIR)
     lanefuzz_test_target(library_calls SOURCES calls.cu)
     lanefuzz_shell_test(library_calls SCRIPT calls.sh ARGS $<BOOL:${openblas_LIBRARY}> EACH_BACKEND)
+    lanefuzz_test_target(machine_code SOURCES machine_code.cu)
+    lanefuzz_shell_test(machine_code.gpu SCRIPT machine_code.sh BACKEND gpu)
 else()
     add_test(NAME library_calls COMMAND sh -c "echo skipped: the toolkit lacks cuBLAS or cuSPARSE; exit 77")
     set_tests_properties(library_calls PROPERTIES SKIP_RETURN_CODE 77)

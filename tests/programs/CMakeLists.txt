@@ -28,7 +28,7 @@ add_custom_command(OUTPUT driver driver_kernels.ptx driver_kernels.fatbin driver
     COMMAND ${nvcc} -cubin -o driver_kernels.lines.cubin "${kernels}"
     COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -cubin -o driver_kernels.cubin "${kernels}")
 add_custom_target(driver_programs ALL DEPENDS driver)
-lanefuzz_shell_test(programs.driver SCRIPT driver.sh ARGS "${CMAKE_CURRENT_BINARY_DIR}")
+lanefuzz_shell_test(programs.driver SCRIPT driver.sh ARGS "${CMAKE_CURRENT_BINARY_DIR}" EACH_BACKEND)
 
 if(TARGET CUDA::nvrtc)
     add_custom_command(OUTPUT mixed DEPENDS mixed.cu lanefuzz_driver VERBATIM
@@ -36,5 +36,5 @@ if(TARGET CUDA::nvrtc)
                 "-Xlinker=-rpath=${CUDAToolkit_LIBRARY_DIR}")
     add_custom_target(mixed_program ALL DEPENDS mixed)
     lanefuzz_test_target(compiled SOURCES mixed.cu FLAGS -DAS_TARGET)
-    lanefuzz_shell_test(programs.mixed SCRIPT mixed.sh ARGS "${CMAKE_CURRENT_BINARY_DIR}")
+    lanefuzz_shell_test(programs.mixed SCRIPT mixed.sh ARGS "${CMAKE_CURRENT_BINARY_DIR}" EACH_BACKEND)
 endif()

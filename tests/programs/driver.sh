@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Programs that use the driver API, on the executor.
+# Programs that use the driver API.
 source "$ROOT/tests/programs/lib.sh"
 
 # scene STATUS NAME NUMBER [FORM]: FORM is that of the kernels' file.
@@ -17,7 +17,9 @@ line_in() {
     grep -n "// $2\$" "$ROOT/tests/programs/$1" | cut -d: -f1
 }
 
-for form in ptx fatbin lines.cubin; do
+forms=(ptx fatbin lines.cubin)
+[[ $BACKEND == cpu ]] || unset 'forms[2]' # it is for another GPU
+for form in "${forms[@]}"; do
     passes plain 0 $form
     field launches 1
     lacks <(fields) '^warnings\.'
@@ -26,22 +28,38 @@ for form in ptx fatbin lines.cubin; do
     [[ $form == *cubin ]] || field line "$(line_in driver_kernels.cu scales)"
     says "driver.c:$(line_in driver.c allocates)"
 done
-scene 2 plain 0 cubin
-verdict error 'cannot run the kernel scale: .*cubin, which has no PTX'
 
 passes launches 2
 scene 1 launches 3
 verdict launch-error "no multiple of the cluster's 3"
-passes occupancy 0
 passes streams 1
-scene 1 streams 0
-verdict race
 passes copies 0
 scene 1 copies 1
 verdict out-of-bounds 'cuMemsetD32'
 field line "$(line_in driver.c fills)"
 passes reloads 0
 passes links 0
+lacks <(fields) '=unchecked$'
+passes entry_points 0
+scene 1 bad_launch 0
+verdict launch-error 'more parameters than are given'
+scene 1 bad_launch 1
+verdict launch-error 'both .kernelParams. and .extra.'
+
+if [[ $BACKEND == gpu ]]; then
+    nvcc -arch=native -cubin -o native.cubin "$ROOT/tests/programs/driver_kernels.cu"
+    check 0 driver launches native.cubin 2
+    warning unchecked 'bounds of global memory.*function=scale'
+    check 1 driver plain native.cubin 1
+    verdict out-of-bounds 'read of 4 bytes, 0 bytes past the end of memory from cuMemAlloc .*function=scale'
+    exit
+fi
+
+scene 2 plain 0 cubin
+verdict error 'cannot run the kernel scale: .*cubin, which has no PTX'
+passes occupancy 0
+scene 1 streams 0
+verdict race
 scene 2 links 1
 verdict error 'cannot run cuLinkAddData for an object file'
 passes contexts 0
@@ -52,15 +70,10 @@ head -c 200 "$built/driver_kernels.cubin" >cut.cubin
 head -c 200 "$built/driver_kernels.fatbin" >cut.fatbin
 passes bad_arguments 0
 warning failed-call 'cuModuleGetFunction failed with CUDA_ERROR_NOT_FOUND'
-scene 1 bad_launch 0
-verdict launch-error 'more parameters than are given'
-scene 1 bad_launch 1
-verdict launch-error 'both .kernelParams. and .extra.'
 scene 1 bad_launch 2
 verdict launch-error 'CUDA_ERROR_INVALID_HANDLE'
 
 # However a program has come by a function that is not modelled, only its call is refused.
-passes entry_points 0
 number=0
 for name in cuMemCreate cuMemRelease cuMemUnmap; do
     scene 2 entry_points $((++number))

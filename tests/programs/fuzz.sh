@@ -10,7 +10,18 @@ holds stdout "^  replay  lanefuzz replay out/crashes/.* -- .*scenes overrun '\{n
 run 1 "$LANEFUZZ" replay out/crashes --backend "$BACKEND" --json -- "$program" overrun '{n}' '{filled}'
 verdict out-of-bounds
 run 0 "$LANEFUZZ" replay out/crashes --backend "$BACKEND" -- "$program" overrun '{filled}{n}' '{filled}'
-[[ $BACKEND == cpu ]] || exit 0
+
+if [[ $BACKEND == gpu ]]; then
+    # One process runs many inputs, and each starts afresh. Where one does not, that is no finding.
+    for is_seen in 1 0; do
+        rm -f processes
+        run 0 "$LANEFUZZ" fuzz -o fresh$is_seen --backend gpu --jobs 1 --time 6s -- "$program" fresh_start '{n:1..999}' $is_seen
+        never_says 'reproduce|intermittent'
+    done
+    (($(cut -d' ' -f1 processes | sort | uniq -c | sort -n | awk 'END { print $1 }') > 2)) || fail "no process was used again"
+    [[ $(cut -d' ' -f2 processes | sort -u | wc -l) == 1 ]] || fail "rand has not started afresh"
+    exit
+fi
 
 run 0 "$LANEFUZZ" report out -o report.html
 holds report.html 'scenes\.cu'

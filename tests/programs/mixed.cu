@@ -6,6 +6,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 #include <nvrtc.h>
+#include <string>
 #include <vector>
 
 __global__ void number(int *out)
@@ -16,7 +17,11 @@ __global__ void number(int *out)
 static std::vector<char> compile(decltype(nvrtcGetCUBIN) *get_cubin)
 {
     nvrtcProgram program;
-    const char *option = "-arch=sm_80";
+    int major = 0, minor = 0;
+    cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
+    cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0);
+    const std::string architecture = "-arch=sm_" + std::to_string(10 * major + minor);
+    const char *option = architecture.c_str();
     size_t bytes = 0;
     nvrtcCreateProgram(&program,
                        "extern \"C\" __global__ void compiled(int *out) { out[threadIdx.x] = threadIdx.x; }",

@@ -33,16 +33,23 @@ warning unchecked "refused memory"
 check 1 scenes follow_pointer
 verdict assert "which is on the device"
 
-if [[ $BACKEND == gpu ]]; then
-    check 0 scenes race
-    field full_checks false
-    exit
-fi
 check 1 scenes race
 verdict race tile
-check 1 scenes early_read
-verdict race "the host reads byte 0"
 check 1 scenes unwritten 5
 verdict uninitialized "at byte 16 .*another poison"
 check 0 scenes unwritten 4
 warning uninitialized
+
+if [[ $BACKEND == cpu ]]; then
+    check 1 scenes early_read
+    verdict race "the host reads byte 0"
+    exit
+fi
+field full_checks false
+field repeated_launches 2
+# A stripped runtime is seen where it calls the driver.
+check 0 scenes-stripped overrun 8 8
+field launches 1
+holds printed '^first 7$'
+check 1 scenes-stripped overrun 8 9
+verdict out-of-bounds "line=$(line_of 'the overrun')"

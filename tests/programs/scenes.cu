@@ -165,6 +165,32 @@ static int self_check(int n, int block)
     return n == 99 ? 3 : 0;
 }
 
+__device__ int launch_count;
+
+__global__ void count_launch(int *count)
+{
+    *count = ++launch_count;
+}
+
+// Fails unless it starts as a new process would. With `is_seen`, it can tell by state outside the executable.
+static int fresh_start(int n, int is_seen)
+{
+    static int calls;
+    static std::vector<int> history;
+    static const int first_random = rand(); // NOLINT(cert-msc30-c,cert-msc50-cpp)
+    int *data = allocate(n), launches = 0;
+    count_launch<<<1, 1>>>(data);
+    cudaMemcpy(&launches, data, sizeof launches, cudaMemcpyDeviceToHost);
+    history.push_back(n);
+    FILE *log = fopen("processes", "a");
+    fprintf(log, "%d %d\n", getpid(), first_random);
+    fclose(log);
+    if (++calls != 1 || launches != 1 || history.size() != 1 || (is_seen && getenv("HAS_RUN")))
+        return 3;
+    setenv("HAS_RUN", "yes", 1);
+    exit(0);
+}
+
 static int no_cuda(int, int)
 {
     return 0;
@@ -188,6 +214,7 @@ int main(int count, char **arguments)
                   {"ask_too_much", ask_too_much},
                   {"plugin", plugin},
                   {"self_check", self_check},
+                  {"fresh_start", fresh_start},
                   {"no_cuda", no_cuda}};
     const auto number = [&](int i) {
         return i < count ? static_cast<int>(strtol(arguments[i], nullptr, 10)) : 0;

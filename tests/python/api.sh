@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The calls of the Python API, and PyTorch's operators on the executor.
+# The calls of the Python API, and PyTorch's own operators.
 source "$ROOT/tests/python/lib.sh"
 
 check_verdicts "$here/api_targets.py"

@@ -276,7 +276,7 @@ def swallow_everything(x):
 # how=crash -> assert crashed with SIGSEGV
 # how=abort -> assert SIGABRT
 # how=exit -> assert SystemExit
-# how=capture -> unsupported cannot capture aten::
+# cpu: how=capture -> unsupported cannot capture aten::
 @lf.target
 def endings():
     def capture(x):
@@ -311,7 +311,8 @@ OPERATORS = {
 }
 
 
-# op=attention -> pass PyTorch itself was not tested
+# cpu: op=attention -> pass PyTorch itself was not tested
+# gpu: op=attention -> pass the bounds of global memory are checked
 # op=convolution -> pass
 # op=rms_norm -> pass
 # op=softmax -> pass

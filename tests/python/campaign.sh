@@ -7,7 +7,7 @@ has_both_findings() {
     compgen -G 'out/crashes/assert-*' && compgen -G 'out/crashes/mismatch-*'
 }
 
-"$LANEFUZZ" fuzz "$file::two_bugs" -o out --backend cpu --seed 1 --accept strided-views --time 200s >fuzz.log 2>&1 &
+"$LANEFUZZ" fuzz "$file::two_bugs" -o out --backend "$BACKEND" --seed 1 --accept strided-views --time 200s >fuzz.log 2>&1 &
 eventually has_both_findings
 kill -INT $!
 wait $! && fail "the campaign has exited with 0"
@@ -18,7 +18,7 @@ holds fuzz.log '^  values  n=2 dtype=bfloat16 copy_kernel.config=1'
 holds fuzz.log 'fails only when "x" is a view of every other element'
 holds out/crashes/mismatch-*.case '^dtype = bfloat16$'
 
-run 1 "$LANEFUZZ" replay "$file" out/crashes
+run 1 "$LANEFUZZ" replay "$file" out/crashes --backend "$BACKEND"
 says '2 cases .* 2 failed'
 run 1 "$LANEFUZZ" status out
 says 'coverage  [1-9][0-9]* of [1-9]'

@@ -27,6 +27,7 @@ def double(x, more_reads=0, more_writes=0):
 
 # n=40 -> pass
 # n=40 reads=1 -> out-of-bounds past the end of "x" \(40 float32s\).*line=18 .*launched .* at kernel_targets.py:24
+# gpu: n=40 reads=1 -> out-of-bounds platform.backend=gpu
 # n=40 writes=-1 -> unwritten result\[39\]
 # n=32 reads=1 writes=1 -> out-of-bounds
 # n=40 +special_values=nan +side_stream=yes -> pass
@@ -140,6 +141,7 @@ def shift(x, by):
 
 
 # by=0 -> pass
+# gpu: by=1 -> out-of-bounds platform.backend=gpu
 # by=1 -> out-of-bounds function=shift .*line=3
 @lf.target
 def cupy_kernels():
@@ -173,6 +175,7 @@ def copy_pairs(x):
 
 # -> pass
 # +offset=1 -> misaligned function=copy_pairs_kernel .*line=[1-9]
+# gpu: +offset=1 -> misaligned platform.backend=gpu
 # +side_stream=yes -> race
 @lf.target
 def extension():

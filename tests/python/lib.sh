@@ -14,5 +14,5 @@ here=$ROOT/tests/python
 
 # check_verdicts FILE: replays the inputs that the comments of a file's targets give, as tests/python/verdicts.py says.
 check_verdicts() {
-    "$PYTHON" "$here/verdicts.py" "$LANEFUZZ" "$1" || fail "a verdict is wrong"
+    "$PYTHON" "$here/verdicts.py" "$LANEFUZZ" "$BACKEND" "$1" || fail "a verdict is wrong"
 }

@@ -120,6 +120,15 @@ void batch_fill(struct batch *batch, uint64_t to, uint8_t byte, size_t bytes)
     add(batch, (struct batched_copy){.to = to, .bytes = bytes, .fill = byte * UINT64_C(0x01010101)});
 }
 
+// The kernel fills what is left behind the last 16 bytes with one byte, so that part is written.
+void batch_fill_words(struct batch *batch, uint64_t to, uint32_t word, size_t count)
+{
+    const uint32_t tail[THREAD_BYTES / sizeof word] = {word, word, word, word};
+    const size_t bytes = count * sizeof word, whole = bytes / THREAD_BYTES * THREAD_BYTES;
+    add(batch, (struct batched_copy){.to = to, .bytes = whole, .fill = word});
+    batch_write(batch, to + whole, tail, bytes - whole);
+}
+
 // Pinned memory is slow to get and hard on the machine, so a large write goes through it in pieces.
 void batch_write(struct batch *batch, uint64_t to, const void *from, size_t bytes)
 {

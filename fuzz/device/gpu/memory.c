@@ -36,7 +36,10 @@ CUresult gpu_allocate(struct device *device, const struct allocation *allocation
     if (status != CUDA_SUCCESS)
         return status;
     // The host may use its own memory at once, before the next batch.
-    if (!allocation->host)
+    if (!allocation->host && device->settings.marks_unwritten)
+        batch_fill_words(&gpu->batch, slot_start(allocation->slot), UNWRITTEN_WORD,
+                         align_up(allocation->bytes, sizeof(uint32_t)) / sizeof(uint32_t));
+    else if (!allocation->host)
         batch_fill(&gpu->batch, slot_start(allocation->slot), device_poison(device), allocation->bytes);
     else if (batch_finish(&gpu->batch))
         memset(allocation->host, device_poison(device), allocation->bytes);

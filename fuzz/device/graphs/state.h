@@ -20,7 +20,8 @@ struct graphs {
 
     ARRAY(struct capture *) captures;
     ARRAY(struct thread_mode) thread_modes;
-    bool has_closed_code; // some has been called during the captures
+    bool has_closed_code;      // some has been called during the captures
+    bool has_foreign_captures; // the driver has been asked to begin one of its own
     // Set while the driver captures for closed code, which must end before the device is used.
     void (*take_back)(struct device *device);
 

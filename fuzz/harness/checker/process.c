@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "device/decoding.h"
 #include "device/faults.h"
+#include "harness/checker/executor_checks.h"
 #include "harness/checker/exports.h"
 #include "harness/checker/leaks.h"
 #include "harness/checker/own_code.h"
@@ -46,6 +47,7 @@ static void excuse_lack_of_memory(struct device_report *report)
 
 static void before_launch(const struct kernel *kernel)
 {
+    executor_checks_before_launch(intercept_device(), kernel);
     poison_before_launch(intercept_device(), kernel);
 }
 
@@ -56,6 +58,7 @@ static void after_call(void)
     device->settings.has_unseen_code = process.has_hidden_code;
     device_notice_fault(device);
     poison_after_call(device);
+    executor_checks_after_call(device);
     excuse_lack_of_memory(&device->report);
     if (report_is_decided(&device->report))
         reporter_stop(&device->report);
@@ -73,6 +76,7 @@ static void finish_work(void)
     if (getpid() != process.starter)
         return;
     device_synchronize(process.device);
+    executor_checks_finish(process.device);
     after_call();
     reporter_send_feedback(&process.device->report);
     process.is_exiting = true;
@@ -132,6 +136,7 @@ static void start(void)
         &(struct device_settings){.conditions = request.input.conditions,
                                   .budget = request.budget,
                                   .full_checks = request.full_checks && platform.backend == BACKEND_CPU,
+                                  .marks_unwritten = request.full_checks && platform.backend == BACKEND_GPU,
                                   .warns_at_once = true,
                                   .limits = request.limits,
                                   .keeps_stacks = request.full_checks,

@@ -140,6 +140,9 @@ void reporter_conclude(struct device_report *report)
     verdict.error = report->error;
     suppressed_unite(&verdict.suppressed, &report->suppressed);
     verdict.launch_count = report->launch_count;
+    verdict.patched_launch_count = report->patched_launch_count;
+    verdict.repeated_launch_count = report->repeated_launch_count;
+    verdict.partly_repeated_launch_count = report->partly_repeated_launch_count;
     verdict.may_deadlock = report->may_deadlock;
     verdict.needs_full_budget = report->out_of_budget;
     send(&verdict);

@@ -5,6 +5,7 @@
 #include "harness/checker/runtimes.h"
 #include "harness/python/forks.h"
 #include "harness/python/shield.h"
+#include "harness/sandbox/code_owner.h"
 #include "harness/verdict/executor_process.h"
 #include "harness/verdict/run.h"
 #include "intercept/foreign.h"
@@ -12,6 +13,7 @@
 #include "protocol/signals.h"
 #include "protocol/wire.h"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -90,25 +92,30 @@ static bool load_file(struct error *error)
     return runtimes_check(error);
 }
 
+// PyTorch has registered thousands of kernels by now, which are read only if they are launched.
+static void create_device(enum backend backend)
+{
+    suppressions_inherit();
+    intercept_set_device(device_create(backend));
+}
+
 static bool start_and_load(enum backend backend, struct error *error)
 {
-    if (!intercept_prepare(backend, error) || !intercept_start(&(struct platform){0}, error) ||
-        !load_file(error))
+    create_device(backend);
+    if (!intercept_start(&(struct platform){0}, error) || !load_file(error))
         return false;
     share_numbering_with_forks();
     return true;
 }
 
 // AFL++ forks the workers of a job, and each imports the file for itself.
-static bool prepare_job_on_gpu(enum backend backend, const char *target, struct error *error)
+static void prepare_job_on_gpu(enum backend backend, const char *target)
 {
     lf_python_register(target);
     is_target_chosen = true;
     run_load_after_fork(load_file);
-    if (!intercept_prepare(backend, error))
-        return false;
+    create_device(backend);
     share_numbering_with_forks();
-    return true;
 }
 
 // The file may use CUDA as it is imported. The executor outlives a fork, so there that comes first.
@@ -118,6 +125,7 @@ void lf_python_main(const struct python_hooks *given, int count, char **words, c
     static struct error error;
     static struct fork_request request;
     hooks = *given;
+    code_owner_set_interpreter(dlsym(RTLD_DEFAULT, "PyEval_EvalCode"));
     executor_process_use_interpreter((const char *const *)words);
     char **arguments = words + 2,
          *served[] = {arguments[0], "--lanefuzz", "serve", request.backend, NULL, NULL};
@@ -134,10 +142,10 @@ void lf_python_main(const struct python_hooks *given, int count, char **words, c
         count = served[TARGET] ? TARGET + 1 : TARGET;
         backend_parse(request.backend, &backend);
     }
-    if (ok && backend != BACKEND_CPU)
-        ok = count > TARGET && text_equal(arguments[MODE], "fuzz")
-                 ? prepare_job_on_gpu(backend, arguments[TARGET], &error)
-                 : start_and_load(backend, &error);
+    if (ok && backend != BACKEND_CPU && count > TARGET && text_equal(arguments[MODE], "fuzz"))
+        prepare_job_on_gpu(backend, arguments[TARGET]);
+    else if (ok && backend != BACKEND_CPU)
+        ok = start_and_load(backend, &error);
     if (!ok)
         report_failure(count > MODE ? arguments[MODE] : "", error.message);
     _exit(ok ? __wrap_main(count, arguments) : EXIT_OWN_FAULT);

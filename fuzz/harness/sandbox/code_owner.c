@@ -15,7 +15,7 @@ struct segment {
     uintptr_t begin, end;
 };
 
-static struct segment cpp_library;
+static struct segment cpp_library, interpreter;
 
 static bool is_between(const void *address, const void *begin, const void *end)
 {
@@ -80,6 +80,24 @@ static int note_cpp_library(struct dl_phdr_info *library, size_t size, void *unu
     if (text_starts_with(basename(library->dlpi_name), "libstdc++"))
         cpp_library = code_of(library);
     return 0;
+}
+
+static int note_interpreter(struct dl_phdr_info *library, size_t size, void *address)
+{
+    (void)size;
+    if (holds(code_of(library), address))
+        interpreter = code_of(library);
+    return 0;
+}
+
+void code_owner_set_interpreter(const void *address)
+{
+    dl_iterate_phdr(note_interpreter, (void *)address);
+}
+
+bool code_is_interpreter(const void *address)
+{
+    return holds(interpreter, address);
 }
 
 void code_owner_start(void)

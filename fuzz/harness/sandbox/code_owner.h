@@ -24,3 +24,7 @@ bool code_may_have_users_line(const void *address);
 void code_owner_start(void);
 // Whether a call that returns to the address is the target's, perhaps through `new` or std::thread. Quick.
 bool code_acts_for_target(const void *address);
+
+// Where an interpreter runs the target: `address` is any in its code.
+void code_owner_set_interpreter(const void *address);
+bool code_is_interpreter(const void *address);

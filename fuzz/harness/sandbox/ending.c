@@ -11,6 +11,9 @@ enum code_owner ending_culprit(const struct ending *ending)
         const enum code_owner owner = code_owner(ending->stack.addresses[i]);
         if (owner == CODE_OF_TARGET || owner == CODE_OF_LANEFUZZ)
             return owner;
+        // Further out are only the frames that have called the target.
+        if (code_is_interpreter(ending->stack.addresses[i]))
+            break;
     }
     return CODE_OF_LIBRARY;
 }

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.utils._pytree import keystr, tree_flatten, tree_flatten_with_path, tree_unflatten
+from torch.utils._pytree import TreeSpec, keystr, tree_flatten, tree_flatten_with_path, tree_unflatten
 
 from . import _failures, _lines, _tensors, _values
 from ._compilers import paused
@@ -98,7 +98,10 @@ class _Call:
     def __init__(self, values: tuple[Any, ...], backward: bool) -> None:
         # Most calls have nothing to flatten, which would take longer than their kernel does.
         is_flat = all(isinstance(value, _LEAVES) for value in values)
-        self.leaves, self.structure = (values, None) if is_flat else tree_flatten(values)
+        self.leaves: Sequence[Any] = values
+        self.structure: TreeSpec | None = None
+        if not is_flat:
+            self.leaves, self.structure = tree_flatten(values)
         self.backward = backward
         self.arguments: dict[int, _Argument] = {}  # by identity, so that one which is given twice stays one
         for at, leaf in enumerate(self.leaves):
@@ -149,7 +152,7 @@ class _Call:
                 leaves[argument.name] = leaf = tensors[key].detach().requires_grad_()
                 tensors[key] = leaf.clone() if argument.is_inout else leaf  # a leaf cannot be changed
         values = [tensors.get(id(leaf), leaf) for leaf in self.leaves]
-        if self.structure:
+        if self.structure is not None:
             values = tree_unflatten(values, self.structure)
         returned = dict(_flatten("result", _with_gradients(function, values) if self.backward else function(*values)))
         changed = {argument.name: tensors[key] for key, argument in self.arguments.items() if argument.is_inout}
