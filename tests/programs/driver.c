@@ -247,6 +247,8 @@ static void entry_points(void)
     CUdriverProcAddressQueryResult result;
     EXPECT(driver);
     PFN_cuGetProcAddress_v12000 find = dlsym(driver, "cuGetProcAddress_v2");
+    EXPECT(dlsym(driver, "cuLaunchKernelEx"));
+    EXPECT(!dlerror());
     OK(find("cuLaunchKernel", &function, 12000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, &result));
     OK(((PFN_cuLaunchKernel_v4000)function)(scale, GRID, 1, 1, BLOCK, 1, 1, 0, NULL, arguments, NULL));
     expect_scaled();

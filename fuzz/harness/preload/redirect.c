@@ -128,8 +128,9 @@ __attribute__((noinline)) static void *find_in_driver(void *library, const char 
     if (!address || !dladdr(address, &owner) || !text_starts_with(basename(owner.dli_fname), "libcuda.so") ||
         dlsym(library, "lf_is_stand_in_driver"))
         return NULL;
-    dlerror();
-    return destination(&(struct object){.loaded.path = owner.dli_fname}, name, family, address);
+    void *function = destination(&(struct object){.loaded.path = owner.dli_fname}, name, family, address);
+    dlerror(); // the caller would take a failed search of ours for its own
+    return function;
 }
 
 // Triton, CuPy and a stripped static runtime all open the driver by themselves. What dlsym finds depends on

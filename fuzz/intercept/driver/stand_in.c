@@ -19,10 +19,11 @@ __attribute__((visibility("default"))) const bool lf_is_stand_in_driver = true;
 // A built target exports it, and so does preload.so in a whole program.
 __attribute__((weak, visibility("default"))) void *lf_before_foreign_call(const char *name);
 
-// NVIDIA's runtime looks for a driver even to name an error, and so do its compilers. They find none.
+// NVIDIA's runtime looks for a driver even to name an error, and so do its compilers and NVML. They find
+// none.
 static bool is_toolkits_probe(const char *name, const void *caller)
 {
-    static const char *const libraries[] = {"libcudart", "libnvrtc", "libnvJitLink"};
+    static const char *const libraries[] = {"libcudart", "libnvrtc", "libnvJitLink", "libnvidia-ml"};
     Dl_info object;
     if ((!text_starts_with(name, "cuGet") && !text_equal(name, "cuInit") &&
          !text_equal(name, "cuDriverGetVersion")) ||

@@ -60,6 +60,7 @@ class _Worker:
             _compilers.prepare_for_forks()
 
     def import_targets(self) -> None:
+        self.torch.cuda._device_count_nvml = lambda: -1  # NVML would count the machine's GPUs, and not lanefuzz's one
         os.environ["TORCH_CUDA_ARCH_LIST"] = "{}.{}+PTX".format(*self.torch.cuda.get_device_capability())
         self.default_stream = self.torch.cuda.default_stream()
         self.generators = (self.torch.default_generator, *self.torch.cuda.default_generators[: library.has_gpu])
