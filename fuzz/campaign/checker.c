@@ -4,6 +4,7 @@
 #include "protocol/unconfirmed.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double YIELD_SECONDS = 0.25;
 static const struct case_file no_case;
@@ -68,9 +69,12 @@ static bool run(struct checker *checker, const struct case_file *file,
     shared_memory_count_suppressed(checker->supervisor->shared, verdict);
     if (verdict->outcome == OUTCOME_ERROR)
         shared_memory_fail(checker->supervisor->shared, &verdict->error);
-    // A value that is not drawn makes its case stale, which is told in another way.
+    // A value that is not drawn makes its case stale, which is told in another way. Jobs on a GPU use no
+    // stand-in.
+    const bool has_gpu = verifier_platform(checker->verifier)->backend != BACKEND_CPU;
     for (size_t i = 0; i < verdict->warning_count; i++)
-        if (verdict->warnings[i].kind != KIND_UNUSED_VALUE)
+        if (verdict->warnings[i].kind != KIND_UNUSED_VALUE &&
+            !(has_gpu && strstr(verdict->warnings[i].headline, STAND_IN_WORDS)))
             reporter_warn(&checker->supervisor->reporter, &verdict->warnings[i]);
     return fails;
 }

@@ -214,7 +214,7 @@ static pid_t start_afl(const struct jobs *jobs, size_t index, int log, struct er
                             settings->target);
          *word; word++)
         *end++ = *word;
-    const struct process_settings process = {
+    struct process_settings process = {
         .arguments = arguments,
         .environment = job_environment(jobs, index, &arena),
         .redirect_count = 5,
@@ -226,6 +226,7 @@ static pid_t start_afl(const struct jobs *jobs, size_t index, int log, struct er
         .own_group = true,
         .death_signal = SIGTERM,
     };
+    worker_give_executor(&process, settings->program, settings->places[index].backend);
     const pid_t started = start_on_core(job, &process, error);
     arena_release(&arena);
     return started;

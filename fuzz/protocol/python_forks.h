@@ -11,12 +11,14 @@
 #include <sys/socket.h>
 #include <sys/types.h>
 
-enum { FORKS_SOCKET = WIRE_ANSWERS + 1 };
+// A process on a GPU gets the second too. It leads to the executor's server, which forks those that measure
+// its rounding.
+enum { FORKS_SOCKET = WIRE_ANSWERS + 1, EXECUTOR_FORKS_SOCKET = 22 };
 
 // The descriptors below FORKS_SOCKET come with it, and in that one's place a socket for the child's status.
 struct fork_request {
-    pid_t group;
-    char backend[16], target[256];
+    pid_t group; // 0 in another session, as a job is
+    char mode[16], backend[16], target[256];
 };
 
 union fork_descriptors {

@@ -1,8 +1,8 @@
-// Starts the fork server of protocol/python_forks.h.
+// Starts the fork servers of protocol/python_forks.h. Each lasts as long as this process.
 #pragma once
 
 #include "case/verdict.h"
 
-// The socket to the server that `command` starts, which lasts as long as this process; else
-// PROCESS_NULL_DEVICE. A server gets `output` for what the import prints.
-int python_forks_socket(const char *path, enum backend backend, const char *const *command, int output);
+// The socket to the file's server for the back end; else PROCESS_NULL_DEVICE. `launcher` is the
+// python-target. A new server gets `output` for what the import prints.
+int python_forks_socket(const char *launcher, const char *path, enum backend backend, int output);

@@ -59,6 +59,17 @@ const char *const *worker_command(struct arena *arena, const char *path, const c
     return *command ? command : command + 1;
 }
 
+void worker_give_executor(struct process_settings *settings, const char *path, enum backend backend)
+{
+    char *launcher = is_python_file(path) && backend != BACKEND_CPU
+                         ? installation_find(python_launcher, &(struct error){0})
+                         : NULL;
+    if (launcher)
+        settings->redirects[settings->redirect_count++] = (struct redirect){
+            EXECUTOR_FORKS_SOCKET, python_forks_socket(launcher, path, BACKEND_CPU, PROCESS_NULL_DEVICE)};
+    free(launcher);
+}
+
 // Its own group keeps Ctrl-C from the worker, where it would look like a crash.
 static pid_t start_program(const struct worker *worker, int requests, int answers, struct error *error)
 {
@@ -75,13 +86,10 @@ static pid_t start_program(const struct worker *worker, int requests, int answer
                       {WIRE_ANSWERS, answers}},
         .own_group = true,
     };
-    const enum backend family = worker->backend == BACKEND_CPU ? BACKEND_CPU : BACKEND_GPU;
     if (is_python_file(worker->path))
         settings.redirects[settings.redirect_count++] = (struct redirect){
-            FORKS_SOCKET,
-            python_forks_socket(worker->path, family,
-                                worker_command(&arena, worker->path, "forks", backend_name(family), NULL),
-                                output)};
+            FORKS_SOCKET, python_forks_socket(*settings.arguments, worker->path, worker->backend, output)};
+    worker_give_executor(&settings, worker->path, worker->backend);
     const pid_t process = process_start(&settings, error);
     arena_release(&arena);
     return process;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/process.h"
 #include "protocol/wire.h"
 
 #include <sys/types.h>
@@ -25,6 +26,8 @@ struct worker {
 
 // False for a file that `lanefuzz build` did not make, which must not be run.
 bool worker_check_program(const char *path, struct error *error);
+// For a Python file on a GPU: adds the socket through which it starts processes on the executor.
+void worker_give_executor(struct process_settings *settings, const char *path, enum backend backend);
 // What starts it in a mode, as protocol/wire.h has them. The last two may be NULL.
 const char *const *worker_command(struct arena *arena, const char *path, const char *mode,
                                   const char *backend, const char *target);

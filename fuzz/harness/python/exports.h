@@ -22,7 +22,7 @@ struct python_hooks {
 // From now on, the CUDA calls of each library that is loaded come here.
 LF_API void lf_python_redirect_libraries(void);
 LF_API void lf_python_register(const char *name);
-// `words` are the interpreter, its script, the file, and then the arguments of a built target, which it
+// `words` are the python-target, the file, and then the arguments of a built target, which it
 // becomes. With a `failure`, it only tells lanefuzz of that.
 LF_API _Noreturn void lf_python_main(const struct python_hooks *hooks, int count, char **words,
                                      const char *failure);

@@ -40,7 +40,8 @@ static void supervise(const struct fork_request *request, const int descriptors[
     }
     int status = 0;
     // In that group, whatever kills the python-target kills these two as well. It may be gone already.
-    if (setpgid(0, request->group) != 0 || send(FORKS_SOCKET, &status, sizeof status, MSG_NOSIGNAL) < 0)
+    if ((request->group && setpgid(0, request->group) != 0) ||
+        send(FORKS_SOCKET, &status, sizeof status, MSG_NOSIGNAL) < 0)
         _exit(0);
     const pid_t child = fork_dependent();
     if (child == 0) {

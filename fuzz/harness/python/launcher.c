@@ -24,11 +24,13 @@ _Noreturn static void become_python(int count, char **arguments)
         text_format("cannot run %s: %s; name your Python in " PYTHON_VARIABLE, command[0], strerror(errno)));
 }
 
-static bool ask_for_fork(const char *backend, const char *target, int status_socket)
+// `words` are the mode, the back end, and the target or NULL.
+static bool ask_for_fork(char **words, int status_socket)
 {
-    struct fork_request request = {.group = getpgrp()};
-    TEXT_SET(request.backend, "%s", backend);
-    TEXT_SET(request.target, "%s", target ? target : "");
+    struct fork_request request = {.group = text_equal(words[0], "serve") ? getpgrp() : 0};
+    TEXT_SET(request.mode, "%s", words[0]);
+    TEXT_SET(request.backend, "%s", words[1]);
+    TEXT_SET(request.target, "%s", words[2] ? words[2] : "");
     int descriptors[FORKS_SOCKET + 1];
     for (int i = 0; i <= FORKS_SOCKET; i++)
         descriptors[i] = i == FORKS_SOCKET ? status_socket : i;
@@ -42,11 +44,11 @@ static bool ask_for_fork(const char *backend, const char *target, int status_soc
 }
 
 // False if there is no fork server.
-static bool run_forked(const char *backend, const char *target, int *status)
+static bool run_forked(char **words, int *status)
 {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0 ||
-        !ask_for_fork(backend, target, sockets[1]))
+        !ask_for_fork(words, sockets[1]))
         return false;
     close(sockets[1]);
     // It says when it has forked, and then how the child has ended.
@@ -61,8 +63,10 @@ int main(int count, char **arguments)
 {
     (void)afl_signatures[0];
     int status;
+    const bool may_fork =
+        count >= 5 && (text_equal(arguments[3], "serve") || text_equal(arguments[3], "executor"));
     // If the import has killed the fork server, it does the same here, where lanefuzz sees how.
-    if (count < 5 || !text_equal(arguments[3], "serve") || !run_forked(arguments[4], arguments[5], &status))
+    if (!may_fork || !run_forked(arguments + 3, &status))
         become_python(count, arguments);
     if (WIFSIGNALED(status)) {
         setrlimit(RLIMIT_CORE, &(struct rlimit){0});

@@ -126,10 +126,10 @@ void lf_python_main(const struct python_hooks *given, int count, char **words, c
     static struct fork_request request;
     hooks = *given;
     code_owner_set_interpreter(dlsym(RTLD_DEFAULT, "PyEval_EvalCode"));
-    executor_process_use_interpreter((const char *const *)words);
-    char **arguments = words + 2,
-         *served[] = {arguments[0], "--lanefuzz", "serve", request.backend, NULL, NULL};
-    count -= 2;
+    executor_process_use_launcher(words[0], words[1]);
+    char **arguments = words + 1,
+         *served[] = {arguments[0], "--lanefuzz", request.mode, request.backend, NULL, NULL};
+    count--;
     enum backend backend = BACKEND_CPU;
     if (count > BACKEND)
         backend_parse(arguments[BACKEND], &backend);

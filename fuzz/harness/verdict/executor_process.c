@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "harness/sandbox/limits.h"
-#include "protocol/wire.h"
+#include "protocol/python_forks.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -101,11 +101,14 @@ void executor_process_stop(struct executor_process *process)
     process->stream = NULL;
 }
 
-static const char *const *interpreter_words;
+static struct {
+    const char *launcher, *file;
+} python;
 
-void executor_process_use_interpreter(const char *const words[3])
+void executor_process_use_launcher(const char *launcher, const char *file)
 {
-    interpreter_words = words;
+    python.launcher = launcher;
+    python.file = file;
 }
 
 bool executor_process_start(struct executor_process *process, const struct target *target, const char *mode)
@@ -113,17 +116,22 @@ bool executor_process_start(struct executor_process *process, const struct targe
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
-    const char *command[] = {NULL, NULL, "/proc/self/exe", "--lanefuzz", mode, "cpu", target->name, NULL};
-    if (interpreter_words)
-        memcpy((void *)command, (const void *)interpreter_words, 3 * sizeof *command);
+    const char *command[] = {python.launcher,
+                             python.file ? python.file : "/proc/self/exe",
+                             "--lanefuzz",
+                             mode,
+                             "cpu",
+                             target->name,
+                             NULL};
     const struct process_settings settings = {
-        .arguments = interpreter_words ? command : command + 2,
+        .arguments = python.launcher ? command : command + 1,
         .environment = (const char *[]){"__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID", NULL},
-        .redirect_count = 4,
+        .redirect_count = python.launcher ? 5 : 4,
         .redirects = {{WIRE_REQUESTS, ends[1]},
                       {WIRE_ANSWERS, ends[1]},
                       {STDOUT_FILENO, PROCESS_NULL_DEVICE},
-                      {STDERR_FILENO, PROCESS_NULL_DEVICE}},
+                      {STDERR_FILENO, PROCESS_NULL_DEVICE},
+                      {FORKS_SOCKET, EXECUTOR_FORKS_SOCKET}},
     };
     process->id = process_start(&settings, &(struct error){0});
     close(ends[1]);

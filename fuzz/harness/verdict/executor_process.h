@@ -13,8 +13,8 @@ struct executor_process {
     FILE *stream;
 };
 
-// For a target that is no executable of its own: its interpreter, its script and its file, borrowed for good.
-void executor_process_use_interpreter(const char *const words[3]);
+// For a Python file. Both are borrowed for good.
+void executor_process_use_launcher(const char *launcher, const char *file);
 // In the given mode, with `stream` as its WIRE_REQUESTS and WIRE_ANSWERS.
 bool executor_process_start(struct executor_process *process, const struct target *target, const char *mode);
 void executor_process_stop(struct executor_process *process);

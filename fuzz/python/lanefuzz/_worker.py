@@ -153,6 +153,6 @@ def main(folder: Path, arguments: list[str]) -> None:
     library.has_gpu = arguments[3:4] not in ([], ["cpu"])
     worker = _Worker(folder, arguments[0])
     failure = worker.attempt(worker.import_torch)
-    words = [sys.executable, str(folder / "python/worker.py"), *arguments]
+    words = [str(folder / "python-target"), *arguments]
     array = (ctypes.c_char_p * (len(words) + 1))(*map(os.fsencode, words))
     library.main(worker.hooks, len(words), array, failure and encode(failure))
