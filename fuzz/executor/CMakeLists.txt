@@ -1,7 +1,8 @@
 add_subdirectory(arithmetic)
 
 lanefuzz_layer(executor
-    SOURCES executor.c grid.c heap.c interpreter.c link.c machine.c report.c shadow.c table.c trace.c warp.c
+    SOURCES executor.c grid.c heap.c interpreter.c launch.c link.c machine.c repeats.c report.c shadow.c table.c
+            trace.c warp.c
             checkers/async.c checkers/cells.c checkers/conflicts.c checkers/divergence.c checkers/events.c checkers/holdings.c
             checkers/knowledge.c checkers/lifetimes.c checkers/order.c checkers/phases.c checkers/races.c
             checkers/rows.c checkers/timelines.c checkers/transfers.c checkers/written.c
@@ -22,4 +23,5 @@ lanefuzz_layer(executor
 # Loops over lanes must become vector code, as wide as the arithmetic's, and must not become calls of memcpy.
 if(NOT LANEFUZZ_SANITIZE)
     target_compile_options(lanefuzz_executor PRIVATE -O3 $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+    set_source_files_properties(instructions/texture.c PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-ffp-contract=off")
 endif()

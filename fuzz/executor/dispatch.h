@@ -7,7 +7,7 @@
 // Begins a static function that is compiled once for each level. This is not target_clones, because ld's
 // --wrap crashes on debug information that points at one of those.
 #ifdef __x86_64__
-#define AVX512_FEATURES "avx512vl,avx512dq,avx512bw,bmi,bmi2,popcnt"
+#define AVX512_FEATURES "avx512vl,avx512dq,avx512bw,avx512cd,bmi,bmi2,popcnt"
 #define VECTOR_FUNCTION(result, name, parameters, arguments)                                       \
     INLINE result name##_body parameters;                                                          \
     VECTOR_VARIANT(result, name, avx512, AVX512_FEATURES, parameters, arguments)                   \

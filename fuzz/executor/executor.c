@@ -1,20 +1,13 @@
 // The executor's interface: memory, runs and launches.
 #include "executor/executor.h"
 
-#include "base/host.h"
-#include "base/text.h"
-#include "executor/arithmetic/perturbed.h"
 #include "executor/checkers/checkers.h"
 #include "executor/decode/decode.h"
 #include "executor/grid.h"
-#include "executor/trace.h"
-#include "ptx/limits.h"
+#include "executor/launch.h"
+#include "executor/repeats.h"
 
-#include <fenv.h>
 #include <stdlib.h>
-
-// A kernel is decoded again for runs with noise and for traced ones, so that the others pay nothing for them.
-enum decoding { DECODING_ORDINARY, DECODING_PERTURBED, DECODING_TRACED, DECODING_COUNT };
 
 struct executor *executor_create(void)
 {
@@ -36,6 +29,7 @@ void executor_destroy(struct executor *executor)
 {
     if (!executor)
         return;
+    repeats_release(executor);
     for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
         shadow_release(&executor->slots[slot].shadow);
     sparse_release(&executor->small_slots, sizeof(struct object), release_shadow, NULL);
@@ -49,6 +43,8 @@ void executor_destroy(struct executor *executor)
     checkers_destroy(executor->checkers);
     free(executor->prepared_children.items);
     free(executor->launched_children.items);
+    free(executor->records.items);
+    free(executor->footprint.starts.items);
     free(executor->warnings.items);
     free(executor->hidden.items);
     free(executor->textures.items);
@@ -71,6 +67,7 @@ void executor_unload(struct executor *executor, const struct ptx_module *module)
 {
     if (!link_unit(&executor->link, module))
         return;
+    repeats_forget(executor);
     link_unload(&executor->link, module);
     for (size_t i = executor->owned_programs.count; i-- > 0;) {
         struct program *program = executor->owned_programs.items[i];
@@ -122,6 +119,8 @@ void executor_hide_slot(struct executor *executor, uint32_t slot)
 
 void executor_begin_run(struct executor *executor, const struct executor_settings *settings)
 {
+    if (executor->records.count)
+        repeats_release(executor);
     executor->settings = *settings;
     executor->fault.kind = FAULT_NONE;
     executor->stray.awaits_writing = false;
@@ -149,11 +148,19 @@ void executor_set_slot(struct executor *executor, uint32_t slot, void *memory, u
         object = sparse_make(&executor->small_slots, slot, sizeof *object);
         *object = (struct object){.start = slot_start(slot), .space = PTX_GLOBAL};
     }
+    if (executor->records.count && object->memory)
+        repeats_forget(executor);
     object->memory = memory;
     object->bytes = bytes;
     object->whole = NULL;
+    object->is_shared_with_host = false;
     if (is_checking(executor))
         checkers_fresh_object(executor->checkers, object);
+}
+
+void executor_share_slot(struct executor *executor, uint32_t slot)
+{
+    slot_object(executor, slot)->is_shared_with_host = true;
 }
 
 void executor_set_piece(struct executor *executor, uint32_t slot, uint64_t address, uint64_t lead_bytes,
@@ -194,6 +201,7 @@ uint64_t executor_create_texture(struct executor *executor, const struct texture
 
 void executor_destroy_texture(struct executor *executor, uint64_t handle)
 {
+    repeats_forget(executor);
     if (handle - 1 < executor->textures.count)
         executor->textures.items[handle - 1].channels = 0;
 }
@@ -217,8 +225,13 @@ bool executor_has_waited(const struct executor *executor, uint32_t waiter, uint3
 
 void executor_note_transfer(struct executor *executor, const struct executor_transfer *transfer)
 {
-    if (is_checking(executor) && transfer->bytes)
-        checkers_transfer(executor->checkers, transfer);
+    if (!is_checking(executor) || !transfer->bytes)
+        return;
+    if (executor->records.count) {
+        repeats_before_access(executor, transfer->timeline, transfer->from);
+        repeats_before_access(executor, transfer->timeline, transfer->to);
+    }
+    checkers_transfer(executor->checkers, transfer);
 }
 
 bool executor_slot_is_in_use(struct executor *executor, uint32_t slot)
@@ -232,172 +245,17 @@ bool executor_host_conflicts(struct executor *executor, uint64_t address, uint64
     return checkers_host_conflicts(executor->checkers, address, bytes, access, other);
 }
 
-static const struct step *run_perturbed(struct warp *warp, const struct step *step, uint32_t lanes)
-{
-    operation_run_perturbed(step->operation, warp->registers, step->operands, lanes,
-                            warp->executor->settings.noise);
-    return step + 1;
-}
-
-static void perturb_steps(struct step *steps, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (steps[i].compute && operation_may_round(steps[i].operation)) {
-            steps[i].compute = NULL;
-            steps[i].directness = NEVER_DIRECT;
-            steps[i].run = run_perturbed;
-        }
-}
-
-INLINE const struct program *find_program(struct executor *executor, const struct ptx_function *kernel,
-                                          struct error *error)
-{
-    const bool is_perturbed = executor->settings.noise;
-    const enum decoding decoding = is_perturbed                      ? DECODING_PERTURBED
-                                   : executor->settings.calculations ? DECODING_TRACED
-                                                                     : DECODING_ORDINARY;
-    struct program *program = table_get(&executor->programs, (uintptr_t)kernel, decoding).owned;
-    if (!program && (program = program_decode(&executor->link, kernel, error))) {
-        perturb_steps(program->prologue.items, is_perturbed ? program->prologue.count : 0);
-        perturb_steps(program->steps.items, is_perturbed ? program->steps.count : 0);
-        if (decoding == DECODING_TRACED)
-            trace_arithmetic(program);
-        table_entry(&executor->programs, (uintptr_t)kernel, decoding)->owned = program;
-        ARRAY_PUSH(executor->owned_programs, program);
-    }
-    return program;
-}
-
 void executor_decode(struct executor *executor, const struct ptx_function *kernel)
 {
-    const uint32_t callers_rounding = host_begin_rounding(FE_TONEAREST);
-    find_program(executor, kernel, &(struct error){0});
-    host_end_rounding(callers_rounding);
-}
-
-static struct launch plan_launch(struct executor *executor, const struct executor_launch *request,
-                                 const struct program *program)
-{
-    struct launch launch = {.program = program,
-                            .shared_bytes = request->shared_bytes,
-                            .timeline = request->timeline,
-                            .has_huge_data = request->has_huge_data,
-                            .operation = request->operation,
-                            .block_threads = request->block[0] * request->block[1] * request->block[2],
-                            .is_dependent = request->is_dependent,
-                            .number = ++executor->launch_count};
-    memcpy(launch.grid, request->grid, sizeof launch.grid);
-    memcpy(launch.block, request->block, sizeof launch.block);
-    const uint64_t blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];
-    if (__builtin_mul_overflow(blocks, launch.block_threads, &launch.thread_count))
-        launch.thread_count = UINT64_MAX;
-
-    executor->parameter_memory =
-        reserve_memory(executor->parameter_memory, &executor->parameter_capacity, program->parameter_bytes);
-    launch.parameters = (struct object){
-        .memory = executor->parameter_memory, .bytes = program->parameter_bytes, .space = PTX_PARAM};
-    return launch;
-}
-
-static bool plan_clusters(struct launch *launch, const struct executor_launch *request, struct error *error)
-{
-    const struct program *program = launch->program;
-    uint32_t required[3];
-    launch->has_explicit_clusters = required_cluster_of(request->kernel, required) || request->cluster[0];
-    uint64_t blocks = 1;
-    bool divides = true;
-    for (int axis = 0; axis < 3; axis++) {
-        const uint32_t extent = request->cluster[0] ? MAX(request->cluster[axis], 1) : required[axis];
-        launch->cluster[axis] = program->uses_clusters ? extent : 1;
-        blocks = MIN(blocks * launch->cluster[axis], UINT32_MAX);
-        divides &= launch->grid[axis] % launch->cluster[axis] == 0;
-    }
-    launch->cluster_blocks = (uint32_t)blocks;
-    if (!divides || blocks > BLOCKS_A_CLUSTER)
-        return error_set(error, "the clusters of %s are too large, or do not divide its grid",
-                         request->kernel->name);
-    // Its own cells, those of each rank, and those of no rank.
-    return !program->uses_clusters ||
-           (blocks + 2) * program->shared.count <= UINT64_C(1) << (32 - SHARED_REGION.cell_bits) ||
-           error_set(error,
-                     "the cpu back end cannot run %s with so many shared variables in so large a cluster; "
-                     "use --backend gpu",
-                     request->kernel->name);
-}
-
-// `packed` is the address of a child's parameters, and 0 for a launch by the host.
-static bool run_launch(struct executor *executor, const struct executor_launch *request, uint64_t packed,
-                       struct error *error)
-{
-    enum { GRID_WORKSPACE_BYTES = 64 };
-    const struct program *program = find_program(executor, request->kernel, error);
-    if (!program || has_faulted(executor))
-        return program;
-
-    struct launch launch = plan_launch(executor, request, program);
-    if (!plan_clusters(&launch, request, error))
-        return false;
-    const uint8_t *buffer = executor_resolve(executor, packed, program->parameter_bytes);
-    for (size_t i = 0; i < request->kernel->parameter_count; i++) {
-        const struct layout *layout = &program->parameters[i];
-        memcpy(launch.parameters.memory + layout->offset,
-               buffer ? buffer + layout->offset : request->arguments[i], layout->bytes);
-    }
-    if (request->cooperative) {
-        const struct object *workspace =
-            heap_allocate(&executor->heap, GRID_WORKSPACE_BYTES, "the grid's barrier");
-        if (!workspace)
-            return error_set(error, "the device heap is full; free what kernels allocate");
-        launch.grid_workspace = workspace->start;
-    }
-    grid_run(executor, &launch);
-    heap_free(&executor->heap, launch.grid_workspace);
-    return true;
-}
-
-// Turns the children from `first` on into the top of a stack: they are popped in the order of their launch,
-// with tail launches last.
-static void stack_children(struct executor *executor, size_t first)
-{
-    const size_t count = executor->launched_children.count - first;
-    if (count < 2)
-        return;
-    struct child *top = executor->launched_children.items + first;
-    struct child *launched = memcpy(memory_allocate(count, sizeof *top), top, count * sizeof *top);
-    for (int tail = 1; tail >= 0; tail--)
-        for (size_t i = count; i-- > 0;)
-            if (launched[i].is_tail == tail)
-                *top++ = launched[i];
-    free(launched);
-}
-
-static bool run_children(struct executor *executor, struct error *error)
-{
-    bool ran = true;
-    stack_children(executor, 0);
-    for (uint64_t turns = 0; executor->launched_children.count; turns++) {
-        const struct child child = executor->launched_children.items[--executor->launched_children.count];
-        const size_t first = executor->launched_children.count;
-        if (turns >= executor->settings.budget && !has_faulted(executor))
-            executor->fault = (struct fault){.kind = FAULT_BUDGET,
-                                             .actor.kernel = child.launch.kernel,
-                                             .detail = "child launches do not end"};
-        ran = ran && run_launch(executor, &child.launch, child.parameters, error);
-        heap_free(&executor->heap, child.parameters);
-        stack_children(executor, first);
-    }
-    while (executor->prepared_children.count)
-        heap_free(&executor->heap,
-                  executor->prepared_children.items[--executor->prepared_children.count].parameters);
-    return ran;
+    launch_decode(executor, kernel);
 }
 
 bool executor_launch(struct executor *executor, const struct executor_launch *launch, struct error *error)
 {
-    const uint32_t callers_rounding = host_begin_rounding(FE_TONEAREST);
-    const bool ran = run_launch(executor, launch, 0, error) && run_children(executor, error);
-    host_end_rounding(callers_rounding);
-    return ran;
+    const struct executor_settings *settings = &executor->settings;
+    const bool may_repeat = settings->skips_repeats && settings->full_checks && !settings->schedule &&
+                            !settings->noise && !settings->calculations && !executor->link.copy_count;
+    return (may_repeat ? repeats_launch : launch_run)(executor, launch, error);
 }
 
 const struct fault *executor_fault(const struct executor *executor)

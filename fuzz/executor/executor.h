@@ -41,6 +41,8 @@ void executor_begin_run(struct executor *executor, const struct executor_setting
 
 // Gives a slot `bytes` of unwritten memory, which stays the caller's. NULL and 0 take it away.
 void executor_set_slot(struct executor *executor, uint32_t slot, void *memory, uint64_t bytes);
+// The host reads and writes the slot's memory without a word, as it does pinned and managed memory.
+void executor_share_slot(struct executor *executor, uint32_t slot);
 // Makes the slot a second address of the bytes from `address` on, which lie in another slot that outlives it.
 // Only the full checks see an access to the first `lead_bytes` of them as out of bounds.
 void executor_set_piece(struct executor *executor, uint32_t slot, uint64_t address, uint64_t lead_bytes,

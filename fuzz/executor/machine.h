@@ -183,6 +183,13 @@ struct stray {
     bool awaits_writing;
 };
 
+// What the latest launch and its children have touched, under full checks.
+struct footprint {
+    ARRAY(uint64_t) starts; // of slots and variables
+    uint64_t accesses;      // of warps, to any memory but local
+    bool is_incomplete;     // more than these has a part in what it does, or it does more than change them
+};
+
 struct executor {
     struct executor_settings settings;
     struct checkers *checkers;
@@ -201,6 +208,9 @@ struct executor {
     uint64_t progress; // counts what a waiting thread could be waiting for
     uint64_t effects;  // counts all else that registers do not show: stores, arrivals, readings of the clock
     uint64_t launch_count;
+
+    struct footprint footprint;
+    ARRAY(struct record *) records; // of repeats.c
 
     ARRAY(struct child) prepared_children, launched_children;
     ARRAY(struct block *) resident_blocks, spare_blocks;

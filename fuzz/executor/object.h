@@ -63,6 +63,7 @@ struct object {
     uint64_t start, bytes;
     const char *name; // NULL for a slot
     enum ptx_space space;
+    bool is_shared_with_host;
     struct shadow shadow;
 
     // Of a piece, which is a second address of a part of `whole`, and uses that one's shadow.

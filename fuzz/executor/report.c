@@ -55,6 +55,7 @@ bool suppress_fault(struct executor *executor)
         !settings->is_suppressed(settings->context, &executor->fault))
         return false;
     executor->fault.kind = FAULT_NONE;
+    executor->footprint.is_incomplete = true;
     return true;
 }
 

@@ -6,10 +6,13 @@
 #include "ptx/module.h"
 
 struct executor_settings {
-    uint64_t budget;          // loop turns of one thread
-    uint64_t schedule;        // seeds the order of lanes, warps and blocks; 0 is in order
-    uint8_t poison;           // fills fresh shared, local and heap memory
-    bool full_checks;         // look for races and uninitialized reads
+    uint64_t budget;   // loop turns of one thread
+    uint64_t schedule; // seeds the order of lanes, warps and blocks; 0 is in order
+    uint8_t poison;    // fills fresh shared, local and heap memory
+    bool full_checks;  // look for races and uninitialized reads
+    // Launches that repeat earlier ones may be left out. The caller must note each of its writes as a
+    // transfer, or share the slot.
+    bool skips_repeats;
     struct feedback feedback; // added to, never cleared
     struct noise *noise;      // perturbs rounding, unless it is NULL; borrowed for the run
     // Unless it is NULL, the run is traced into it, and only a few blocks at the ends of each grid run.

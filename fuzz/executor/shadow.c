@@ -34,6 +34,15 @@ void zeros_reserve(struct zeros *zeros, size_t bytes)
     zeros->memory = memory_require(pages == MAP_FAILED ? NULL : pages);
 }
 
+void zeros_advise(const struct zeros *zeros, bool is_dense)
+{
+    if (zeros->bytes < MAPPED_BYTES)
+        return;
+    madvise(zeros->memory, zeros->bytes, MADV_WIPEONFORK);
+    if (is_dense)
+        madvise(zeros->memory, zeros->bytes, MADV_HUGEPAGE);
+}
+
 void zeros_clear(struct zeros *zeros, size_t bytes)
 {
     if (zeros->memory && bytes <= zeros->bytes && bytes <= KEPT_BYTES) {

@@ -2,6 +2,7 @@ lanefuzz_unit_test(executor SOURCES interface.c USES lanefuzz_executor)
 lanefuzz_unit_test(litmus SOURCES litmus.c USES lanefuzz_executor)
 lanefuzz_unit_test(vector_levels SOURCES vector_levels.c USES lanefuzz_executor)
 lanefuzz_unit_test(knowledge SOURCES knowledge.c USES lanefuzz_executor)
+lanefuzz_unit_test(repeats SOURCES repeats.c USES lanefuzz_executor)
 
 lanefuzz_test_target(executor SOURCES kernels.cu FLAGS -arch=sm_90)
 lanefuzz_shell_test(executor_kernels SCRIPT kernels.sh ARGS executor EACH_BACKEND)

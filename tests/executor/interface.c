@@ -252,6 +252,29 @@ TEST(names_both_operations_of_a_race)
     assert_int_equal(executor_fault(rig.executor)->other.operation, 101);
 }
 
+TEST(allocates_by_the_device_runtime)
+{
+    static const char declarations[] =
+        ".extern .func (.param .b32 status) __cudaCDP2Malloc(.param .b64 to, .param .b64 bytes);\n"
+        ".extern .func (.param .b32 status) __cudaCDP2Free(.param .b64 block);";
+    static const char allocation[] =
+        ".param .b64 first; .param .b64 second; .param .b32 status; st.param.b64 [first], base; st.param.b64 "
+        "[second], 8;\n"
+        "call (status), __cudaCDP2Malloc, (first, second); ld.u64 at, [base]; st.param.b64 [first], at;\n";
+    static const struct {
+        const char *use;
+        enum fault_kind kind;
+    } rows[] = {{"st.u32 [at+4], t; call (status), __cudaCDP2Free, (first);", FAULT_NONE},
+                {"st.u32 [at+8], t;", FAULT_OUT_OF_BOUNDS},
+                {"call (status), __cudaCDP2Free, (first); st.u32 [at], t;", FAULT_FREED}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        char body[512];
+        TEXT_SET(body, "%s%s", allocation, rows[i].use);
+        load(declarations, body);
+        assert_int_equal(run(1), rows[i].kind);
+    }
+}
+
 // More variables than there are cells, in all. The module that stays keeps its own.
 TEST(unloads_modules)
 {
@@ -380,6 +403,7 @@ int main(void)
         cmocka_unit_test(schedules_by_seed),
         cmocka_unit_test(orders_timelines),
         cmocka_unit_test(names_both_operations_of_a_race),
+        cmocka_unit_test(allocates_by_the_device_runtime),
         cmocka_unit_test(unloads_modules),
         cmocka_unit_test(limits_the_heap),
         cmocka_unit_test(copies_carry_unwritten_bytes),

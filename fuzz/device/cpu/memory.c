@@ -91,8 +91,10 @@ CUresult cpu_allocate(struct device *device, const struct allocation *allocation
     }
     executor_set_slot(device->cpu->executor, allocation->slot, memory, allocation->bytes);
     // Most of the host's own stores go unseen, so all of it counts as written.
-    if (allocation->host)
+    if (allocation->host) {
+        executor_share_slot(device->cpu->executor, allocation->slot);
         note_host_write(device, "the host", allocation_start(allocation), allocation->bytes);
+    }
     return CUDA_SUCCESS;
 }
 

@@ -29,6 +29,30 @@ static void *touch(const struct walk *walk, enum access_kind access, uint64_t ad
                        false);
 }
 
+// As operand_load and operand_store, for a run of the commonest types. False for any other.
+static bool convert_run(enum ptx_type type, enum access_kind access, char *scalars, double *values,
+                        size_t count)
+{
+    typedef float loose_float __attribute__((aligned(1), may_alias));
+    typedef int32_t loose_int __attribute__((aligned(1), may_alias));
+    const bool reads = access == ACCESS_READ;
+    if (type == PTX_F64)
+        memcpy(reads ? (void *)values : scalars, reads ? (void *)scalars : values, count * sizeof *values);
+    else if (type == PTX_F32 && reads)
+        for (size_t i = 0; i < count; i++)
+            values[i] = ((const loose_float *)scalars)[i];
+    else if (type == PTX_F32)
+        for (size_t i = 0; i < count; i++)
+            ((loose_float *)scalars)[i] =
+                isnan(values[i]) ? REINTERPRET(float, int32_t, INT32_MAX) : (float)values[i];
+    else if (type == PTX_S32 && reads)
+        for (size_t i = 0; i < count; i++)
+            values[i] = ((const loose_int *)scalars)[i];
+    else
+        return false;
+    return true;
+}
+
 // `position` is that of the first of these elements among the packed ones.
 static void visit_run(const struct walk *walk, uint64_t address, size_t position, size_t count)
 {
@@ -36,8 +60,10 @@ static void visit_run(const struct walk *walk, uint64_t address, size_t position
     struct noise *noise = walk->device->settings.noise;
     char *scalar = touch(walk, walk->access, address, count * operand_element_bytes(operand));
     double *values = walk->packed + position * operand_width(operand);
-    for (size_t i = 0; scalar && i < count * operand_width(operand);
-         i++, scalar += ptx_type_bytes(operand->scalar)) {
+    if (!scalar || (!noise && convert_run(operand->scalar, walk->access, scalar, values,
+                                          count * operand_width(operand))))
+        return;
+    for (size_t i = 0; i < count * operand_width(operand); i++, scalar += ptx_type_bytes(operand->scalar)) {
         if (walk->access == ACCESS_READ)
             values[i] = operand_load(operand, scalar);
         else

@@ -47,6 +47,13 @@ INLINE float minimum(float a, float b)
     return a == b ? single_of(bits_of(a) | bits_of(b)) : ALL_IF(a < b) | ALL_IF(isnan(b)) ? a : b;
 }
 
+INLINE double least_double(double a, double b)
+{
+    const double either =
+        REINTERPRET(double, uint64_t, REINTERPRET(uint64_t, double, a) | REINTERPRET(uint64_t, double, b));
+    return a == b ? either : (a < b) | (isnan(b) & !isnan(a)) ? a : b;
+}
+
 // A double divides words exactly, and vector units divide nothing else. These are for b other than zero.
 INLINE uint32_t signed_quotient(int32_t a, int32_t b)
 {

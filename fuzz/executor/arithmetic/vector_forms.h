@@ -107,7 +107,12 @@
     X(multiply_double,  MUL, F64, 0, 0, ROUNDING, double, double, A * B) \
     X(fused_double,     FMA, F64, 0, 0, ROUNDING, double, double, fma(A, B, C)) \
     X(divide_double,    DIV, F64, 0, 0, ROUNDING, double, double, A / B) \
-    X(root_double,     SQRT, F64, 0, 0, ROUNDING, double, double, sqrt(A))
+    X(root_double,     SQRT, F64, 0, 0, ROUNDING, double, double, sqrt(A)) \
+    X(reciprocal_double, RCP, F64, 0, RN, 0,      double, double, 1 / A) \
+    X(negate_double,    NEG, F64, 0, 0, 0,        double, double, -A) \
+    X(absolute_double,  ABS, F64, 0, 0, 0,        double, double, fabs(A)) \
+    X(minimum_double,   MIN, F64, 0, 0, 0,        double, double, least_double(A, B)) \
+    X(maximum_double,   MAX, F64, 0, 0, 0,        double, double, -least_double(-A, -B))
 
 // A single type and its pair share a loop. Singles have digits enough to round twice.
 #define HALF_LOOP(X, name, opcode, types, format, expression) \

@@ -7,7 +7,7 @@ static inline enum vector_level host_vector_level(void)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512bw"))
+        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd"))
         return VECTOR_AVX512;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         return VECTOR_AVX2;

@@ -1,7 +1,9 @@
 // Makes room for the cells of an object, and says once what each step leaves in them.
 #include "executor/checkers/cells.h"
 
-enum { LINE_WORDS = 16 };
+#include "base/lazy.h"
+
+enum { LINE_WORDS = 16, LEAST_HUGE_CELLS = 1 << 19 };
 
 static size_t cell_count(const struct object *object, uint32_t cell_bits)
 {
@@ -10,13 +12,16 @@ static size_t cell_count(const struct object *object, uint32_t cell_bits)
 
 // Planes stay where they are for as long as they are large enough, so that an old stamp remains a stamp. They
 // are an odd number of cache lines apart, so that the words of one cell do not compete for one set.
-static void reserve_cells(struct history *history, size_t count)
+static void reserve_cells(struct object *object)
 {
+    struct history *history = &object->shadow.history;
+    const size_t count = cell_count(object, history->cell_bits);
     if (count + LINE_WORDS <= history->plane_words)
         return;
     history->plane_words = ((count / LINE_WORDS + 2) | 1) * LINE_WORDS;
     zeros_release(&history->planes);
     zeros_reserve(&history->planes, PLANE_COUNT * history->plane_words * sizeof(uint32_t));
+    zeros_advise(&history->planes, count >= LEAST_HUGE_CELLS && !lazy_holds(object->memory, object->bytes));
 }
 
 static void split_cells(struct object *object, uint32_t cell_bits, uint32_t low)
@@ -26,7 +31,7 @@ static void split_cells(struct object *object, uint32_t cell_bits, uint32_t low)
     history->plane_words = 0;
     history->cell_bits = cell_bits;
     const ptrdiff_t count = (ptrdiff_t)cell_count(object, cell_bits);
-    reserve_cells(history, (size_t)count);
+    reserve_cells(object);
     for (enum stamp_kind kind = 0; kind < STAMP_KINDS; kind++)
         for (ptrdiff_t i = 0; i < count && has_stamps(history, kind, low); i++) {
             const struct cell from = {&coarse, i >> (coarse.cell_bits - cell_bits)}, to = {history, i};
@@ -37,10 +42,22 @@ static void split_cells(struct object *object, uint32_t cell_bits, uint32_t low)
     zeros_release(&coarse.planes);
 }
 
+// The barrier of a cooperative grid is new in each launch. Other blocks of the heap come and go unseen.
+static void add_to_footprint(const struct warp *warp, const struct object *object)
+{
+    struct footprint *footprint = &warp->executor->footprint;
+    if (object->start == warp->launch->grid_workspace)
+        return;
+    if (object->is_shared_with_host || heap_object_at(&warp->executor->heap, object->start))
+        footprint->is_incomplete = true;
+    else
+        ARRAY_PUSH(footprint->starts, object->start);
+}
+
 void history_prepare(const struct warp *warp, struct object *object, uint32_t cell_bits)
 {
     const struct checkers *checkers = warp->executor->checkers;
-    const uint64_t period = period_of(warp, object);
+    const uint64_t period = object->space == PTX_SHARED ? warp->launch->number : checkers->period;
     struct history *history = &object->shadow.history;
     if (history->numbering != checkers->numbering) {
         zeros_release(&history->planes);
@@ -49,10 +66,21 @@ void history_prepare(const struct warp *warp, struct object *object, uint32_t ce
     if (history->period != period) {
         history->period = period;
         history->cell_bits = cell_bits;
-        reserve_cells(history, cell_count(object, cell_bits));
-    } else {
+        reserve_cells(object);
+    } else if (history->cell_bits > cell_bits) {
         split_cells(object, cell_bits, checkers->launches.items[0].first_thread);
     }
+    if (!history_is_current(warp, object) && object->space != PTX_SHARED)
+        add_to_footprint(warp, object);
+    history->launch = warp->launch->number;
+}
+
+struct use checkers_use_of(const struct checkers *checkers, const struct object *object)
+{
+    const struct history *history = &object->shadow.history;
+    return (struct use){.was_read = has_stamps(history, LATEST_READ, checkers->first_thread) ||
+                                    history->atomic_launch == history->launch,
+                        .was_changed = has_stamps(history, LAST_WRITE, checkers->first_thread)};
 }
 
 void checkers_prepare_program(struct program *program)

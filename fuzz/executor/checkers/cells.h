@@ -60,16 +60,9 @@ INLINE void set_stamp(const struct plain_order *plain, struct cell cell, enum st
     *word_of(cell, kind * STAMP_PLANES + SITE_PLANE) = word_of_site(stamp.site);
 }
 
-INLINE uint64_t period_of(const struct warp *warp, const struct object *object)
-{
-    return object->space == PTX_SHARED ? warp->launch->number : warp->executor->checkers->period;
-}
-
 INLINE bool history_is_current(const struct warp *warp, const struct object *object)
 {
-    const struct history *history = &object->shadow.history;
-    return history->numbering == warp->executor->checkers->numbering &&
-           history->period == period_of(warp, object);
+    return object->shadow.history.launch == warp->launch->number;
 }
 
 void history_prepare(const struct warp *warp, struct object *object, uint32_t cell_bits);
@@ -108,71 +101,6 @@ INLINE struct site site_of(const struct warp *warp, const struct step *step, uin
     if (object->start == cell_start(SHARED_REGION, SHARED_RESERVED))
         site.is_library = true;
     return site;
-}
-
-INLINE enum distance packed_distance(const struct plain_order *plain, struct stamp stamp)
-{
-    if (stamp.thread - plain->block->first_thread >= plain->block->thread_count)
-        return FAR;
-    return stamp.thread - plain->warp->first_thread < WARP_LANES ? SAME_WARP : SAME_BLOCK;
-}
-
-INLINE bool is_behind_barrier(const struct plain_order *plain, struct stamp stamp)
-{
-    return packed_distance(plain, stamp) != FAR && stamp.time < plain->block->barrier_time;
-}
-
-INLINE bool is_behind_meeting(const struct plain_order *plain, struct stamp stamp, enum warp_meeting meeting)
-{
-    return packed_distance(plain, stamp) == SAME_WARP && stamp.time < plain->warp->clocks[meeting].all;
-}
-
-// Most accesses are ordered in one of these ways.
-INLINE bool is_plainly_ordered(const struct plain_order *plain, uint32_t lane, struct stamp stamp)
-{
-    return stamp.thread - plain->low >= plain->span ||
-           (stamp.thread == plain->warp->first_thread + lane && stamp.time < ASYNC_TIME) ||
-           is_behind_barrier(plain, stamp) || is_behind_meeting(plain, stamp, MEETING_SYNCWARP);
-}
-
-INLINE bool is_settled(const struct plain_order *plain, struct cell cell)
-{
-    if (!has_stamps(cell.history, EARLIER_READ, plain->low))
-        return false;
-    const uint32_t settled = *word_of(cell, SETTLED_PLANE);
-    return settled == plain->block->interval || settled == plain->checkers->launch_interval;
-}
-
-INLINE void record_write(const struct plain_order *plain, struct cell cell, struct stamp stamp)
-{
-    set_stamp(plain, cell, LAST_WRITE, stamp);
-    if (has_stamps(cell.history, EARLIER_READ, plain->low))
-        *word_of(cell, SETTLED_PLANE) = 0;
-}
-
-// Two plain reads that no later access can both follow will catch any write. Returns the interval for which
-// that holds, or 0.
-INLINE uint32_t settled_interval(const struct plain_order *plain, struct site site, struct stamp write,
-                                 struct stamp earlier)
-{
-    const struct checkers *checkers = plain->checkers;
-    const enum distance distance = packed_distance(plain, earlier);
-    const bool was_written =
-        write.thread - plain->low < plain->span && write.thread >= checkers->first_thread;
-    if (site.semantics != WEAK || earlier.site.semantics != WEAK)
-        return 0;
-    if (!was_written && distance >= checkers->beyond_reach)
-        return plain->is_shared ? plain->block->interval : checkers->launch_interval;
-    return distance >= checkers->beyond_warp && (!was_written || is_behind_barrier(plain, write))
-               ? plain->block->interval
-               : 0;
-}
-
-// Of two earlier reads, a cell keeps the one that a later write is less likely to follow. That is the one of
-// the higher rank.
-INLINE uint32_t rank_of_read(const struct plain_order *plain, struct stamp stamp, enum order order)
-{
-    return order * (FAR + 1) + packed_distance(plain, stamp);
 }
 
 // Of neighbouring lanes that read one cell, only the first and the last need be remembered. `repeats` are the

@@ -32,6 +32,18 @@ void checkers_prepare_program(struct program *program);
 // Its launches have ended for every timeline, so that no report will name them.
 void checkers_forget_program(struct checkers *checkers, const struct program *program);
 
+// These six are for repeats.c. A tick is the place of a launch among all work.
+bool checkers_follows(const struct checkers *checkers, uint32_t timeline, uint32_t earlier, uint32_t tick);
+bool checkers_follows_all(struct checkers *checkers, uint32_t timeline);
+uint32_t checkers_take_tick(struct checkers *checkers, uint32_t timeline);
+// The launch between these two has that tick. It followed all before it, and no launch has run since.
+void checkers_begin_making_up(struct checkers *checkers, uint32_t tick);
+void checkers_end_making_up(struct checkers *checkers);
+// By the latest launch, of an object in its footprint.
+struct use {
+    bool was_read, was_changed;
+} checkers_use_of(const struct checkers *checkers, const struct object *object);
+
 void checkers_begin_launch(struct checkers *checkers, const struct launch *launch);
 // These two may allocate `order`, which the executor frees with its block or warp.
 void checkers_begin_block(struct checkers *checkers, const struct launch *launch, struct block *block);

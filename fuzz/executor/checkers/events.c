@@ -55,7 +55,7 @@ void checkers_fresh_object(struct checkers *checkers, struct object *object)
 {
     if (address_is_in_slot(object->start)) {
         shadow_trim(&object->shadow);
-        object->shadow.history.period = 0;
+        object->shadow.history.period = object->shadow.history.launch = 0;
         object->shadow.history.first_thread = checkers->next_thread;
         if (!object->memory)
             forget_transfers(checkers, object);
@@ -77,6 +77,8 @@ void checkers_transfer(struct checkers *checkers, const struct executor_transfer
     for (size_t i = to == from; i < COUNT_OF(sides); i++) {
         if (!global_memory(checkers->executor, sides[i].address, made->bytes))
             continue;
+        global_object(checkers->executor, sides[i].address)->shadow.version +=
+            sides[i].access == ACCESS_WRITE;
         transfers_check(checkers, &sides[i]);
         if (made->timeline != HOST_TIMELINE)
             ARRAY_PUSH(checkers->transfers, sides[i]);
@@ -109,6 +111,19 @@ void checkers_forget_program(struct checkers *checkers, const struct program *pr
             checkers->launches.items[i].work.tick = 0;
 }
 
+// Under an era of its own, all the memory that it finds counts as written and keeps its marks.
+void checkers_begin_making_up(struct checkers *checkers, uint32_t tick)
+{
+    checkers->late_tick = tick;
+    checkers->era = ~checkers->era;
+}
+
+void checkers_end_making_up(struct checkers *checkers)
+{
+    checkers->late_tick = 0;
+    checkers->era = ~checkers->era;
+}
+
 // Only some threads of a dependent launch may have waited.
 static void find_reach(struct checkers *checkers, const struct program *program)
 {
@@ -130,6 +145,7 @@ void checkers_begin_launch(struct checkers *checkers, const struct launch *launc
     checkers->first_thread = checkers->next_thread;
     checkers->next_thread += (uint32_t)MIN(launch->thread_count, UINT32_MAX - checkers->next_thread);
     checkers->launch_interval = checkers->next_interval++;
+    checkers->executor->footprint.is_incomplete |= checkers->next_thread == UINT32_MAX;
     find_reach(checkers, launch->program);
     checkers->observations = 0;
     checkers->warned = checkers->examined[0] = NULL;
@@ -143,6 +159,7 @@ __attribute__((noinline)) static void check_in_whole(const struct access *access
     const struct object *piece = access->object;
     struct executor *executor = access->warp->executor;
     struct access moved = *access;
+    executor->footprint.is_incomplete = true;
     moved.object = piece->whole;
     FOR_ALL_LANES (lane)
         moved.offsets[lane] = has_lane(access->lanes, lane)
@@ -159,10 +176,14 @@ __attribute__((noinline)) static void check_in_whole(const struct access *access
 
 void checkers_access(const struct access *access)
 {
-    if (access->object->whole)
+    const enum ptx_space space = access->variable->space;
+    if (access->object->whole) {
         check_in_whole(access);
-    else if (access->variable->space != PTX_PARAM)
+    } else if (space != PTX_PARAM) {
+        if (access->step->scope != SCOPE_NONE && space != PTX_LOCAL)
+            order_synchronize(access);
         rows_check_access(access);
+    }
 }
 
 void checkers_finish_access(const struct access *access, uint32_t changed, uint32_t recorded)
@@ -176,8 +197,6 @@ void checkers_finish_access(const struct access *access, uint32_t changed, uint3
     struct warp *warp = access->warp;
     if (access->kind != ACCESS_READ)
         note_store(warp, blamed_step(warp, access->step, first_lane(access->lanes)), access->lanes);
-    if (access->step->scope != SCOPE_NONE)
-        order_synchronize(access);
     if (space == PTX_SHARED && (access->async || access->variable != access->object))
         lifetimes_note_visit(access);
     races_check_access(access, writing, recorded);

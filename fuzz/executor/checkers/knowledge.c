@@ -8,10 +8,15 @@
 
 enum { DIGIT_BITS = 2, DIGITS = 1 << DIGIT_BITS };
 
+// A branch remembers its latest join. Blocks that meet at a barrier have nearly the same sets and all learn
+// the same, so without that each would go through all that the others have added.
 struct knowledge {
-    uint64_t hash; // of a leaf's key; hash_mix is one to one
-    uint32_t time; // of a leaf, and never 0; 0 for a branch
-    const struct knowledge *children[];
+    union {
+        uint64_t hash;                   // of a leaf's key; hash_mix is one to one
+        const struct knowledge *partner; // of a branch
+    };
+    uint32_t time;                      // of a leaf, and never 0; 0 for a branch
+    const struct knowledge *children[]; // and behind them, the join with the partner
 };
 
 static const struct knowledge *child(const struct knowledge *node, uint32_t shift, uint32_t digit)
@@ -21,6 +26,9 @@ static const struct knowledge *child(const struct knowledge *node, uint32_t shif
     return (node->hash >> shift) % DIGITS == digit ? node : NULL;
 }
 
+static const struct knowledge *join_children(struct arena *arena, const struct knowledge *ours,
+                                             const struct knowledge *theirs, uint32_t shift);
+
 static const struct knowledge *join(struct arena *arena, const struct knowledge *ours,
                                     const struct knowledge *theirs, uint32_t shift)
 {
@@ -28,7 +36,19 @@ static const struct knowledge *join(struct arena *arena, const struct knowledge 
         return theirs ? theirs : ours;
     if (ours->time && theirs->time && ours->hash == theirs->hash)
         return ours->time > theirs->time ? ours : theirs;
+    if (ours->time)
+        return join_children(arena, ours, theirs, shift);
+    struct knowledge *branch = (struct knowledge *)ours;
+    if (branch->partner != theirs) {
+        branch->children[DIGITS] = join_children(arena, ours, theirs, shift);
+        branch->partner = theirs;
+    }
+    return branch->children[DIGITS];
+}
 
+static const struct knowledge *join_children(struct arena *arena, const struct knowledge *ours,
+                                             const struct knowledge *theirs, uint32_t shift)
+{
     const struct knowledge *children[DIGITS];
     bool is_ours = true, is_theirs = true;
     for (uint32_t digit = 0; digit < DIGITS; digit++) {
@@ -39,7 +59,7 @@ static const struct knowledge *join(struct arena *arena, const struct knowledge 
     }
     if (is_theirs || is_ours)
         return is_theirs ? theirs : ours;
-    struct knowledge *branch = arena_allocate(arena, 1, sizeof *branch + sizeof children);
+    struct knowledge *branch = arena_allocate(arena, 1, sizeof *branch + sizeof children + sizeof *children);
     memcpy(branch->children, children, sizeof children);
     return branch;
 }

@@ -24,6 +24,71 @@ struct view {
     bool is_in_one_block, observes;
 };
 
+INLINE enum distance packed_distance(const struct plain_order *plain, struct stamp stamp)
+{
+    if (stamp.thread - plain->block->first_thread >= plain->block->thread_count)
+        return FAR;
+    return stamp.thread - plain->warp->first_thread < WARP_LANES ? SAME_WARP : SAME_BLOCK;
+}
+
+INLINE bool is_behind_barrier(const struct plain_order *plain, struct stamp stamp)
+{
+    return packed_distance(plain, stamp) != FAR && stamp.time < plain->block->barrier_time;
+}
+
+INLINE bool is_behind_meeting(const struct plain_order *plain, struct stamp stamp, enum warp_meeting meeting)
+{
+    return packed_distance(plain, stamp) == SAME_WARP && stamp.time < plain->warp->clocks[meeting].all;
+}
+
+// Most accesses are ordered in one of these ways.
+INLINE bool is_plainly_ordered(const struct plain_order *plain, uint32_t lane, struct stamp stamp)
+{
+    return stamp.thread - plain->low >= plain->span ||
+           (stamp.thread == plain->warp->first_thread + lane && stamp.time < ASYNC_TIME) ||
+           is_behind_barrier(plain, stamp) || is_behind_meeting(plain, stamp, MEETING_SYNCWARP);
+}
+
+INLINE bool is_settled(const struct plain_order *plain, struct cell cell)
+{
+    if (!has_stamps(cell.history, EARLIER_READ, plain->low))
+        return false;
+    const uint32_t settled = *word_of(cell, SETTLED_PLANE);
+    return settled == plain->block->interval || settled == plain->checkers->launch_interval;
+}
+
+INLINE void record_write(const struct plain_order *plain, struct cell cell, struct stamp stamp)
+{
+    set_stamp(plain, cell, LAST_WRITE, stamp);
+    if (has_stamps(cell.history, EARLIER_READ, plain->low))
+        *word_of(cell, SETTLED_PLANE) = 0;
+}
+
+// Two plain reads that no later access can both follow will catch any write. Returns the interval for which
+// that holds, or 0.
+INLINE uint32_t settled_interval(const struct plain_order *plain, struct site site, struct stamp write,
+                                 struct stamp earlier)
+{
+    const struct checkers *checkers = plain->checkers;
+    const enum distance distance = packed_distance(plain, earlier);
+    const bool was_written =
+        write.thread - plain->low < plain->span && write.thread >= checkers->first_thread;
+    if (site.semantics != WEAK || earlier.site.semantics != WEAK)
+        return 0;
+    if (!was_written && distance >= checkers->beyond_reach)
+        return plain->is_shared ? plain->block->interval : checkers->launch_interval;
+    return distance >= checkers->beyond_warp && (!was_written || is_behind_barrier(plain, write))
+               ? plain->block->interval
+               : 0;
+}
+
+// Of two earlier reads, a cell keeps the one that a later write is less likely to follow. That is the one of
+// the higher rank.
+INLINE uint32_t rank_of_read(const struct plain_order *plain, struct stamp stamp, enum order order)
+{
+    return order * (FAR + 1) + packed_distance(plain, stamp);
+}
+
 INLINE struct stamp own_stamp(const struct view *view, uint32_t lane)
 {
     return (struct stamp){view->warp_first + lane, view->time, view->site};
@@ -399,11 +464,15 @@ NOINLINE static void check_async_cells(const struct access *access, struct histo
 
 void races_check_access(const struct access *access, uint32_t writing, uint32_t recorded)
 {
+    struct footprint *footprint = &access->warp->executor->footprint;
+    footprint->accesses++;
     if (!is_numbered(access->warp->block))
         return;
     if (access->warp->executor->checkers->concurrent_transfers.count)
         transfers_check_access(access, writing);
     struct history *history = history_for(access->warp, access->object, access->width);
+    if (access->kind == ACCESS_ATOMIC)
+        history->atomic_launch = history->launch;
     if (access->async)
         check_async_cells(access, history, writing);
     else

@@ -1,6 +1,6 @@
-// Half a warp is taken at a time. If its lanes form a row, no two share a cell, so the order in which they
-// act does not matter and 16 cells are checked at once. To record an access in a cell twice changes nothing,
-// so the general code can do over a lane, or a row, that has met a doubt midway.
+// Half a warp is taken at a time, in batches of lanes that share no cell. So the order within a batch does
+// not matter, and 16 cells are checked at once. To record an access in a cell twice changes nothing, so the
+// general code can do over a batch that has met a doubt midway.
 #include "executor/checkers/rows.h"
 
 #include "executor/checkers/order.h"
@@ -13,6 +13,13 @@ struct visitor {
     struct plain_order plain;
     struct site site;
     bool only_reads;
+};
+
+// 16 cells: those from the first on, or those at the distances from it.
+struct batch {
+    struct cell first;
+    bool is_scattered;
+    words distances;
 };
 
 // Of one kind, in 16 cells.
@@ -28,68 +35,32 @@ INLINE bool has_only_times(const struct warp_order *order)
            !order->clocks[MEETING_SYNCWARP].has_pairs;
 }
 
-// For a read that is not plainly ordered, where that holds.
-INLINE uint32_t plain_rank(const struct plain_order *plain, struct stamp read)
+AVX512 INLINE words load_plane(const struct batch *batch, uint32_t plane, __mmask16 cells)
 {
-    return rank_of_read(plain, read,
-                        is_behind_meeting(plain, read, MEETING_EXCHANGE) ? IN_PRACTICE : UNORDERED);
+    const uint32_t *first = word_of(batch->first, plane);
+    if (batch->is_scattered)
+        return (words)_mm512_mask_i32gather_epi32(_mm512_setzero_si512(), cells, (__m512i)batch->distances,
+                                                  first, WORD);
+    return (words)_mm512_maskz_loadu_epi32(cells, first);
 }
 
-INLINE bool keep_read(const struct visitor *visitor, uint32_t lane, struct cell cell, struct stamp write,
-                      struct stamp latest)
+AVX512 INLINE void store_plane(const struct batch *batch, uint32_t plane, __mmask16 cells, words values)
 {
-    const struct plain_order *plain = &visitor->plain;
-    struct stamp earlier = stamp_of(cell, EARLIER_READ, plain->low);
-    const bool is_vacant = is_plainly_ordered(plain, lane, earlier);
-    if (visitor->site.stores || latest.site.stores || !has_only_times(plain->warp) ||
-        MIN(latest.thread, is_vacant ? UINT32_MAX : earlier.thread) < plain->checkers->first_thread)
-        return false;
-    if (is_vacant || plain_rank(plain, latest) > plain_rank(plain, earlier))
-        set_stamp(plain, cell, EARLIER_READ, earlier = latest);
-    *word_of(cell, SETTLED_PLANE) = settled_interval(plain, visitor->site, write, earlier);
-    return true;
-}
-
-// False if there is a doubt.
-INLINE bool record_cell(const struct visitor *visitor, uint32_t lane, struct cell cell, bool writes)
-{
-    const struct plain_order *plain = &visitor->plain;
-    if (visitor->only_reads && is_settled(plain, cell))
-        return true;
-    const struct stamp own = {plain->warp->first_thread + lane, plain->block->now, visitor->site},
-                       write = stamp_of(cell, LAST_WRITE, plain->low),
-                       latest = stamp_of(cell, LATEST_READ, plain->low);
-    if (!is_plainly_ordered(plain, lane, write))
-        return false;
-    if (!is_plainly_ordered(plain, lane, latest) &&
-        (writes || !keep_read(visitor, lane, cell, write, latest)))
-        return false;
-    if (!writes)
-        set_stamp(plain, cell, LATEST_READ, own);
-    else if (is_plainly_ordered(plain, lane, stamp_of(cell, EARLIER_READ, plain->low)))
-        record_write(plain, cell, own);
+    if (batch->is_scattered)
+        _mm512_mask_i32scatter_epi32(word_of(batch->first, plane), cells, (__m512i)batch->distances,
+                                     (__m512i)values, WORD);
     else
-        return false;
-    return true;
+        _mm512_mask_storeu_epi32(word_of(batch->first, plane), cells, (__m512i)values);
 }
 
-AVX512 INLINE words load_plane(struct cell row, uint32_t plane, __mmask16 cells)
+AVX512 INLINE void store_stamps(const struct plain_order *plain, const struct batch *batch,
+                                enum stamp_kind kind, __mmask16 cells, words threads, words times,
+                                words sites)
 {
-    return (words)_mm512_maskz_loadu_epi32(cells, word_of(row, plane));
-}
-
-AVX512 INLINE void store_plane(struct cell row, uint32_t plane, __mmask16 cells, words values)
-{
-    _mm512_mask_storeu_epi32(word_of(row, plane), cells, (__m512i)values);
-}
-
-AVX512 INLINE void store_stamps(const struct plain_order *plain, struct cell row, enum stamp_kind kind,
-                                __mmask16 cells, words threads, words times, words sites)
-{
-    store_plane(row, kind * STAMP_PLANES + THREAD_PLANE, cells, threads);
-    store_plane(row, kind * STAMP_PLANES + TIME_PLANE, cells, times);
-    store_plane(row, kind * STAMP_PLANES + SITE_PLANE, cells, sites);
-    row.history->thread_ends[kind] = plain->checkers->next_thread;
+    store_plane(batch, kind * STAMP_PLANES + THREAD_PLANE, cells, threads);
+    store_plane(batch, kind * STAMP_PLANES + TIME_PLANE, cells, times);
+    store_plane(batch, kind * STAMP_PLANES + SITE_PLANE, cells, sites);
+    batch->first.history->thread_ends[kind] = plain->checkers->next_thread;
 }
 
 AVX512 INLINE __mmask16 in_block(const struct plain_order *plain, __mmask16 cells, words threads)
@@ -104,17 +75,17 @@ AVX512 INLINE __mmask16 in_warp(const struct plain_order *plain, __mmask16 cells
 }
 
 // `owners` are the threads that now access the cells.
-AVX512 INLINE struct stamps load_stamps(const struct plain_order *plain, struct cell row,
+AVX512 INLINE struct stamps load_stamps(const struct plain_order *plain, const struct batch *batch,
                                         enum stamp_kind kind, __mmask16 cells, words owners)
 {
     struct stamps stamps = {0};
-    if (!has_stamps(row.history, kind, plain->low))
+    if (!has_stamps(batch->first.history, kind, plain->low))
         return stamps;
-    stamps.threads = load_plane(row, kind * STAMP_PLANES + THREAD_PLANE, cells);
+    stamps.threads = load_plane(batch, kind * STAMP_PLANES + THREAD_PLANE, cells);
     cells = are_below(cells, stamps.threads - plain->low, every(plain->span));
     if (!cells)
         return stamps;
-    stamps.times = load_plane(row, kind * STAMP_PLANES + TIME_PLANE, cells);
+    stamps.times = load_plane(batch, kind * STAMP_PLANES + TIME_PLANE, cells);
     const __mmask16 near = in_block(plain, cells, stamps.threads);
     words ordered_until = choose(near, every(plain->block->barrier_time), every(0));
     if (plain->warp->clocks[MEETING_SYNCWARP].all > plain->block->barrier_time)
@@ -125,7 +96,7 @@ AVX512 INLINE struct stamps load_stamps(const struct plain_order *plain, struct 
     return stamps;
 }
 
-// As packed_distance, plus 1; or 0 for a read that is ordered in practice. So they compare as plain_rank
+// As packed_distance, plus 1; or 0 for a read that is ordered in practice. So they compare as rank_of_read
 // does.
 AVX512 INLINE words ranks_of(const struct plain_order *plain, __mmask16 cells, struct stamps reads)
 {
@@ -157,15 +128,15 @@ AVX512 INLINE words settled_intervals(const struct visitor *visitor, __mmask16 c
                          every(plain->block->interval), every(0)));
 }
 
-// As keep_read.
-AVX512 INLINE bool keep_reads(const struct visitor *visitor, struct cell row, words owners,
+// As the end of check_read.
+AVX512 INLINE bool keep_reads(const struct visitor *visitor, const struct batch *batch, words owners,
                               struct stamps writes, struct stamps latest)
 {
     const struct plain_order *plain = &visitor->plain;
     const __mmask16 cells = latest.doubtful;
-    const struct stamps earlier = load_stamps(plain, row, EARLIER_READ, cells, owners);
+    const struct stamps earlier = load_stamps(plain, batch, EARLIER_READ, cells, owners);
     const words launch_first = every(plain->checkers->first_thread);
-    words sites = load_plane(row, LATEST_READ * STAMP_PLANES + SITE_PLANE, cells);
+    words sites = load_plane(batch, LATEST_READ * STAMP_PLANES + SITE_PLANE, cells);
     if (visitor->site.stores || !has_only_times(plain->warp) ||
         (have_bits(cells, sites, word_of_site((struct site){.stores = true})) |
          are_below(cells, latest.threads, launch_first) |
@@ -177,35 +148,35 @@ AVX512 INLINE bool keep_reads(const struct visitor *visitor, struct cell row, wo
         const words earlier_ranks = ranks_of(plain, earlier.doubtful, earlier);
         kept = are_at_most(earlier.doubtful, ranks, earlier_ranks);
         ranks = choose(kept, earlier_ranks, ranks);
-        sites = choose(kept, load_plane(row, EARLIER_READ * STAMP_PLANES + SITE_PLANE, kept), sites);
+        sites = choose(kept, load_plane(batch, EARLIER_READ * STAMP_PLANES + SITE_PLANE, kept), sites);
     }
     if (cells & ~kept)
-        store_stamps(plain, row, EARLIER_READ, cells & ~kept, latest.threads, latest.times, sites);
-    store_plane(row, SETTLED_PLANE, cells, settled_intervals(visitor, cells, writes, ranks, sites));
+        store_stamps(plain, batch, EARLIER_READ, cells & ~kept, latest.threads, latest.times, sites);
+    store_plane(batch, SETTLED_PLANE, cells, settled_intervals(visitor, cells, writes, ranks, sites));
     return true;
 }
 
-// As record_cell.
-AVX512 INLINE bool record_cells(const struct visitor *visitor, struct cell row, __mmask16 cells,
+// As check_read and check_write. False if there is a doubt.
+AVX512 INLINE bool record_cells(const struct visitor *visitor, const struct batch *batch, __mmask16 cells,
                                 __mmask16 writing, words owners)
 {
     const struct plain_order *plain = &visitor->plain;
-    const bool may_be_settled = has_stamps(row.history, EARLIER_READ, plain->low);
+    const bool may_be_settled = has_stamps(batch->first.history, EARLIER_READ, plain->low);
     if (visitor->only_reads && may_be_settled &&
-        !(cells = unsettled(plain->block, cells, load_plane(row, SETTLED_PLANE, cells))))
+        !(cells = unsettled(plain->block, cells, load_plane(batch, SETTLED_PLANE, cells))))
         return true;
-    const struct stamps writes = load_stamps(plain, row, LAST_WRITE, cells, owners),
-                        latest = load_stamps(plain, row, LATEST_READ, cells, owners);
-    if (writes.doubtful || (writing && load_stamps(plain, row, EARLIER_READ, writing, owners).doubtful) ||
-        (latest.doubtful && !(visitor->only_reads && keep_reads(visitor, row, owners, writes, latest))))
+    const struct stamps writes = load_stamps(plain, batch, LAST_WRITE, cells, owners),
+                        latest = load_stamps(plain, batch, LATEST_READ, cells, owners);
+    if (writes.doubtful || (writing && load_stamps(plain, batch, EARLIER_READ, writing, owners).doubtful) ||
+        (latest.doubtful && !(visitor->only_reads && keep_reads(visitor, batch, owners, writes, latest))))
         return false;
     const words times = every(plain->block->now), sites = every(word_of_site(visitor->site));
     if (cells & ~writing)
-        store_stamps(plain, row, LATEST_READ, cells & ~writing, owners, times, sites);
+        store_stamps(plain, batch, LATEST_READ, cells & ~writing, owners, times, sites);
     if (writing)
-        store_stamps(plain, row, LAST_WRITE, writing, owners, times, sites);
+        store_stamps(plain, batch, LAST_WRITE, writing, owners, times, sites);
     if (writing && may_be_settled)
-        store_plane(row, SETTLED_PLANE, writing, every(0));
+        store_plane(batch, SETTLED_PLANE, writing, every(0));
     return true;
 }
 
@@ -216,35 +187,61 @@ AVX512 INLINE __mmask16 cells_of_lanes(uint32_t lanes, uint32_t bits)
     return bits ? _pdep_u32(lanes, firsts[bits]) * lanes_below(1U << bits) : lanes;
 }
 
+// For lanes that form no row. Each round takes those that are the first to come to their cells. A few are
+// cheaper one by one than through gathers. Lanes are renumbered here by the order in which they act.
+AVX512 __attribute__((noinline)) static uint32_t
+record_scattered(const struct visitor *given, const struct located *located, uint32_t half, __mmask16 lanes,
+                 __mmask16 writing, uint32_t cell_bits, uint32_t bits)
+{
+    enum { FEW_CELLS = 4 };
+    const struct visitor visitor = *given;
+    struct history *history = &located->object->shadow.history;
+    const uint32_t flip = visitor.warp->lane_flip % HALF,
+                   first_thread = visitor.plain.warp->first_thread + half * HALF;
+    const words indices = pick(located->offsets[half], located->offsets[half], POSITIONS ^ flip) >> cell_bits;
+    uint32_t left = flip_lanes(lanes, flip);
+    writing = (__mmask16)flip_lanes(writing, flip);
+    if (lane_count(left) > (uint32_t)FEW_CELLS << bits) {
+        const words rivals = (words)_mm512_conflict_epi32((__m512i)indices);
+        for (__mmask16 round;
+             lane_count(round = left & ~have_bits(left, rivals, left)) > (uint32_t)FEW_CELLS << bits;
+             left &= ~round)
+            for (ptrdiff_t i = 0; i < 1 << bits; i++)
+                if (!record_cells(&visitor, &(struct batch){{history, i}, true, indices}, round,
+                                  writing & round, (POSITIONS ^ flip) + first_thread))
+                    return lanes & ~flip_lanes(left, flip);
+    }
+    const __mmask16 cells = (__mmask16)lanes_below(1U << bits);
+    for (; left; left &= left - 1) {
+        const uint32_t lane = first_lane(left) ^ flip;
+        const struct batch own = {.first = {history, located->offsets[half][lane] >> cell_bits}};
+        if (!record_cells(&visitor, &own, cells, has_lane(writing, lane ^ flip) ? cells : 0,
+                          every(first_thread + lane)))
+            break;
+    }
+    return lanes & ~flip_lanes(left, flip);
+}
+
 // Returns the lanes of the half that it has recorded. Each has 2^`bits` cells.
 AVX512 INLINE uint32_t record_half(const struct visitor *visitor, const struct located *located,
                                    uint32_t half, __mmask16 lanes, __mmask16 writing, uint32_t width,
                                    uint32_t bits)
 {
-    struct history *history = &located->object->shadow.history;
     const uint32_t cell_bits = (uint32_t)__builtin_ctz(width) - bits;
     ptrdiff_t start;
-    if (is_row(located, half, lanes, width, &start)) {
-        const words owners = (POSITIONS >> bits) + visitor->plain.warp->first_thread + half * HALF;
-        for (uint32_t lane = 0; lane < HALF; lane += HALF >> bits)
-            if (!record_cells(visitor, (struct cell){history, (start >> cell_bits) + (lane << bits)},
-                              cells_of_lanes(lanes >> lane, bits), cells_of_lanes(writing >> lane, bits),
-                              owners + lane))
-                return 0;
-        return lanes;
+    if (!is_row(located, half, lanes, width, &start)) {
+        const struct visitor copy = *visitor; // so that the original need not lie in memory
+        return record_scattered(&copy, located, half, lanes, writing, cell_bits, bits);
     }
-    const uint32_t flip = visitor->warp->lane_flip % HALF;
-    uint32_t recorded = 0;
-    FOR_LANES (turn, flip_lanes(lanes, flip)) {
-        const uint32_t lane = turn ^ flip;
-        for (uint32_t i = 0; i < 1U << bits; i++)
-            if (!record_cell(visitor, half * HALF + lane,
-                             (struct cell){history, (located->offsets[half][lane] >> cell_bits) + i},
-                             has_lane(writing, lane)))
-                return recorded;
-        recorded |= 1U << lane;
+    const words owners = (POSITIONS >> bits) + visitor->plain.warp->first_thread + half * HALF;
+    for (uint32_t lane = 0; lane < HALF; lane += HALF >> bits) {
+        const struct batch row = {
+            .first = {&located->object->shadow.history, (start >> cell_bits) + (lane << bits)}};
+        if (!record_cells(visitor, &row, cells_of_lanes(lanes >> lane, bits),
+                          cells_of_lanes(writing >> lane, bits), owners + lane))
+            return 0;
     }
-    return recorded;
+    return lanes;
 }
 
 AVX512 INLINE uint32_t unsettled_lanes(const struct plain_order *plain, const struct located *located,
@@ -267,16 +264,16 @@ AVX512 INLINE uint32_t unsettled_lanes(const struct plain_order *plain, const st
 }
 
 // As its namesake in races.c.
-AVX512 INLINE uint32_t telling_lanes(const struct warp *warp, const struct plain_order *plain,
-                                     const struct located *located, uint32_t lanes, uint32_t width,
-                                     uint32_t bits)
+AVX512 INLINE uint32_t telling_lanes(const struct warp *warp, const struct step *step,
+                                     const struct plain_order *plain, const struct located *located,
+                                     uint32_t lanes, uint32_t width, uint32_t bits)
 {
     const struct history *history = &located->object->shadow.history;
     if (lane_count(lanes) <= FEW_LANES)
         return lanes;
     if (has_stamps(history, EARLIER_READ, plain->low) && history->plane_words <= INT32_MAX / WORD)
         lanes = unsettled_lanes(plain, located, lanes, width, bits);
-    if (!lanes || bits)
+    if (!lanes || bits || step->scope != SCOPE_NONE)
         return lanes;
     const words low = located->offsets[0], high = located->offsets[1];
     const uint32_t repeats =
@@ -291,7 +288,8 @@ AVX512 INLINE uint32_t record_lanes(const struct warp *warp, const struct step *
                                     uint32_t width, uint32_t bits)
 {
     const struct plain_order plain = plain_order_of(warp, located->object);
-    uint32_t left = kind == ACCESS_READ ? telling_lanes(warp, &plain, located, lanes, width, bits) : lanes;
+    uint32_t left =
+        kind == ACCESS_READ ? telling_lanes(warp, step, &plain, located, lanes, width, bits) : lanes;
     if (!left)
         return lanes;
     const struct visitor visitor = {warp, plain, site_of(warp, step, lanes, kind, located->object),
@@ -397,6 +395,7 @@ AVX512 INLINE uint32_t check(const struct warp *warp, const struct step *step, u
 {
     const struct checkers *checkers = warp->executor->checkers;
     struct object *object = located->object;
+    warp->executor->footprint.accesses++;
     if (!is_numbered(warp->block) || meets_transfer(checkers, object))
         return 0;
     const uint32_t unwritten =
@@ -450,7 +449,7 @@ AVX512 uint32_t rows_check_store(const struct warp *warp, const struct step *ste
 static bool has_shortcut(const struct access *access)
 {
     const struct object *object = access->object;
-    return access->step->scope == SCOPE_NONE && access->kind != ACCESS_ATOMIC && !access->async &&
+    return access->kind != ACCESS_ATOMIC && !access->async &&
            (object == access->variable ? object->space != PTX_LOCAL
                                        : access->variable->space == PTX_GLOBAL) &&
            is_power_of_two(access->width) && access->width <= WIDEST_ROW && object->bytes <= INT32_MAX &&

@@ -1,4 +1,4 @@
-// A shortcut with AVX-512 for weak loads and stores whose order with all earlier accesses is plain. It leaves
+// A shortcut with AVX-512 for loads and stores whose order with all earlier accesses is plain. It leaves
 // the same stamps and marks as the general code, and hands that every lane about which there is a doubt.
 #pragma once
 
@@ -30,10 +30,10 @@ AVX512 INLINE bool rows_are_settled(const struct warp *warp, struct object *obje
     const struct block_order *block = warp->block->order;
     const struct checkers *checkers = block->checkers;
     struct history *history = &object->shadow.history;
-    if (!has_stamps(history, EARLIER_READ, checkers->first_thread) ||
-        history->numbering != checkers->numbering || history->cell_bits != __builtin_ctz(WORD) ||
-        checkers->concurrent_transfers.count)
+    if (!has_stamps(history, EARLIER_READ, checkers->first_thread) || !history_is_current(warp, object) ||
+        history->cell_bits != __builtin_ctz(WORD) || checkers->concurrent_transfers.count)
         return false;
+    warp->executor->footprint.accesses++;
     const uint32_t *settled = word_of((struct cell){history, 0}, SETTLED_PLANE);
     if (unsettled(block, lanes, look_through(&windows[0], settled)) |
         unsettled(block, lanes >> HALF, look_through(&windows[1], settled)))

@@ -82,7 +82,8 @@ struct checkers {
 
     // Of the work in progress.
     uint32_t timeline;
-    uint32_t horizon; // all threads below this have ended before it
+    uint32_t late_tick; // of a launch that is being made up for; else 0
+    uint32_t horizon;   // all threads below this have ended before it
     uint32_t first_thread, launch_interval;
     uint32_t first_overlapped;  // as in its past_launch
     enum order firmest;         // that is kept

@@ -73,17 +73,33 @@ static void find_concurrent_work(struct checkers *checkers)
             ARRAY_PUSH(checkers->concurrent_transfers, checkers->transfers.items[i]);
 }
 
-struct work timelines_begin_work(struct checkers *checkers, uint32_t timeline)
+bool checkers_follows(const struct checkers *checkers, uint32_t timeline, uint32_t earlier, uint32_t tick)
+{
+    return tick <= MAX(checkers->clocks[timeline][earlier], checkers->clocks[HOST_TIMELINE][earlier]);
+}
+
+bool checkers_follows_all(struct checkers *checkers, uint32_t timeline)
 {
     checkers_wait(checkers, timeline, HOST_TIMELINE);
+    return memcmp(checkers->clocks[timeline], checkers->latest_ticks,
+                  checkers->timeline_count * sizeof(uint32_t)) == 0;
+}
+
+uint32_t checkers_take_tick(struct checkers *checkers, uint32_t timeline)
+{
+    return checkers->clocks[timeline][timeline] = checkers->latest_ticks[timeline] = ++checkers->tick;
+}
+
+struct work timelines_begin_work(struct checkers *checkers, uint32_t timeline)
+{
     checkers->timeline = timeline;
     checkers->horizon = checkers->next_thread;
     checkers->concurrent_transfers.count = 0;
-    if (memcmp(checkers->clocks[timeline], checkers->latest_ticks,
-               checkers->timeline_count * sizeof(uint32_t)) != 0)
+    if (checkers->late_tick)
+        return (struct work){timeline, checkers->late_tick};
+    if (!checkers_follows_all(checkers, timeline))
         find_concurrent_work(checkers);
-    checkers->clocks[timeline][timeline] = checkers->latest_ticks[timeline] = ++checkers->tick;
-    return (struct work){timeline, checkers->tick};
+    return (struct work){timeline, checkers_take_tick(checkers, timeline)};
 }
 
 static bool is_unfinished_on(const struct checkers *checkers, const struct past_launch *past,

@@ -24,6 +24,7 @@ static uint8_t *map_to_change(const struct checkers *checkers, struct object *ob
 {
     uint8_t *map = written_make_map(checkers, object);
     object->shadow.written.missing = UINT64_MAX;
+    object->shadow.written.losses++;
     return map;
 }
 

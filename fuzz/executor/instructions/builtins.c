@@ -12,14 +12,27 @@ enum {
     CHILD_STREAM = 0x100, // what any stream or event made on the device is called
 };
 
-static uint64_t builtin_malloc(const struct builtin_call *call)
+static uint64_t allocate(struct executor *executor, uint64_t bytes)
 {
-    struct executor *executor = call->warp->executor;
-    struct object *object =
-        heap_malloc(&executor->heap, call->arguments[0].number, executor->settings.poison);
+    struct object *object = heap_malloc(&executor->heap, bytes, executor->settings.poison);
     if (object && is_checking(executor))
         checkers_fresh_object(executor->checkers, object);
     return object ? object->start : 0;
+}
+
+static uint64_t builtin_malloc(const struct builtin_call *call)
+{
+    return allocate(call->warp->executor, call->arguments[0].number);
+}
+
+// In a kernel, cudaMalloc and cudaFree use the heap of malloc.
+static uint64_t builtin_cuda_malloc(const struct builtin_call *call)
+{
+    enum { OUT_OF_MEMORY = 2 };
+    uint64_t address = allocate(call->warp->executor, call->arguments[1].number);
+    access_one(call->warp, call->step, call->lane, ACCESS_WRITE, call->arguments[0].number, &address,
+               sizeof address);
+    return address ? 0 : OUT_OF_MEMORY;
 }
 
 static uint64_t builtin_free(const struct builtin_call *call)
@@ -119,6 +132,8 @@ static const struct builtin BUILTINS[] = {
     {"__assertfail", 5, builtin_assert_fail},
     {"malloc", 1, builtin_malloc},
     {"free", 1, builtin_free},
+    {"__cudaCDP2Malloc", 2, builtin_cuda_malloc},
+    {"__cudaCDP2Free", 1, builtin_free},
     {"__cudaCDP2GetParameterBufferV2", 4, builtin_prepare_launch},
     {"__cudaCDP2LaunchDeviceV2", 2, builtin_launch},
     {"__cudaCDP2LaunchDeviceV2_ptsz", 2, builtin_launch},

@@ -173,6 +173,7 @@ static const struct step *run_return(struct warp *warp, const struct step *step,
 static const struct step *run_builtin(struct warp *warp, const struct step *step, uint32_t lanes)
 {
     const struct call *call = step->call;
+    warp->executor->footprint.is_incomplete = true;
     FOR_LANES (lane, lanes) {
         uint8_t *frame = frame_memory(warp, warp->depths[lane], lane);
         struct builtin_call context = {.warp = warp, .step = step, .lane = lane};

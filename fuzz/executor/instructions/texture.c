@@ -25,19 +25,30 @@ union channel {
     float value;
 };
 
+// Of lanes that use one texture.
 struct fetch {
     struct warp *warp;
     const struct step *step;
-    uint32_t lane;
     const struct texture *texture;
 
     uint32_t axes;
-    double coordinates[TEXTURE_AXES];
-    uint64_t slice; // the layer or the face
+    double coordinates[TEXTURE_AXES][WARP_LANES];
+    uint64_t slices[WARP_LANES]; // the layer or the face
 
     // Of the level that is being read.
     uint64_t address, pitch;
     int64_t extents[TEXTURE_AXES];
+    int64_t positions[TEXTURE_AXES][WARP_LANES];
+};
+
+struct texels {
+    union channel channels[CHANNELS][WARP_LANES];
+};
+
+// A texel for each lane, and its weight in a linear filter.
+struct corner {
+    int64_t at[TEXTURE_AXES][WARP_LANES]; // negative for the border
+    float weights[WARP_LANES];
 };
 
 static float half_value(uint32_t bits)
@@ -75,43 +86,98 @@ static int64_t fold(const struct fetch *fetch, uint32_t axis, int64_t index)
     return edge == TEXTURE_WRAP ? phase % extent : MIN(phase, 2 * extent - 1 - phase);
 }
 
-static void read_texel(const struct fetch *fetch, const int64_t at[TEXTURE_AXES],
-                       union channel texel[CHANNELS])
+// The channels that a texture lacks are zero, as are all those of lanes that take no part.
+INLINE void read_texels(const struct fetch *fetch, const struct corner *corner, uint32_t lanes,
+                        struct texels *texels)
 {
     const struct texture *texture = fetch->texture;
-    const uint32_t bytes = texture->channels * texture->channel_bytes;
-    uint8_t stored[WIDEST_ROW] = {0};
-    memcpy(texel, texture->border, sizeof texture->border);
-    if (at[0] < 0 || at[1] < 0 || at[2] < 0)
-        return;
-    const uint64_t row = (fetch->slice + (uint64_t)at[2]) * (uint64_t)fetch->extents[1] + (uint64_t)at[1];
-    access_one(fetch->warp, fetch->step, fetch->lane, ACCESS_READ,
-               fetch->address + row * fetch->pitch + (uint64_t)at[0] * bytes, stored, bytes);
-    for (uint32_t i = 0; i < CHANNELS; i++)
-        texel[i] = convert(
-            texture, (uint32_t)read_element(stored + i * texture->channel_bytes, texture->channel_bytes));
+    const uint32_t bytes = texture->channel_bytes;
+    uint64_t addresses[WARP_LANES];
+    uint32_t on_border = 0;
+    FOR_ALL_LANES (lane) {
+        const uint64_t row =
+            (fetch->slices[lane] + (uint64_t)corner->at[2][lane]) * (uint64_t)fetch->extents[1] +
+            (uint64_t)corner->at[1][lane];
+        addresses[lane] =
+            fetch->address + row * fetch->pitch + (uint64_t)corner->at[0][lane] * (texture->channels * bytes);
+        on_border |=
+            (uint32_t)((uint64_t)(corner->at[0][lane] | corner->at[1][lane] | corner->at[2][lane]) >> 63)
+            << lane;
+    }
+    for (uint32_t i = 0; i < CHANNELS; i++) {
+        const uint32_t border = REINTERPRET(uint32_t, float, texture->border[i]);
+        FOR_ALL_LANES (lane)
+            texels->channels[i][lane].bits = border & -(on_border >> lane & 1);
+    }
+    struct access access;
+    access_at(&access, fetch->warp, fetch->step, ACCESS_READ, lanes & ~on_border, addresses,
+              texture->channels * bytes);
+    while (access_next(&access)) {
+        for (uint32_t i = 0; i < texture->channels; i++) {
+            const uint8_t *memory = access.object->memory + i * bytes;
+            if (bytes == sizeof(float) && texture->channel_class == PTX_FLOATING)
+                FOR_LANES (lane, access.lanes)
+                    texels->channels[i][lane].bits =
+                        (uint32_t)read_element(memory + access.offsets[lane], sizeof(float));
+            else
+                FOR_LANES (lane, access.lanes)
+                    texels->channels[i][lane] =
+                        convert(texture, (uint32_t)read_element(memory + access.offsets[lane], bytes));
+        }
+        access_announce(&access);
+    }
 }
 
 // In 256ths of a texel, which is all the precision that the hardware's weights have.
-static int64_t position(const struct fetch *fetch, uint32_t axis, bool is_between_texels)
+INLINE void find_positions(struct fetch *fetch, bool is_between_texels)
 {
     const bool is_normalized = fetch->texture->normalized_coordinates || fetch->step->number & IS_CUBE;
-    const double texels = fetch->coordinates[axis] * (is_normalized ? (double)fetch->extents[axis] : 1);
-    const double bounded = isnan(texels) ? 0 : fmax(-0x1p40, fmin(texels, 0x1p40));
-    return (int64_t)floor(is_between_texels ? (bounded - 0.5) * 256 + 0.5 : bounded * 256);
+    const double half = is_between_texels ? 0.5 : 0;
+    for (uint32_t axis = 0; axis < fetch->axes; axis++) {
+        const double scale = is_normalized ? (double)fetch->extents[axis] : 1;
+        FOR_ALL_LANES (lane) {
+            const double texels = fetch->coordinates[axis][lane] * scale, number = isnan(texels) ? 0 : texels;
+            const double fine = (MAX(-0x1p40, MIN(number, 0x1p40)) - half) * 256 + half;
+            fetch->positions[axis][lane] = (int64_t)fine - (fine < (double)(int64_t)fine);
+        }
+    }
 }
 
-// Each bit of `corner` chooses the farther texel along one axis. Returns its weight in a linear filter.
-static float find_corner(const struct fetch *fetch, uint32_t corner, bool is_between_texels,
-                         int64_t at[TEXTURE_AXES])
+// Each bit of `number` chooses the farther texel along one axis. Returns the lanes for which it has any
+// weight.
+INLINE uint32_t weigh_corner(const struct fetch *fetch, uint32_t number, struct corner *corner)
 {
-    float weight = 1;
-    for (uint32_t axis = 0; axis < fetch->axes; axis++) {
-        const int64_t fine = position(fetch, axis, is_between_texels), is_far = corner >> axis & 1;
-        at[axis] = fold(fetch, axis, (fine >> 8) + is_far);
-        weight *= (float)(is_far ? fine & 255 : 256 - (fine & 255)) / 256;
+    uint32_t lanes = 0;
+    FOR_ALL_LANES (lane)
+        corner->weights[lane] = 1;
+    for (uint32_t axis = 0; axis < fetch->axes; axis++)
+        FOR_ALL_LANES (lane) {
+            const int32_t fraction = fetch->positions[axis][lane] & 255;
+            corner->weights[lane] *= (float)(number >> axis & 1 ? fraction : 256 - fraction) / 256;
+        }
+    FOR_ALL_LANES (lane)
+        lanes |= (uint32_t)(corner->weights[lane] != 0) << lane;
+    return lanes;
+}
+
+INLINE void read_corner(const struct fetch *fetch, uint32_t number, struct corner *corner, uint32_t lanes,
+                        struct texels *texels)
+{
+    for (uint32_t axis = 0; axis < TEXTURE_AXES; axis++) {
+        int64_t *at = corner->at[axis];
+        uint32_t outside = 0;
+        if (axis >= fetch->axes) {
+            memset(at, 0, sizeof *corner->at);
+            continue;
+        }
+        FOR_ALL_LANES (lane) {
+            at[lane] = (fetch->positions[axis][lane] >> 8) + (number >> axis & 1);
+            outside |= (uint32_t)((uint64_t)at[lane] >= (uint64_t)fetch->extents[axis]) << lane;
+        }
+        FOR_LANES (lane, lanes & outside)
+            at[lane] = fold(fetch, axis, at[lane]);
     }
-    return weight;
+    read_texels(fetch, corner, lanes, texels);
 }
 
 static void choose_level(struct fetch *fetch, uint32_t level)
@@ -125,107 +191,156 @@ static void choose_level(struct fetch *fetch, uint32_t level)
         level ? (uint64_t)fetch->extents[0] * texture->channels * texture->channel_bytes : texture->pitch;
 }
 
-static void sample(const struct fetch *fetch, union channel result[CHANNELS])
+// The other lanes get anything.
+VECTOR_FUNCTION(bool, sample, (struct fetch * fetch, uint32_t level, uint32_t lanes, struct texels *results),
+                (fetch, level, lanes, results))
 {
-    int64_t at[TEXTURE_AXES] = {0};
-    if (!fetch->texture->filters) {
-        find_corner(fetch, 0, false, at);
-        read_texel(fetch, at, result);
-        return;
+    const bool filters = fetch->texture->filters;
+    struct corner corner;
+    struct texels texels;
+    choose_level(fetch, level);
+    find_positions(fetch, filters);
+    *results = (struct texels){0};
+    for (uint32_t number = 0; number < (filters ? 1U << fetch->axes : 1); number++) {
+        const uint32_t weighty = filters ? lanes & weigh_corner(fetch, number, &corner) : lanes;
+        if (weighty)
+            read_corner(fetch, number, &corner, weighty, filters ? &texels : results);
+        for (uint32_t i = 0; i < CHANNELS && filters && weighty; i++)
+            FOR_ALL_LANES (lane) {
+                const union channel term = {.value = texels.channels[i][lane].value * corner.weights[lane]};
+                results->channels[i][lane].value += (union channel){term.bits & -(weighty >> lane & 1)}.value;
+            }
     }
-    for (uint32_t corner = 0; corner < 1U << fetch->axes; corner++) {
-        const float weight = find_corner(fetch, corner, true, at);
-        union channel texel[CHANNELS];
-        if (weight == 0)
-            continue;
-        read_texel(fetch, at, texel);
-        for (int i = 0; i < CHANNELS; i++)
-            result[i].value += texel[i].value * weight;
-    }
+    return !has_faulted(fetch->warp->executor);
 }
 
-static void sample_levels(struct fetch *fetch, float detail, union channel result[CHANNELS])
+static const union channel *source(const struct fetch *fetch, uint32_t index)
+{
+    return (const union channel *)operand(fetch->warp, fetch->step, COORDINATES + index)->narrow;
+}
+
+// In 256ths of a level.
+static uint32_t fine_level(const struct texture *texture, float detail)
+{
+    detail = fminf(fmaxf(detail + texture->level_bias, texture->level_range[0]), texture->level_range[1]);
+    return (uint32_t)(fminf(fmaxf(detail, 0), (float)texture->last_level) * 256);
+}
+
+static void sample_levels(struct fetch *fetch, float detail, uint32_t lanes, struct texels *results)
 {
     const struct texture *texture = fetch->texture;
-    detail = fminf(fmaxf(detail + texture->level_bias, texture->level_range[0]), texture->level_range[1]);
-    const uint32_t fine = (uint32_t)(fminf(fmaxf(detail, 0), (float)texture->last_level) * 256);
-    choose_level(fetch, (texture->filters_levels ? fine : fine + 128) / 256);
-    sample(fetch, result);
-    if (!texture->filters_levels || fine % 256 == 0)
+    const uint32_t fine = texture->last_level ? fine_level(texture, detail) : 0;
+    struct texels coarse;
+    if (!sample(fetch, (texture->filters_levels ? fine : fine + 128) / 256, lanes, results) ||
+        !texture->filters_levels || fine % 256 == 0 || !sample(fetch, fine / 256 + 1, lanes, &coarse))
         return;
-    union channel coarse[CHANNELS] = {0};
-    choose_level(fetch, fine / 256 + 1);
-    sample(fetch, coarse);
     for (int i = 0; i < CHANNELS; i++)
-        result[i].value += (coarse[i].value - result[i].value) * ((float)(fine % 256) / 256);
+        FOR_LANES (lane, lanes) {
+            float *result = &results->channels[i][lane].value;
+            *result += (coarse.channels[i][lane].value - *result) * ((float)(fine % 256) / 256);
+        }
 }
 
 // One channel of the four texels that a filter would use, anticlockwise from the lower left.
-static void gather(const struct fetch *fetch, union channel result[CHANNELS])
+static void gather(struct fetch *fetch, uint32_t lanes, struct texels *results)
 {
-    static const uint32_t corners[CHANNELS] = {2, 3, 1, 0};
+    static const uint32_t numbers[CHANNELS] = {2, 3, 1, 0};
+    struct corner corner;
+    struct texels texels;
+    choose_level(fetch, 0);
+    find_positions(fetch, true);
     for (int i = 0; i < CHANNELS; i++) {
-        int64_t at[TEXTURE_AXES] = {0};
-        union channel texel[CHANNELS];
-        find_corner(fetch, corners[i], true, at);
-        read_texel(fetch, at, texel);
-        result[i] = texel[fetch->step->number / GATHERED_CHANNEL];
+        read_corner(fetch, numbers[i], &corner, lanes, &texels);
+        memcpy(results->channels[i], texels.channels[fetch->step->number / GATHERED_CHANNEL],
+               sizeof *results->channels);
     }
 }
 
-// From a direction to a face, which it returns, and a place on that.
-static uint32_t project_on_cube(struct fetch *fetch)
+// An index outside the texture gives zeros.
+static void fetch_by_index(struct fetch *fetch, uint32_t lanes, struct texels *results)
 {
-    const double x = fetch->coordinates[0], y = fetch->coordinates[1], z = fetch->coordinates[2];
+    struct corner corner = {0};
+    uint32_t within = 0;
+    choose_level(fetch, 0);
+    FOR_ALL_LANES (lane) {
+        corner.at[0][lane] = source(fetch, 0)[lane].bits;
+        within |= (uint32_t)(source(fetch, 0)[lane].bits < fetch->texture->extents[0]) << lane;
+    }
+    read_texels(fetch, &corner, lanes & within, results);
+}
+
+// From a direction to a face, which it returns, and a place on that.
+static uint32_t project_on_cube(struct fetch *fetch, uint32_t lane)
+{
+    const double x = fetch->coordinates[0][lane], y = fetch->coordinates[1][lane],
+                 z = fetch->coordinates[2][lane];
     const uint32_t axis = fabs(x) > fabs(y) && fabs(x) > fabs(z) ? 0 : fabs(y) > fabs(z) ? 1 : 2;
-    const double major = fetch->coordinates[axis];
+    const double major = fetch->coordinates[axis][lane];
     const uint32_t face = 2 * axis + (major < 0);
     const double places[CUBE_FACES][2] = {{-z, -y}, {z, -y}, {x, z}, {x, -z}, {x, -y}, {-x, -y}};
-    fetch->axes = 2;
     for (int i = 0; i < 2; i++)
-        fetch->coordinates[i] = (places[face][i] / fabs(major) + 1) / 2;
+        fetch->coordinates[i][lane] = (places[face][i] / fabs(major) + 1) / 2;
     return face;
 }
 
-static union channel source(const struct fetch *fetch, uint32_t index)
-{
-    return (union channel){operand(fetch->warp, fetch->step, COORDINATES + index)->narrow[fetch->lane]};
-}
-
-static void fetch_texel(struct fetch *fetch, union channel result[CHANNELS])
+// Fetches for those of the lanes that have the same texture and level of detail as the first, and returns
+// them.
+VECTOR_FUNCTION(uint32_t, fetch_alike, (struct fetch * fetch, uint32_t lanes), (fetch, lanes))
 {
     const uint32_t form = fetch->step->number, first = (form & HAS_LAYER) != 0, count = form & DIMENSIONS;
     const uint64_t faces = form & IS_CUBE ? CUBE_FACES : 1, layers = MAX(fetch->texture->depth / faces, 1);
-    fetch->axes = count;
-    for (uint32_t axis = 0; axis < count; axis++)
-        fetch->coordinates[axis] = source(fetch, first + axis).value;
-    fetch->slice = (first ? MIN(source(fetch, 0).bits, layers - 1) * faces : 0) +
-                   (form & IS_CUBE ? project_on_cube(fetch) : 0);
-    choose_level(fetch, 0);
+    const uint64_t *handles = operand(fetch->warp, fetch->step, HANDLE)->wide;
+    const union channel detail =
+        form & HAS_LEVEL ? source(fetch, first + count)[first_lane(lanes)] : (union channel){0};
+    uint32_t alike = 0;
+    FOR_ALL_LANES (lane)
+        alike |= (uint32_t)(handles[lane] == handles[first_lane(lanes)]) << lane;
+    lanes &= alike & (form & HAS_LEVEL
+                          ? lanes_equal_to((const union lanes *)source(fetch, first + count), detail.bits)
+                          : ALL_LANES);
+
+    for (uint32_t axis = 0; axis < count && !(form & BY_INDEX); axis++) {
+        const union channel *given = source(fetch, first + axis);
+        FOR_ALL_LANES (lane)
+            fetch->coordinates[axis][lane] = given[lane].value;
+    }
+    FOR_ALL_LANES (lane)
+        fetch->slices[lane] = 0;
+    FOR_LANES (lane, form & (HAS_LAYER | IS_CUBE) ? lanes : 0)
+        fetch->slices[lane] = (first ? MIN(source(fetch, 0)[lane].bits, layers - 1) * faces : 0) +
+                              (form & IS_CUBE ? project_on_cube(fetch, lane) : 0);
+    fetch->axes = form & IS_CUBE ? 2 : count;
+
+    struct texels results;
     if (form & GATHERS)
-        gather(fetch, result);
-    else if (!(form & BY_INDEX))
-        sample_levels(fetch, form & HAS_LEVEL ? source(fetch, first + count).value : 0, result);
-    else if (source(fetch, 0).bits < fetch->texture->extents[0])
-        read_texel(fetch, (int64_t[TEXTURE_AXES]){source(fetch, 0).bits}, result);
+        gather(fetch, lanes, &results);
+    else if (form & BY_INDEX)
+        fetch_by_index(fetch, lanes, &results);
+    else
+        sample_levels(fetch, detail.value, lanes, &results);
+    for (uint32_t i = 0; i < CHANNELS; i++) {
+        union lanes channel;
+        read_lanes(&channel, (const uint8_t *)results.channels[i], SHAPE_NARROW);
+        merge_lanes(operand(fetch->warp, fetch->step, i), &channel, SHAPE_NARROW, lanes);
+    }
+    return lanes;
 }
 
 static const struct step *run_texture(struct warp *warp, const struct step *step, uint32_t lanes)
 {
     const struct executor *executor = warp->executor;
-    FOR_LANES (lane, lanes) {
-        const uint64_t index = operand(warp, step, HANDLE)->wide[lane] - 1;
-        if (has_faulted(executor))
-            break;
+    struct fetch fetch;
+    fetch.warp = warp;
+    fetch.step = step;
+    while (lanes && !has_faulted(executor)) {
+        const uint64_t index = operand(warp, step, HANDLE)->wide[first_lane(lanes)] - 1;
         if (index >= executor->textures.count || !executor->textures.items[index].channels) {
-            struct fault *fault = raise_fault(warp, step, lane, FAULT_FREED);
+            struct fault *fault = raise_fault(warp, step, first_lane(lanes), FAULT_FREED);
             TEXT_SET(fault->detail, "a fetch from a texture object that was destroyed, or never made");
             break;
         }
-        union channel result[CHANNELS] = {0};
-        fetch_texel(&(struct fetch){warp, step, lane, .texture = &executor->textures.items[index]}, result);
-        for (uint32_t i = 0; i < CHANNELS; i++)
-            operand(warp, step, i)->narrow[lane] = result[i].bits;
+        fetch.texture = &executor->textures.items[index];
+        lanes &= ~fetch_alike(&fetch, lanes);
     }
     return next_step(warp, step);
 }
