@@ -306,6 +306,13 @@ void input_mutate(struct input *input, const struct mutation_sources *sources)
     } while (one_in(random, 2));
 }
 
+void input_vary(struct input *input, uint64_t which, struct random *random)
+{
+    for (size_t i = 0; i < input->count; i++)
+        if (which >> i & 1)
+            small(&(struct site){.input = input, .value = &input->values[i], .random = random});
+}
+
 void input_draw_uniformly(struct input *input, struct random *random)
 {
     draw_conditions(&input->conditions, random);

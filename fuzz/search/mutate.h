@@ -13,5 +13,7 @@ struct mutation_sources {
 
 // Applies a few mutations.
 void input_mutate(struct input *input, const struct mutation_sources *sources);
+// Draws anew the values whose positions are set in `which`, and favours small ones.
+void input_vary(struct input *input, uint64_t which, struct random *random);
 // Every number of a range, and every condition, is as likely as any other.
 void input_draw_uniformly(struct input *input, struct random *random);

@@ -58,6 +58,11 @@ struct search {
     size_t next_nominee, nominee_end;
     const struct trial *submitted;
 
+    // A mutant that led the target to draw further values. It got their simplest, and if that showed nothing
+    // new it is not queued, so the next batch tries others.
+    struct input branch;
+    uint64_t further_values; // their positions
+
     // Inputs with new paths; the newest has come furthest, and is solved first.
     size_t promising_end, promising_count;
     struct input promising[PROMISING_INPUTS];
@@ -141,6 +146,18 @@ static void learn_from(struct search *search, const struct trial *trial)
     }
 }
 
+static void note_branch(struct search *search, size_t index)
+{
+    const struct input *drawn = &search->job->batch.trials[index].drawn;
+    uint64_t further = 0;
+    for (size_t i = 0; i < drawn->count; i++)
+        further |= (uint64_t)!input_find(&search->inputs[index], drawn->values[i].name) << i;
+    if (further) {
+        input_copy(&search->branch, drawn);
+        search->further_values = further;
+    }
+}
+
 static void take_results(struct search *search)
 {
     const struct batch *batch = &search->job->batch;
@@ -162,6 +179,10 @@ static void take_results(struct search *search)
     const struct trial *sample = &batch->trials[random_below(&search->random, batch->done)];
     if ((sample->outcome == OUTCOME_PASS || sample->outcome == OUTCOME_FINDING) && !sample->had_full_checks)
         ring_push(&search->job->samples, &sample->drawn, sample->seconds);
+    if (search->phase == PHASE_MUTATE) {
+        note_branch(search, (size_t)(sample - batch->trials));
+        note_branch(search, 0); // the last branch, which may lead on
+    }
     if (search->phase == PHASE_SOLVE)
         after_solver_round(search, batch);
     else if (search->phase != PHASE_MUTATE)
@@ -214,9 +235,23 @@ static void make_mutant(struct search *search, struct input *input)
                                                    &search->other});
 }
 
+static size_t propose_branch(struct search *search)
+{
+    enum { MOST_TRIES = 8 };
+    const uint64_t further = search->further_values;
+    search->further_values = 0;
+    for (int i = 0; further && i < MOST_TRIES; i++) {
+        input_copy(search->inputs, &search->branch);
+        input_vary(search->inputs, further, &search->random);
+        if (admit(search, search->inputs))
+            return 1;
+    }
+    return 0;
+}
+
 static size_t propose_mutants(struct search *search, size_t most)
 {
-    size_t count = 0;
+    size_t count = search->phase == PHASE_MUTATE && !search->shared->unguided ? propose_branch(search) : 0;
     double seconds = 0;
     for (size_t tries = 0; count < most && seconds < BATCH_SECONDS && tries < 4 * most; tries++) {
         make_mutant(search, &search->inputs[count]);

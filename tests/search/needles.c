@@ -7,13 +7,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { VALUES = 3, MOST = 1000000 };
+enum { VALUES = 3, MOST = 1000000, OPERATORS = 32 };
 
 struct model {
     bool (*fails)(struct model *model, const int64_t *v);
     double seconds_a_run, seconds_an_element;
     double seconds_in_line;   // that each run on the GPU waits for others
     double executor_slowdown; // beyond the GPU's own time
+    bool has_operators;       // the first value chooses one, and each has other values of its own
     struct shared_memory *shared;
     struct trial *trial;
     ARRAY(struct packed_input) queue;
@@ -44,6 +45,10 @@ static void run(struct model *model, const struct input *given, struct trial *tr
         struct value *value = &trial->drawn.values[i];
         *value =
             (struct value){{(char)('a' + i)}, .range = {VALUE_SIZE, {.integer = 1}, {.integer = MOST}, 0}};
+        if (model->has_operators && i == 0)
+            value->range.hi.integer = OPERATORS;
+        else if (model->has_operators)
+            value->name[1] = (char)('0' + numbers[0]);
         const struct value *wish = input_find(given, value->name);
         value->number = wish ? range_fit(&value->range, wish->number) : range_simplest(&value->range);
         numbers[i] = value->number.integer;
@@ -194,6 +199,25 @@ TEST(slow_discards_do_not_stall_the_search)
     assert_true(model.found);
 }
 
+// As in Python code, no comparison is seen.
+static bool one_operator_fails(struct model *model, const int64_t *v)
+{
+    (void)model;
+    return v[0] == 19 && v[1] > 1 && v[2] > 1;
+}
+
+TEST(values_that_only_a_mutant_draws_are_varied_too)
+{
+    enum { SEEDS = 20 };
+    uint64_t runs = 0;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        struct model model = {.fails = one_operator_fails, .seconds_a_run = 5e-3, .has_operators = true};
+        run_search(&model, seed, 100000);
+        runs += model.runs;
+    }
+    assert_in_range(runs / SEEDS, 1, 2000);
+}
+
 static double stand_in_share(struct model model, uint64_t runs)
 {
     run_search(&model, 1, runs);
@@ -233,6 +257,7 @@ int main(void)
         cmocka_unit_test(cheap_and_dear_inputs_both_get_their_share),
         cmocka_unit_test(a_dear_boundary_is_tried_while_few_such_runs_are_affordable),
         cmocka_unit_test(slow_discards_do_not_stall_the_search),
+        cmocka_unit_test(values_that_only_a_mutant_draws_are_varied_too),
         cmocka_unit_test(the_executor_stands_in_only_for_a_busy_and_slower_gpu),
         cmocka_unit_test(waiting_for_a_busy_gpu_pays_for_its_dear_inputs),
     };
