@@ -80,7 +80,7 @@ bool full_checks_next(struct checker *checker, struct assumptions *assumptions, 
     stage = awaited_gpu ? NULL : stage;
     // A job that makes the full checks may have counted this run already.
     const enum credit credit =
-        checker->supervisor->settings->full_checks_percent ? CREDIT_VERIFIED : CREDIT_RACE_CHECKED;
+        checker->supervisor->shared->full_checks_percent ? CREDIT_VERIFIED : CREDIT_RACE_CHECKED;
     if (check(checker, stage, &input, awaited_gpu ? CREDIT_NONE : credit) && !awaited_gpu)
         assumptions_offer(assumptions, &checker->latest.verdict, clock_seconds() - start);
     if (checker->gave_up || stage)

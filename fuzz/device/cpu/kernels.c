@@ -130,7 +130,7 @@ static bool is_on_current_device(struct device *device, const struct launch *req
 CUresult cpu_launch(struct device *device, const struct launch *request)
 {
     struct work work;
-    if (!work_begin(device, request->stream, request->caller, &work) ||
+    if (!work_begin(device, request->stream, request, &work) ||
         (device->peers.count > 1 && !is_on_current_device(device, request, &work)))
         return CUDA_ERROR_INVALID_HANDLE;
     host_races_before_launch(device);

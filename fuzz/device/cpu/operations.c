@@ -3,14 +3,17 @@
 #include "base/text.h"
 #include "device/faults.h"
 
-uint32_t operation_add(struct device *device, const struct timeline *stream, const char *caller)
+uint32_t operation_add(struct device *device, const struct timeline *stream, const struct launch *launch)
 {
     struct cpu *cpu = device->cpu;
     if (!device->settings.full_checks)
         return 0;
     ARRAY_PUSH(cpu->operations, (struct host_call){0});
     struct host_call *operation = &cpu->operations.items[cpu->operations.count - 1];
-    call_stack_of_work(device, &operation->stack, caller);
+    // Unwinding takes as long as a small run. A launch's line is only a note, whereas a copy has no other
+    // place.
+    if (!launch || device->settings.keeps_stacks || device->settings.take_stack)
+        call_stack_of_work(device, &operation->stack, launch ? launch->caller : NULL);
     operation->is_node = device->graphs.node_stack;
     if (stream->number)
         TEXT_SET(operation->stream, "stream %u", stream->number);

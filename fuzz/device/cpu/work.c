@@ -5,7 +5,7 @@
 #include "device/cpu/timelines.h"
 #include "device/faults.h"
 
-bool work_begin(struct device *device, CUstream stream, const char *caller, struct work *work)
+bool work_begin(struct device *device, CUstream stream, const struct launch *launch, struct work *work)
 {
     host_races_settle(device, false);
     struct timeline *timeline = timeline_of_stream(device, stream);
@@ -13,7 +13,7 @@ bool work_begin(struct device *device, CUstream stream, const char *caller, stru
         return false;
     timeline_enter(device, timeline);
     timeline->was_queried = false;
-    *work = (struct work){timeline_index(device, timeline), operation_add(device, timeline, caller)};
+    *work = (struct work){timeline_index(device, timeline), operation_add(device, timeline, launch)};
     return true;
 }
 

@@ -7,8 +7,8 @@ struct work {
     uint32_t timeline, operation;
 };
 
-// False if there is no such stream. `caller` is as in struct launch.
-bool work_begin(struct device *device, CUstream stream, const char *caller, struct work *work);
+// False if there is no such stream. `launch` is NULL for other work.
+bool work_begin(struct device *device, CUstream stream, const struct launch *launch, struct work *work);
 // The executor's fault, if any, becomes the run's finding.
 void work_end(struct device *device);
 // Passes on those of the executor's warnings that are new.

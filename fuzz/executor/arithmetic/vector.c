@@ -67,6 +67,26 @@ INLINE uint32_t unsigned_quotient(uint32_t a, uint32_t b)
     return b == 1 ? a : quotient;
 }
 
+// Singles divide twice as many at once. They do so exactly for most indices: those of 23 bits, by more than
+// 0.
+INLINE bool are_small_indices(const union lanes *dividends, const union lanes *divisors)
+{
+    uint32_t bits = 0;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        bits |= dividends->narrow[lane] | (divisors->narrow[lane] - 1);
+    return bits >> 23 == 0;
+}
+
+INLINE void divide_small_indices(union lanes *results, const union lanes *dividends,
+                                 const union lanes *divisors, bool gives_remainders)
+{
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+        const int32_t a = (int32_t)dividends->narrow[lane], b = (int32_t)divisors->narrow[lane];
+        const int32_t quotient = (int32_t)((float)a / (float)b);
+        results->narrow[lane] = (uint32_t)(gives_remainders ? a - quotient * b : quotient);
+    }
+}
+
 INLINE int32_t to_s32(float value)
 {
     const int32_t inside = (int32_t)(fabsf(value) < 0x1p31F ? value : 0);
@@ -219,9 +239,24 @@ static const uint32_t lane_bits[WARP_LANES] = {BITS_4(0),  BITS_4(4),  BITS_4(8)
     for (uint32_t lane = 0; lane < WARP_LANES; lane++)     \
     (results)[lane] = (__typeof__(*(results)))(expression)
 
+// False unless this is a division of words, and all are small.
+INLINE bool divides_quickly(enum ptx_opcode opcode, uint64_t types, union lanes *registers,
+                            const uint32_t *operands)
+{
+    union lanes results;
+    if ((opcode != PTX_OP_DIV && opcode != PTX_OP_REM) || !(types & INTEGERS_32) ||
+        !are_small_indices(OPERAND(1), OPERAND(2)))
+        return false;
+    divide_small_indices(&results, OPERAND(1), OPERAND(2), opcode == PTX_OP_REM);
+    store(OPERAND(0), results.narrow, sizeof results.narrow);
+    return true;
+}
+
 #define X(name, opcode, types, second_types, required, optional, result, source, expression) \
     FUNCTION(name)                                                                           \
     {                                                                                        \
+        if (divides_quickly(PTX_OP_##opcode, types, registers, operands))                    \
+            return;                                                                          \
         alignas(union lanes) result results[WARP_LANES];                                     \
         EACH_LANE(results, source, expression);                                              \
         store(OPERAND(0), results, sizeof results);                                          \

@@ -234,7 +234,7 @@ VECTOR_FUNCTION(void, fill_digits, (struct warp * warp), (warp))
                 fill_lanes(&warp->registers[number], SHAPE_NARROW, 0);
             continue;
         }
-        const uint64_t quotient = rest < radix ? 0 : rest / radix;
+        const uint64_t quotient = rest < radix ? 0 : rest >> 32 ? rest / radix : (uint32_t)rest / radix;
         const uint32_t first = (uint32_t)(rest - quotient * radix);
         union lanes *digits = number ? &warp->registers[number] : &unread;
         rest = quotient;
