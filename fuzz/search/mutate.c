@@ -292,6 +292,14 @@ static const struct mutation *pick_mutation(struct random *random)
     return mutation;
 }
 
+// The items of a choice have no order, so the mutations above would favour the first for no reason.
+static void choose_anew(struct input *input, struct random *random)
+{
+    for (size_t i = 0; i < input->count; i++)
+        if (input->values[i].range.kind == VALUE_CHOICE && one_in(random, 3))
+            draw_uniform(&input->values[i], random);
+}
+
 void input_mutate(struct input *input, const struct mutation_sources *sources)
 {
     struct random *random = sources->random;
@@ -304,13 +312,15 @@ void input_mutate(struct input *input, const struct mutation_sources *sources)
         site.value = any_value(&site);
         pick_mutation(random)->apply(&site);
     } while (one_in(random, 2));
+    choose_anew(input, random);
 }
 
 void input_vary(struct input *input, uint64_t which, struct random *random)
 {
     for (size_t i = 0; i < input->count; i++)
         if (which >> i & 1)
-            small(&(struct site){.input = input, .value = &input->values[i], .random = random});
+            (input->values[i].range.kind == VALUE_CHOICE ? anywhere : small)(
+                &(struct site){.input = input, .value = &input->values[i], .random = random});
 }
 
 void input_draw_uniformly(struct input *input, struct random *random)

@@ -30,9 +30,33 @@ static double magnitude_of(const struct value *value)
     return counts ? (as.bits - one.bits) * (double)FLT_EPSILON : 0;
 }
 
+// The choices that a target draws first select code with a cost of its own, which no smaller size avoids.
+static uint64_t selection_of(const struct input *input)
+{
+    uint64_t selection = 0;
+    for (size_t i = 0; i < input->count && input->values[i].range.kind == VALUE_CHOICE; i++)
+        selection = hash_mix(selection + (uint64_t)input->values[i].number.integer + 1);
+    return selection;
+}
+
+static double least_for(const struct scheduler *scheduler, const struct input *input)
+{
+    const uint64_t selection = selection_of(input);
+    const struct scheduler_cell *cell = &scheduler->selections[selection % SCHEDULER_SELECTIONS];
+    return selection && cell->tag == selection >> 32 ? cell->seconds : scheduler->least_seconds;
+}
+
+static void learn_selection(struct scheduler *scheduler, const struct input *input, double seconds)
+{
+    const uint64_t selection = selection_of(input);
+    struct scheduler_cell *cell = &scheduler->selections[selection % SCHEDULER_SELECTIONS];
+    if (selection && (cell->tag != selection >> 32 || seconds < cell->seconds))
+        *cell = (struct scheduler_cell){selection >> 32, (float)seconds};
+}
+
 static uint64_t key_of(const struct input *input)
 {
-    uint64_t cell = input->conditions.schedule != 0;
+    uint64_t cell = selection_of(input) + (input->conditions.schedule != 0);
     for (size_t i = 0; i < input->count; i++)
         cell = cell * 67 + (uint64_t)magnitude_of(&input->values[i]);
     return hash_mix(cell + 1);
@@ -55,7 +79,7 @@ double scheduler_estimate(const struct scheduler *scheduler, const struct input 
     const struct scheduler_cell *cell = &scheduler->cells[key % SCHEDULER_CELLS];
     if (cell->tag == key >> 32)
         return cell->seconds;
-    return scheduler->least_seconds +
+    return least_for(scheduler, input) +
            fmin(exp2(log_excess(scheduler, input)), scheduler->longest_seconds * 4);
 }
 
@@ -71,8 +95,8 @@ static void fit_power_law(struct scheduler *scheduler, const struct input *input
                           bool complete)
 {
     enum { FACTOR_SCALE = 8 }; // the constant learns like a value of this magnitude
-    const double noise = scheduler->least_seconds + CHEAP_MARGIN / 4,
-                 excess = seconds - scheduler->least_seconds;
+    const double least = least_for(scheduler, input);
+    const double noise = least + CHEAP_MARGIN / 4, excess = seconds - least;
     const double error = log2(fmax(excess, noise)) - log_excess(scheduler, input);
     if (error > 0 ? excess < noise : !complete || is_in_debt(scheduler))
         return;
@@ -85,9 +109,9 @@ static void fit_power_law(struct scheduler *scheduler, const struct input *input
         scheduler->exponents[i] += step * magnitude_of(&input->values[i]);
 }
 
-static unsigned class_of(const struct scheduler *scheduler, double seconds)
+static unsigned class_of(const struct scheduler *scheduler, const struct input *input, double seconds)
 {
-    const double ratio = seconds / (2 * scheduler->least_seconds + CHEAP_MARGIN);
+    const double ratio = seconds / (2 * least_for(scheduler, input) + CHEAP_MARGIN);
     return ratio < 1 ? 0 : MIN(1 + ilogb(ratio) / 2, SCHEDULER_CLASSES - 1);
 }
 
@@ -98,9 +122,9 @@ static bool can_pay(const struct scheduler *scheduler, unsigned class, double es
            scheduler->class_seconds[class] + scheduler->set_aside[class] + estimate <= allowance;
 }
 
-bool scheduler_admit(struct scheduler *scheduler, double estimate)
+bool scheduler_admit(struct scheduler *scheduler, const struct input *input, double estimate)
 {
-    const unsigned class = class_of(scheduler, estimate);
+    const unsigned class = class_of(scheduler, input, estimate);
     scheduler->dearest_class = MAX(scheduler->dearest_class, class);
     if (class && !can_pay(scheduler, class, estimate))
         return false;
@@ -141,6 +165,8 @@ void scheduler_learn(struct scheduler *scheduler, const struct input *input, dou
     }
     if (!was_refused && (scheduler->least_seconds == 0 || seconds < scheduler->least_seconds))
         scheduler->least_seconds = seconds;
+    if (outcome == OUTCOME_PASS)
+        learn_selection(scheduler, input, seconds);
     scheduler->longest_seconds = fmax(scheduler->longest_seconds, seconds);
     // A cell's average forgets, and rises slowly, so that one slow run does not condemn it.
     const uint64_t key = key_of(input);
@@ -150,6 +176,6 @@ void scheduler_learn(struct scheduler *scheduler, const struct input *input, dou
     *cell =
         (struct scheduler_cell){key >> 32, (float)(before + (seconds - before) / (seconds < before ? 2 : 4))};
     fit_power_law(scheduler, input, seconds, outcome == OUTCOME_PASS);
-    scheduler->class_seconds[class_of(scheduler, seconds)] += seconds;
+    scheduler->class_seconds[class_of(scheduler, input, seconds)] += seconds;
     scheduler->total_seconds += seconds;
 }

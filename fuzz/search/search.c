@@ -92,7 +92,7 @@ static bool one_in(struct search *search, uint64_t count)
 static bool admit(struct search *search, const struct input *input)
 {
     return search->shared->unguided ||
-           scheduler_admit(search->scheduler, scheduler_estimate(search->scheduler, input));
+           scheduler_admit(search->scheduler, input, scheduler_estimate(search->scheduler, input));
 }
 
 static void adopt_base(struct search *search, const struct trial *trial)
@@ -199,7 +199,7 @@ static void make_affordable(struct search *search, struct input *input)
     enum { MOST_HALVINGS = 64 };
     for (int i = 0; i < MOST_HALVINGS && input->count && !admit(search, input); i++) {
         struct value *value = &input->values[random_below(&search->random, input->count)];
-        if (value->range.kind != VALUE_REAL)
+        if (value->range.kind != VALUE_REAL && value->range.kind != VALUE_CHOICE)
             value->number.integer /= 2;
     }
 }
@@ -260,7 +260,7 @@ static size_t propose_mutants(struct search *search, size_t most)
             continue;
         }
         const double estimate = scheduler_estimate(search->scheduler, &search->inputs[count]);
-        if (scheduler_admit(search->scheduler, estimate)) {
+        if (scheduler_admit(search->scheduler, &search->inputs[count], estimate)) {
             seconds += estimate;
             count++;
         }
@@ -313,7 +313,7 @@ static bool may_order(struct search *search, const struct input *input)
         return true;
     const double estimate = scheduler_estimate(search->scheduler, input);
     const double allowance = 2 * search->base.seconds + (search->is_promising ? PROMISING_SECONDS : 0);
-    return estimate < allowance || scheduler_admit(search->scheduler, estimate);
+    return estimate < allowance || scheduler_admit(search->scheduler, input, estimate);
 }
 
 static size_t order_batch(struct search *search)

@@ -18,7 +18,7 @@ struct model {
     struct shared_memory *shared;
     struct trial *trial;
     ARRAY(struct packed_input) queue;
-    uint64_t runs;
+    uint64_t runs, operator_runs[OPERATORS];
     bool found;
     double cheap_seconds, dear_seconds;
     double clock_seconds[RUNNER_COUNT];
@@ -46,7 +46,7 @@ static void run(struct model *model, const struct input *given, struct trial *tr
         *value =
             (struct value){{(char)('a' + i)}, .range = {VALUE_SIZE, {.integer = 1}, {.integer = MOST}, 0}};
         if (model->has_operators && i == 0)
-            value->range.hi.integer = OPERATORS;
+            value->range = (struct range){VALUE_CHOICE, {.integer = 0}, {.integer = OPERATORS - 1}, 0};
         else if (model->has_operators)
             value->name[1] = (char)('0' + numbers[0]);
         const struct value *wish = input_find(given, value->name);
@@ -218,6 +218,24 @@ TEST(values_that_only_a_mutant_draws_are_varied_too)
     assert_in_range(runs / SEEDS, 1, 2000);
 }
 
+// One of them raises an exception at once.
+static bool operators_differ_in_cost(struct model *model, const int64_t *v)
+{
+    model->operator_runs[v[0]]++;
+    model->seconds_a_run = v[0] == 7 ? 1e-4 : 1e-3 * (double)(1 + v[0] % 10);
+    model->trial->outcome = v[0] == 7 ? OUTCOME_FINDING : OUTCOME_PASS;
+    return false;
+}
+
+TEST(a_quick_choice_does_not_starve_the_others)
+{
+    enum { RUNS = 20000 };
+    struct model model = {.fails = operators_differ_in_cost, .has_operators = true};
+    run_search(&model, 1, RUNS);
+    for (size_t i = 0; i < OPERATORS; i++)
+        assert_in_range(model.operator_runs[i], RUNS / OPERATORS / 5, RUNS);
+}
+
 static double stand_in_share(struct model model, uint64_t runs)
 {
     run_search(&model, 1, runs);
@@ -258,6 +276,7 @@ int main(void)
         cmocka_unit_test(a_dear_boundary_is_tried_while_few_such_runs_are_affordable),
         cmocka_unit_test(slow_discards_do_not_stall_the_search),
         cmocka_unit_test(values_that_only_a_mutant_draws_are_varied_too),
+        cmocka_unit_test(a_quick_choice_does_not_starve_the_others),
         cmocka_unit_test(the_executor_stands_in_only_for_a_busy_and_slower_gpu),
         cmocka_unit_test(waiting_for_a_busy_gpu_pays_for_its_dear_inputs),
     };
