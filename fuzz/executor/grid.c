@@ -143,25 +143,15 @@ static void retire_warp(struct executor *executor, struct block *block, uint32_t
     block->live_warps &= ~(1U << index);
 }
 
-// False if the warp could not run.
-static bool run_warp(struct grid *grid, struct block *block, uint32_t index)
+static void end_warp(struct executor *executor, struct block *block, struct warp *warp)
 {
-    if (!block->warps[index])
-        block->warps[index] = warp_start(grid->executor, grid->launch, block, index);
-    struct warp *warp = block->warps[index];
-    if (warp->state != WARP_RUNNABLE)
-        return false;
-    warp_run(warp, grid->launch->program);
-    if (!warp->live) {
-        if (block->tensor_units && block->live_warps == 1U << index && !has_faulted(grid->executor))
-            TEXT_SET(raise_fault(warp, block->tensor_allocation, 0, FAULT_ASSERT)->detail,
-                     "the block exits without a tcgen05.dealloc of this tensor memory");
-        retire_warp(grid->executor, block, index);
-        grid->executor->progress++;
-        if (block->barriers_in_use)
-            release_complete_barriers(block);
-    }
-    return true;
+    if (block->tensor_units && block->live_warps == 1U << warp->index && !has_faulted(executor))
+        TEXT_SET(raise_fault(warp, block->tensor_allocation, 0, FAULT_ASSERT)->detail,
+                 "the block exits without a tcgen05.dealloc of this tensor memory");
+    retire_warp(executor, block, warp->index);
+    executor->progress++;
+    if (block->barriers_in_use)
+        release_complete_barriers(block);
 }
 
 static struct warp *blocked_warp(const struct block *block)
@@ -177,11 +167,22 @@ static void run_block(struct grid *grid, struct block *block)
 {
     for (struct warp *warp; (warp = blocked_warp(block));)
         warp->state = WARP_RUNNABLE;
+    struct executor *executor = grid->executor;
+    const struct program *program = grid->launch->program;
     for (bool ran = true; ran && block->live_warps;) {
         ran = false;
         FOR_LANES (turn, flip_lanes(block->live_warps, block->warp_flip)) {
-            ran |= run_warp(grid, block, turn ^ block->warp_flip);
-            if (has_faulted(grid->executor))
+            const uint32_t index = turn ^ block->warp_flip;
+            if (!block->warps[index])
+                block->warps[index] = warp_start(executor, grid->launch, block, index);
+            struct warp *warp = block->warps[index];
+            if (warp->state != WARP_RUNNABLE)
+                continue;
+            ran = true;
+            warp_run(warp, program);
+            if (!warp->live)
+                end_warp(executor, block, warp);
+            if (has_faulted(executor))
                 return;
         }
     }

@@ -9,7 +9,7 @@
 // Makes the earliest ready group the active one; NULL if none is ready.
 static const struct step *activate_group(struct warp *warp)
 {
-    const struct step *const end = warp->steps + warp->launch->program->steps.count;
+    const struct step *const end = warp->launch->program->end;
     const struct step *earliest = end, *rejoin = end;
     uint32_t chosen = 0;
     for (uint32_t i = 0; i < warp->group_count; i++) {
@@ -101,7 +101,7 @@ void warp_run_groups(struct warp *warp, bool wakes)
 {
     if (wakes)
         wake_spinning_groups(warp);
-    while (warp_can_go_on(warp)) {
+    while (warp->live && warp->state == WARP_RUNNABLE && !has_faulted(warp->executor)) {
         const struct step *step = activate_group(warp);
         if (step)
             run_group(warp, step);

@@ -13,29 +13,22 @@ void warp_destroy(struct warp *warp);
 // For warp_run. `wakes` gives the spinning lanes their turn.
 void warp_run_groups(struct warp *warp, bool wakes);
 
-INLINE bool warp_can_go_on(const struct warp *warp)
-{
-    return warp->state == WARP_RUNNABLE && warp->live && !has_faulted(warp->executor);
-}
-
 // Runs until all lanes have exited, the state is no longer runnable, or there is a fault.
 // The usual way from one barrier to the next is kept short: a whole warp runs native code.
 INLINE void warp_run(struct warp *warp, const struct program *program)
 {
-    for (bool is_first = true;; is_first = false) {
-        const uint8_t *code = program->native->versions[WHOLE_WARP].code;
-        if (!code || warp->groups->lanes != ALL_LANES || warp->groups->state != GROUP_READY) {
-            warp_run_groups(warp, is_first);
-            return;
-        }
-        warp->group_count = 0;
-        warp->active = ALL_LANES;
-        warp->convergence = NEVER_DIRECT;
-        warp->rejoin = program->steps.items + program->steps.count;
-        const struct step *step = native_run(code, WHOLE_WARP, warp, warp->groups->step);
-        if (step)
-            warp_park(warp, step, warp->active, GROUP_READY);
-        if (!warp_can_go_on(warp))
-            return;
+    const uint8_t *code = program->native->versions[WHOLE_WARP].code;
+    if (!code || warp->groups->lanes != ALL_LANES || warp->groups->state != GROUP_READY) {
+        warp_run_groups(warp, true);
+        return;
     }
+    warp->group_count = 0;
+    warp->active = ALL_LANES;
+    warp->convergence = NEVER_DIRECT;
+    warp->rejoin = program->end;
+    const struct step *step = native_run(code, WHOLE_WARP, warp, warp->groups->step);
+    if (step)
+        warp_park(warp, step, warp->active, GROUP_READY);
+    if (warp->state == WARP_RUNNABLE && warp->live)
+        warp_run_groups(warp, false);
 }

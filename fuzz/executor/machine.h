@@ -123,11 +123,12 @@ struct warp {
 
 struct barrier {
     uint32_t arrived_warps;
-    uint32_t waiting;        // a set of warps
-    uint32_t expected_warps; // 0 for all that are live
-    uint32_t votes, voters;  // of a reduction
-    const struct step *step; // where the first thread arrived, and
-    uint64_t thread;         // which it was
+    uint32_t waiting;              // a set of warps
+    uint32_t expected_warps;       // 0 for all that are live
+    uint32_t votes, voters;        // of a reduction
+    const struct step *step;       // where the first thread arrived, and
+    uint64_t thread;               // which it was
+    const struct step *plain_step; // the same, if each warp has arrived there as one; else NULL
 };
 
 struct cluster {

@@ -109,6 +109,7 @@ enum index_register {
 struct program {
     struct arena arena;
     ARRAY(struct step) steps;
+    const struct step *end;          // behind them
     ARRAY(struct step) prologue;     // the same for all threads: run once a launch in each register file
     ARRAY(struct routine) routines;  // callees before their callers, so the kernel is last
     ARRAY(uint32_t) unset_registers; // may be read before they are written

@@ -90,27 +90,32 @@ static struct ptx_module *draw_accesses(struct random *random)
     return parse(text);
 }
 
-// Behind the colon, r, d and p stand for any register of 32 bits, of 64 bits and of one.
+// Behind the colon, r, d and p stand for any register of 32 bits, of 64 bits and of one; i and j for a small
+// number in 32 and 64 bits.
 static const char *draw_form(struct random *random)
 {
+    // clang-format off
     static const char *const forms[] = {
-        "mov.b32:rr",        "mov.b64:dd",      "mov.pred:pp",       "cvt.u32.s32:rr",    "cvt.s64.s32:dr",
-        "cvt.u64.u32:dr",    "cvt.u32.u64:rd",  "cvt.rn.f32.s32:rr", "cvt.rz.f32.s32:rr", "add.s32:rrr",
-        "add.s64:ddd",       "sub.s32:rrr",     "sub.s64:ddd",       "mul.lo.s32:rrr",    "mul.lo.s64:ddd",
-        "mad.lo.s32:rrrr",   "mad.lo.s64:dddd", "mul.wide.s32:drr",  "mul.wide.u32:drr",  "mad.wide.s32:drrd",
-        "mad.wide.u32:drrd", "shl.b32:rrr",     "shr.u32:rrr",       "shr.s32:rrr",       "shl.b64:ddr",
-        "shr.u64:ddr",       "shr.s64:ddr",     "min.s32:rrr",       "min.u32:rrr",       "max.s32:rrr",
-        "max.u32:rrr",       "min.s64:ddd",     "min.u64:ddd",       "max.s64:ddd",       "max.u64:ddd",
-        "and.b32:rrr",       "or.b32:rrr",      "xor.b32:rrr",       "and.b64:ddd",       "or.b64:ddd",
-        "xor.b64:ddd",       "selp.b32:rrrp",   "selp.b64:dddp",     "add.f32:rrr",       "sub.f32:rrr",
-        "mul.f32:rrr",       "div.rn.f32:rrr",  "fma.rn.f32:rrrr",   "add.rm.f32:rrr",    "add.ftz.f32:rrr",
-        "and.pred:ppp",      "or.pred:ppp",     "xor.pred:ppp",      "not.pred:pp",       "popc.b32:rr"};
+        "mov.b32:rr", "mov.b64:dd", "mov.pred:pp", "cvt.u32.s32:rr", "cvt.s64.s32:dr", "cvt.u64.u32:dr",
+        "cvt.u32.u64:rd", "cvt.rn.f32.s32:rr", "cvt.rz.f32.s32:rr", "add.s32:rrr", "add.s64:ddd",
+        "sub.s32:rrr", "sub.s64:ddd", "mul.lo.s32:rrr", "mul.lo.s64:ddd", "mad.lo.s32:rrrr",
+        "mad.lo.s64:dddd", "mul.wide.s32:drr", "mul.wide.u32:drr", "mad.wide.s32:drrd", "mad.wide.u32:drrd",
+        "shl.b32:rrr", "shr.u32:rrr", "shr.s32:rrr", "shl.b64:ddr", "shr.u64:ddr", "shr.s64:ddr",
+        "min.s32:rrr", "min.u32:rrr", "max.s32:rrr", "max.u32:rrr", "min.s64:ddd", "min.u64:ddd",
+        "max.s64:ddd", "max.u64:ddd", "and.b32:rrr", "or.b32:rrr", "xor.b32:rrr", "and.b64:ddd", "or.b64:ddd",
+        "xor.b64:ddd", "selp.b32:rrrp", "selp.b64:dddp", "add.f32:rrr", "sub.f32:rrr", "mul.f32:rrr",
+        "div.rn.f32:rrr", "fma.rn.f32:rrrr", "add.rm.f32:rrr", "add.ftz.f32:rrr", "and.pred:ppp",
+        "or.pred:ppp", "xor.pred:ppp", "not.pred:pp", "popc.b32:rr", "div.s32:rii", "rem.u32:rii",
+        "div.u64:djj", "rem.s64:djj", "add.f32x2:ddd", "sub.rn.f32x2:ddd", "mul.f32x2:ddd",
+        "fma.rn.f32x2:dddd"};
+    // clang-format on
     static char test[32];
     if (random_below(random, 4))
         return forms[random_below(random, COUNT_OF(forms))];
     if (random_below(random, 2))
         TEXT_SET(test, "setp.%s.f32:prr",
-                 ONE_OF(random, "eq", "ne", "lt", "le", "gt", "ge", "neu", "ltu", "leu", "gtu", "geu"));
+                 ONE_OF(random, "eq", "ne", "lt", "le", "gt", "ge", "neu", "ltu", "leu", "gtu", "geu", "equ",
+                        "nan", "num"));
     else
         TEXT_SET(test, "setp.%s.%s", ONE_OF(random, "eq", "ne", "lt", "le", "gt", "ge"),
                  ONE_OF(random, "s32:prr", "u32:prr", "s64:pdd", "u64:pdd"));
@@ -141,18 +146,21 @@ static struct ptx_module *draw_calculations(struct random *random)
 {
     char text[16384] =
         ".version 8.6\n.target sm_90\n.address_size 64\n.entry k(.param .u64 buffer) {\n"
-        ".shared .align 4 .u32 tile[90]; .reg .b32 r<4>, fresh_r<99>, t, turn, near;\n"
-        ".reg .b64 d<4>, fresh_d<99>, data, w, sum; .reg .pred p<4>, fresh_p<99>, again;\n"
+        ".shared .align 4 .u32 tile[90]; .reg .b32 r<4>, i<4>, fresh_r<99>, t, turn, near;\n"
+        ".reg .b64 d<4>, j<4>, fresh_d<99>, data, w, sum; .reg .pred p<4>, fresh_p<99>, again;\n"
         "ld.param.u64 data, [buffer]; mov.u32 t, %tid.x; mad.wide.u32 data, t, 4, data;\n"
         "mov.u32 near, tile; mad.lo.u32 near, t, 4, near; st.shared.u32 [near], t; bar.sync 0;\n"
         "mov.u32 turn, 0; mov.u64 sum, 0; setp.lt.u32 p0, t, 40; setp.lt.u32 p1, t, 32; top:\n";
     for (int i = 0; i < 4; i++)
         TEXT_APPEND(text, "ld.global.u32 r%d, [data+%d]; ld.u32 t, [data+%d]; mov.b64 d%d, {r%d, t};\n", i,
                     4 * (int)random_below(random, 99), 4 * (int)random_below(random, 99), i, i);
+    for (int i = 0; i < 4; i++)
+        TEXT_APPEND(text, "shr.u32 i%d, r%d, %d; max.u32 i%d, i%d, 1; cvt.u64.u32 j%d, i%d;\n", i, i,
+                    8 + i * i, i, i, i, i);
     for (int i = 0; i < CALCULATIONS; i++) {
         const int predicate = (int)random_below(random, 4), place = (int)random_below(random, 24) - 8;
         const char *guard = ONE_OF(random, "", "@p0", "@!p1");
-        switch (random_below(random, 10) < 3 ? random_below(random, 8) : 8) {
+        switch (random_below(random, 10) < 3 ? random_below(random, 9) : 9) {
         case 0:
         case 1:
         case 2:
@@ -170,6 +178,11 @@ static struct ptx_module *draw_calculations(struct random *random)
         case 7:
             TEXT_APPEND(text, "%s ld.global.u32 r%d, [data+%d];\n", guard, predicate,
                         place * (place % 5 ? 4 : 1) + (int)random_below(random, 2) * 4 * (WORDS - 90));
+            break;
+        case 8:
+            TEXT_APPEND(text, "activemask.b32 t; shfl.sync.%s.b32 r%d|p%d, r%d, %s, %s, t;\n",
+                        ONE_OF(random, "up", "down", "bfly", "idx"), predicate, predicate, abs(place) % 4,
+                        ONE_OF(random, "r0", "1", "16"), ONE_OF(random, "r1", "31", "0", "0x181f"));
             break;
         default:
             draw_calculation(random, &text, i);
@@ -285,7 +298,7 @@ static void compare_levels(struct ptx_module *draw(struct random *))
     uint64_t faults = 0;
     for (int i = 0; i < KERNELS; i++) {
         struct ptx_module *module = draw(&random);
-        const struct outcome general = run(executor, module, VECTOR_AVX2, UINT32_MAX);
+        const struct outcome general = run(executor, module, VECTOR_NONE, UINT32_MAX);
         for (int is_native = 0; is_native < 2; is_native++) {
             const struct outcome fast = run(executor, module, VECTOR_AVX512, is_native ? 1 : UINT32_MAX);
             assert_int_equal(fast.faults, general.faults);

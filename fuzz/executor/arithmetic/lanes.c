@@ -1,5 +1,5 @@
 // The general way to run a form, a lane at a time, and the moves that pack and unpack registers.
-#include "executor/arithmetic/form.h"
+#include "executor/arithmetic/vector.h"
 
 enum { MAX_SOURCES = 4, MAX_PIECES = 4 };
 
@@ -87,7 +87,11 @@ bool packing_decode(const struct ptx_instruction *instruction, struct operation 
     if (bits > 32)
         return false;
 
-    operation->run = packs ? pack : unpack;
+    if (count == 2 && bits >= 16 && vector_loops()->run)
+        operation->loop = packs        ? (bits == 32 ? LOOP_pack_words : LOOP_pack_halves)
+                          : bits == 32 ? LOOP_unpack_words
+                                       : LOOP_unpack_halves;
+    operation->run = operation->loop ? vector_loops()[operation->loop - 1].run : packs ? pack : unpack;
     operation->destination_count = (uint8_t)(packs ? 1 : count);
     operation->source_count = (uint8_t)(packs ? count : 1);
     operation->bits = (uint8_t)(packs ? bits : bits * count);

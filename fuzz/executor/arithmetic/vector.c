@@ -67,26 +67,6 @@ INLINE uint32_t unsigned_quotient(uint32_t a, uint32_t b)
     return b == 1 ? a : quotient;
 }
 
-// Singles divide twice as many at once. They do so exactly for most indices: those of 23 bits, by more than
-// 0.
-INLINE bool are_small_indices(const union lanes *dividends, const union lanes *divisors)
-{
-    uint32_t bits = 0;
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
-        bits |= dividends->narrow[lane] | (divisors->narrow[lane] - 1);
-    return bits >> 23 == 0;
-}
-
-INLINE void divide_small_indices(union lanes *results, const union lanes *dividends,
-                                 const union lanes *divisors, bool gives_remainders)
-{
-    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
-        const int32_t a = (int32_t)dividends->narrow[lane], b = (int32_t)divisors->narrow[lane];
-        const int32_t quotient = (int32_t)((float)a / (float)b);
-        results->narrow[lane] = (uint32_t)(gives_remainders ? a - quotient * b : quotient);
-    }
-}
-
 INLINE int32_t to_s32(float value)
 {
     const int32_t inside = (int32_t)(fabsf(value) < 0x1p31F ? value : 0);
@@ -109,6 +89,11 @@ INLINE uint32_t to_half(float value)
     const uint32_t normal = (magnitude - 0x38000000 + 0xfff + (magnitude >> 13 & 1)) >> 13;
     const uint32_t rounded = magnitude < 0x38800000 ? subnormal : MIN(normal, 0x7c00);
     return isnan(value) ? 0x7fff : (bits_of(value) >> 16 & 0x8000) | rounded;
+}
+
+INLINE float from_single(uint64_t bits)
+{
+    return single_of((uint32_t)bits);
 }
 
 INLINE float from_bfloat(uint32_t bits)
@@ -161,6 +146,12 @@ INLINE uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t selectors)
         result |= (selectors & 8 ? (byte >> 7) * 0xff : byte) << shift;
     }
     return result;
+}
+
+INLINE uint32_t field_of(uint32_t word, uint32_t position, uint32_t length)
+{
+    return word >> (position & 31) & ALL_IF(position < 32) &
+           ~(UINT32_MAX << (length & 31) & ALL_IF(length < 32));
 }
 
 INLINE uint32_t dot_of_bytes(uint32_t a, uint32_t b)
@@ -239,16 +230,36 @@ static const uint32_t lane_bits[WARP_LANES] = {BITS_4(0),  BITS_4(4),  BITS_4(8)
     for (uint32_t lane = 0; lane < WARP_LANES; lane++)     \
     (results)[lane] = (__typeof__(*(results)))(expression)
 
-// False unless this is a division of words, and all are small.
+// Singles divide most indices exactly, and sooner than anything else: those of 23 bits, by more than 0. False
+// unless this is a division of integers, and all are such.
 INLINE bool divides_quickly(enum ptx_opcode opcode, uint64_t types, union lanes *registers,
                             const uint32_t *operands)
 {
+    const bool is_wide = types & INTEGERS_64;
     union lanes results;
-    if ((opcode != PTX_OP_DIV && opcode != PTX_OP_REM) || !(types & INTEGERS_32) ||
-        !are_small_indices(OPERAND(1), OPERAND(2)))
+    uint64_t wide_bits = 0;
+    uint32_t bits = 0;
+    if ((opcode != PTX_OP_DIV && opcode != PTX_OP_REM) || !(types & (INTEGERS_32 | INTEGERS_64)))
         return false;
-    divide_small_indices(&results, OPERAND(1), OPERAND(2), opcode == PTX_OP_REM);
-    store(OPERAND(0), results.narrow, sizeof results.narrow);
+    const union lanes *dividends = OPERAND(1), *divisors = OPERAND(2);
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++)
+        if (is_wide)
+            wide_bits |= dividends->wide[lane] | (divisors->wide[lane] - 1);
+        else
+            bits |= dividends->narrow[lane] | (divisors->narrow[lane] - 1);
+    if ((wide_bits | bits) >> 23)
+        return false;
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+        const int32_t a = (int32_t)(is_wide ? dividends->wide[lane] : dividends->narrow[lane]),
+                      b = (int32_t)(is_wide ? divisors->wide[lane] : divisors->narrow[lane]);
+        const int32_t quotient = (int32_t)((float)a / (float)b);
+        const uint32_t result = (uint32_t)(opcode == PTX_OP_REM ? a - quotient * b : quotient);
+        if (is_wide)
+            results.wide[lane] = result;
+        else
+            results.narrow[lane] = result;
+    }
+    store(OPERAND(0), &results, is_wide ? sizeof results.wide : sizeof results.narrow);
     return true;
 }
 
@@ -262,6 +273,17 @@ INLINE bool divides_quickly(enum ptx_opcode opcode, uint64_t types, union lanes 
         store(OPERAND(0), results, sizeof results);                                          \
     }
 VALUE_LOOPS(X)
+#undef X
+
+#define X(name, opcode, types, second_types, required, optional, result, source, expression) \
+    FUNCTION(name)                                                                           \
+    {                                                                                        \
+        union lanes low, high;                                                               \
+        EACH_LANE(high.narrow, source, (low.narrow[lane] = (result)B, expression));          \
+        store(OPERAND(0), low.narrow, sizeof low.narrow);                                    \
+        store(OPERAND(1), high.narrow, sizeof high.narrow);                                  \
+    }
+UNPACKING_LOOPS(X)
 #undef X
 
 #define X(name, opcode, types, second_types, required, optional, result, source, expression) \

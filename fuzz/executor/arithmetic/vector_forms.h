@@ -68,6 +68,7 @@
     X(count_zeros,      CLZ, B32,                 0, 0,    0, int32_t,  uint32_t, A ? __builtin_clz(A) : 32) \
     X(funnel_left,      SHF, B32,                 0, LEFT | WRAP,  0, uint32_t, uint32_t, ((uint64_t)B << 32 | A) << (C & 31) >> 32) \
     X(funnel_right,     SHF, B32,                 0, RIGHT | WRAP, 0, uint32_t, uint32_t, ((uint64_t)B << 32 | A) >> (C & 31)) \
+    X(field_u32,        BFE, U32,                 0, 0,    0, uint32_t, uint32_t, field_of(A, B & 0xff, C & 0xff)) \
     X(dot_s8,          DP4A, S32,               S32, 0,    0, uint32_t, uint32_t, dot_of_bytes(A, B) + C)
 
 #define CONVERSION_LOOPS(X) \
@@ -113,6 +114,25 @@
     X(absolute_double,  ABS, F64, 0, 0, 0,        double, double, fabs(A)) \
     X(minimum_double,   MIN, F64, 0, 0, 0,        double, double, least_double(A, B)) \
     X(maximum_double,   MAX, F64, 0, 0, 0,        double, double, -least_double(-A, -B))
+
+#define PAIR_LOOP(X, name, opcode, expression) \
+    X(name, opcode, F32X2, 0, 0, RN, uint64_t, uint64_t, \
+      (uint64_t)bits_of(canonical(expression(single, 32))) << 32 | bits_of(canonical(expression(single, 0))))
+#define PLAINLY_FUSED(...) fmaf(ELEMENT(A, __VA_ARGS__), ELEMENT(B, __VA_ARGS__), ELEMENT(C, __VA_ARGS__))
+
+#define PAIR_LOOPS(X) \
+    PAIR_LOOP(X, add_pairs,      ADD, SUM) \
+    PAIR_LOOP(X, subtract_pairs, SUB, DIFFERENCE) \
+    PAIR_LOOP(X, multiply_pairs, MUL, PRODUCT) \
+    PAIR_LOOP(X, fused_pairs,    FMA, PLAINLY_FUSED)
+
+// No type matches these: packing_decode takes them by name. Unpacking has the low half as a first result.
+#define PACKING_LOOPS(X) \
+    X(pack_words,    MOV, 0, 0, 0, 0, uint64_t, uint32_t, (uint64_t)B << 32 | A) \
+    X(pack_halves,   MOV, 0, 0, 0, 0, uint32_t, uint32_t, B << 16 | (A & 0xffff))
+#define UNPACKING_LOOPS(X) \
+    X(unpack_words,  MOV, 0, 0, 0, 0, uint32_t, uint64_t, B >> 32) \
+    X(unpack_halves, MOV, 0, 0, 0, 0, uint32_t, uint32_t, B >> 16)
 
 // A single type and its pair share a loop. Singles have digits enough to round twice.
 #define HALF_LOOP(X, name, opcode, types, format, expression) \
@@ -174,7 +194,10 @@
     X(name##_ltu, SETP, types, 0, LTU | (flush), 0, bool, source, !(A >= B)) \
     X(name##_leu, SETP, types, 0, LEU | (flush), 0, bool, source, !(A > B)) \
     X(name##_gtu, SETP, types, 0, GTU | (flush), 0, bool, source, !(A <= B)) \
-    X(name##_geu, SETP, types, 0, GEU | (flush), 0, bool, source, !(A < B))
+    X(name##_geu, SETP, types, 0, GEU | (flush), 0, bool, source, !(A < B)) \
+    X(name##_equ, SETP, types, 0, EQU | (flush), 0, bool, source, !(A < B || A > B)) \
+    X(name##_nan, SETP, types, 0, EITHER_NAN | (flush), 0, bool, source, isunordered(A, B)) \
+    X(name##_num, SETP, types, 0, BOTH_NUMBERS | (flush), 0, bool, source, !isunordered(A, B))
 
 #define TEST_LOOPS(X) \
     ORDERED_TESTS(X, test_s16, S16, 0, int16_t) \
@@ -195,7 +218,8 @@
     X(or_predicate,    OR, PRED, 0, 0, 0, bool, bool, MASK(1) | MASK(2)) \
     X(xor_predicate,  XOR, PRED, 0, 0, 0, bool, bool, MASK(1) ^ MASK(2))
 
-#define VALUE_LOOPS(X) INTEGER_LOOPS(X) CONVERSION_LOOPS(X) HALF_LOOPS(X) SINGLE_LOOPS(X) DOUBLE_LOOPS(X)
-#define ALL_LOOPS(X) VALUE_LOOPS(X) TEST_LOOPS(X) PREDICATE_FORMS(X)
+#define VALUE_LOOPS(X) INTEGER_LOOPS(X) CONVERSION_LOOPS(X) HALF_LOOPS(X) SINGLE_LOOPS(X) DOUBLE_LOOPS(X) \
+    PAIR_LOOPS(X) PACKING_LOOPS(X)
+#define ALL_LOOPS(X) VALUE_LOOPS(X) UNPACKING_LOOPS(X) TEST_LOOPS(X) PREDICATE_FORMS(X)
 
 // clang-format on

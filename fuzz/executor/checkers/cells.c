@@ -11,35 +11,41 @@ static size_t cell_count(const struct object *object, uint32_t cell_bits)
 }
 
 // Planes stay where they are for as long as they are large enough, so that an old stamp remains a stamp. They
-// are an odd number of cache lines apart, so that the words of one cell do not compete for one set.
-static void reserve_cells(struct object *object)
+// are an odd number of cache lines apart, so that the words of one cell do not compete for one set. Returns
+// the memory of those that they replace.
+static struct zeros reserve_cells(struct object *object)
 {
     struct history *history = &object->shadow.history;
+    const struct zeros old = history->planes;
     const size_t count = cell_count(object, history->cell_bits);
     if (count + LINE_WORDS <= history->plane_words)
-        return;
+        return (struct zeros){0};
     history->plane_words = ((count / LINE_WORDS + 2) | 1) * LINE_WORDS;
-    zeros_release(&history->planes);
+    history->planes = (struct zeros){0};
     zeros_reserve(&history->planes, PLANE_COUNT * history->plane_words * sizeof(uint32_t));
     zeros_advise(&history->planes, count >= LEAST_HUGE_CELLS && !lazy_holds(object->memory, object->bytes));
+    return old;
 }
 
+// Keeps the stamps of the threads from `low` on. It goes backwards, since the planes may stay in place.
 static void split_cells(struct object *object, uint32_t cell_bits, uint32_t low)
 {
     struct history *history = &object->shadow.history, coarse = *history;
-    history->planes = (struct zeros){0};
-    history->plane_words = 0;
     history->cell_bits = cell_bits;
-    const ptrdiff_t count = (ptrdiff_t)cell_count(object, cell_bits);
-    reserve_cells(object);
+    struct zeros old = reserve_cells(object);
+    const size_t count = cell_count(object, cell_bits);
     for (enum stamp_kind kind = 0; kind < STAMP_KINDS; kind++)
-        for (ptrdiff_t i = 0; i < count && has_stamps(history, kind, low); i++) {
+        for (ptrdiff_t i = has_stamps(history, kind, low) ? (ptrdiff_t)count : 0; i-- > 0;) {
             const struct cell from = {&coarse, i >> (coarse.cell_bits - cell_bits)}, to = {history, i};
-            if (*word_of(from, kind * STAMP_PLANES + THREAD_PLANE) >= low)
-                for (uint32_t plane = kind * STAMP_PLANES; plane < (kind + 1) * STAMP_PLANES; plane++)
-                    *word_of(to, plane) = *word_of(from, plane);
+            const uint32_t threads = kind * STAMP_PLANES + THREAD_PLANE;
+            if (*word_of(from, threads) < low && (old.memory || *word_of(to, threads) < low))
+                continue;
+            for (uint32_t plane = threads; plane < threads + STAMP_PLANES; plane++)
+                *word_of(to, plane) = *word_of(from, plane);
+            if (kind == EARLIER_READ)
+                *word_of(to, SETTLED_PLANE) = 0;
         }
-    zeros_release(&coarse.planes);
+    zeros_release(&old);
 }
 
 // The barrier of a cooperative grid is new in each launch. Other blocks of the heap come and go unseen.
@@ -54,21 +60,30 @@ static void add_to_footprint(const struct warp *warp, const struct object *objec
         ARRAY_PUSH(footprint->starts, object->start);
 }
 
+static bool has_any_stamps(const struct history *history, uint32_t low)
+{
+    return has_stamps(history, LAST_WRITE, low) || has_stamps(history, LATEST_READ, low) ||
+           has_stamps(history, EARLIER_READ, low);
+}
+
+// Cells start afresh once the host has waited for all the launches that have touched them.
 void history_prepare(const struct warp *warp, struct object *object, uint32_t cell_bits)
 {
     const struct checkers *checkers = warp->executor->checkers;
     const uint64_t period = object->space == PTX_SHARED ? warp->launch->number : checkers->period;
+    const uint32_t low = checkers->launches.items[checkers->finished_launches].first_thread;
     struct history *history = &object->shadow.history;
     if (history->numbering != checkers->numbering) {
         zeros_release(&history->planes);
         *history = (struct history){.numbering = checkers->numbering};
     }
-    if (history->period != period) {
+    if (history->period != period || (!history_is_current(warp, object) && !has_any_stamps(history, low))) {
         history->period = period;
         history->cell_bits = cell_bits;
-        reserve_cells(object);
+        struct zeros old = reserve_cells(object);
+        zeros_release(&old);
     } else if (history->cell_bits > cell_bits) {
-        split_cells(object, cell_bits, checkers->launches.items[0].first_thread);
+        split_cells(object, cell_bits, low);
     }
     if (!history_is_current(warp, object) && object->space != PTX_SHARED)
         add_to_footprint(warp, object);

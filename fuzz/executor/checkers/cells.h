@@ -67,7 +67,7 @@ INLINE bool history_is_current(const struct warp *warp, const struct object *obj
 
 void history_prepare(const struct warp *warp, struct object *object, uint32_t cell_bits);
 
-// Cells are as wide as the narrowest access to the object so far.
+// Cells are as wide as the narrowest access that may still matter.
 INLINE struct history *history_for(const struct warp *warp, struct object *object, uint32_t width)
 {
     const uint32_t cell_bits = (uint32_t)__builtin_ctz(width | WIDEST_ROW);

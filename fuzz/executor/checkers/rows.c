@@ -187,6 +187,36 @@ AVX512 INLINE __mmask16 cells_of_lanes(uint32_t lanes, uint32_t bits)
     return bits ? _pdep_u32(lanes, firsts[bits]) * lanes_below(1U << bits) : lanes;
 }
 
+// For lanes of one cell each that rise with gaps, as those of a stride of 2 to 4 do. The cells from the first
+// on are taken as rows. Returns the lanes that it has recorded, or UINT32_MAX if they are no such lanes.
+AVX512 INLINE uint32_t record_with_gaps(const struct visitor *visitor, struct history *history, words indices,
+                                        __mmask16 lanes, __mmask16 writing, uint32_t first_thread)
+{
+    const uint32_t first = indices[first_lane(lanes)], count = lane_count(lanes);
+    const words distances = (words)_mm512_maskz_compress_epi32(lanes, (__m512i)(indices - first));
+    const __mmask16 used = (__mmask16)lanes_below(count);
+    if (are_at_most(used, every(4 * HALF), distances) |
+        are_at_most(used & ~1U, distances, pick(distances, distances, POSITIONS - 1)))
+        return UINT32_MAX;
+    const __m512i one = _mm512_set1_epi64(1);
+    const uint64_t cells = (uint64_t)_mm512_reduce_or_epi64(
+        _mm512_maskz_sllv_epi64(used, one,
+                                _mm512_cvtepu32_epi64(_mm512_castsi512_si256((__m512i)distances))) |
+        _mm512_maskz_sllv_epi64(used >> 8, one,
+                                _mm512_cvtepu32_epi64(_mm512_extracti64x4_epi64((__m512i)distances, 1))));
+    const uint64_t written = _pdep_u64(_pext_u32(writing, lanes), cells);
+    for (uint32_t start = 0, left = lanes; left; start += HALF) {
+        const __mmask16 own = (__mmask16)(cells >> start);
+        const words owners = (words)_mm512_maskz_expand_epi32(
+            own, _mm512_maskz_compress_epi32(left, (__m512i)(POSITIONS + first_thread)));
+        if (own && !record_cells(visitor, &(struct batch){.first = {history, first + start}}, own,
+                                 written >> start, owners))
+            return lanes & ~left;
+        left &= ~_pdep_u32(lanes_below(lane_count(own)), left);
+    }
+    return lanes;
+}
+
 // For lanes that form no row. Each round takes those that are the first to come to their cells. A few are
 // cheaper one by one than through gathers. Lanes are renumbered here by the order in which they act.
 AVX512 __attribute__((noinline)) static uint32_t
@@ -198,6 +228,12 @@ record_scattered(const struct visitor *given, const struct located *located, uin
     struct history *history = &located->object->shadow.history;
     const uint32_t flip = visitor.warp->lane_flip % HALF,
                    first_thread = visitor.plain.warp->first_thread + half * HALF;
+    if (!bits && lane_count(lanes) > FEW_CELLS) {
+        const uint32_t recorded = record_with_gaps(&visitor, history, located->offsets[half] >> cell_bits,
+                                                   lanes, writing, first_thread);
+        if (recorded != UINT32_MAX)
+            return recorded;
+    }
     const words indices = pick(located->offsets[half], located->offsets[half], POSITIONS ^ flip) >> cell_bits;
     uint32_t left = flip_lanes(lanes, flip);
     writing = (__mmask16)flip_lanes(writing, flip);

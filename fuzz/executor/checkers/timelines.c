@@ -127,6 +127,7 @@ void timelines_begin_launch(struct checkers *checkers, const struct launch *laun
     checkers->first_overlapped =
         launch->is_dependent ? find_first_overlapped(checkers, launch->timeline) : checkers->next_thread;
     const struct work work = timelines_begin_work(checkers, launch->timeline);
+    timelines_drop_finished(checkers);
     checkers->horizon = MIN(checkers->horizon, checkers->first_overlapped);
     ARRAY_PUSH(checkers->launches, (struct past_launch){work, checkers->next_thread,
                                                         checkers->first_overlapped, .launch = *launch});

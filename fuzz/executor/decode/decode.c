@@ -241,6 +241,7 @@ struct program *program_decode(const struct link *link, const struct ptx_functio
     optimize_program(program);
     for (size_t i = 0; i < program->routines.count; i++)
         find_unset_registers(program, &program->routines.items[i]);
+    program->end = program->steps.items + program->steps.count;
     checkers_prepare_program(program);
     program->native = native_create(program);
     return program;

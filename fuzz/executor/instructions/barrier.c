@@ -9,50 +9,6 @@ enum barrier_kind { BARRIER_ARRIVE, BARRIER_COUNT, BARRIER_AND, BARRIER_OR, BARR
 
 enum { RESULT, NUMBER, THREADS, VOTE };
 
-// The usual arrival, of a whole warp at a __syncthreads, as arrive_at_barrier would make it. False if the
-// barrier is in use in any other way.
-INLINE bool arrive_plainly(struct warp *warp, const struct step *step, uint32_t lanes)
-{
-    struct block *block = warp->block;
-    const uint32_t number = operand(warp, step, NUMBER)->narrow[first_lane(lanes)] % BARRIERS_A_BLOCK;
-    struct barrier *barrier = &block->barriers[number];
-    if (!block->barriers_in_use) {
-        *barrier = (struct barrier){.step = step, .thread = warp->first_thread + first_lane(lanes)};
-        block->barriers_in_use = 1U << number;
-    } else if (block->barriers_in_use != 1U << number || barrier->step != step) {
-        return false;
-    }
-    warp->groups[warp->group_count++] = (struct group){step, lanes, GROUP_AT_BARRIER};
-    warp->state = WARP_AT_BARRIER;
-    barrier->voters += lanes == ALL_LANES ? WARP_LANES : lane_count(lanes);
-    barrier->arrived_warps++;
-    barrier->waiting |= 1U << warp->index;
-    if (barrier->waiting == block->live_warps)
-        release_complete_barriers(block);
-    return true;
-}
-
-// A warp that comes as one arrives at once. If it is all that is left of its block, it has nobody to wait
-// for.
-static const struct step *run_barrier(struct warp *warp, const struct step *step, uint32_t lanes)
-{
-    if (lanes != warp->live)
-        return warp_divert(warp, step, lanes, step, GROUP_AT_BARRIER);
-    const bool is_syncthreads = step->number == BARRIER_SYNC && step->value;
-    if (!is_syncthreads || warp->block->live_warps != 1U << warp->index) {
-        if (!is_syncthreads || !arrive_plainly(warp, step, lanes)) {
-            warp_park(warp, step, lanes, GROUP_AT_BARRIER);
-            arrive_at_barrier(warp);
-        }
-        return NULL;
-    }
-    if (is_checking(warp->executor)) {
-        checkers_syncthreads(warp, step, first_lane(lanes));
-        checkers_block_meeting(warp->block);
-    }
-    return step + 1;
-}
-
 static uint32_t group_operand(const struct warp *warp, const struct group *group, uint32_t index)
 {
     return operand(warp, group->step, index)->narrow[first_lane(group->lanes)];
@@ -150,6 +106,7 @@ void arrive_at_barrier(struct warp *warp)
                                     .step = first->step,
                                     .thread = warp->first_thread + first_lane(first->lanes)};
     block->barriers_in_use |= 1U << number;
+    barrier->plain_step = NULL;
 
     for (const struct group *group = first; group < first + warp->group_count; group++) {
         const bool has_other_number =
@@ -175,6 +132,65 @@ void arrive_at_barrier(struct warp *warp)
         barrier->waiting |= 1U << warp->index;
     }
     release_complete_barriers(block);
+}
+
+// A warp that comes as one arrives at once.
+__attribute__((noinline)) static const struct step *run_barrier(struct warp *warp, const struct step *step,
+                                                                uint32_t lanes)
+{
+    if (lanes != warp->live)
+        return warp_divert(warp, step, lanes, step, GROUP_AT_BARRIER);
+    warp_park(warp, step, lanes, GROUP_AT_BARRIER);
+    arrive_at_barrier(warp);
+    return NULL;
+}
+
+// The last warp to come goes on at once, as it would after release_complete_barriers.
+__attribute__((noinline)) static const struct step *release_plainly(struct warp *warp,
+                                                                    const struct step *step, uint32_t number)
+{
+    struct block *block = warp->block;
+    const uint32_t waiting = block->live_warps & ~(1U << warp->index);
+    block->barriers_in_use = 0;
+    if (is_checking(warp->executor)) {
+        struct warp *first = block->warps[first_lane(block->live_warps)];
+        if (step->value)
+            checkers_syncthreads(first, step, first_lane(first->live));
+        checkers_barrier_release(block, number, block->live_warps);
+        checkers_block_meeting(block);
+    }
+    FOR_LANES (index, waiting) {
+        struct warp *other = block->warps[index];
+        other->state = WARP_RUNNABLE;
+        other->groups->step = step + 1;
+        other->groups->state = GROUP_READY;
+    }
+    return step + 1;
+}
+
+// A shortcut for as long as all warps come as one, to the same step.
+static const struct step *run_sync(struct warp *warp, const struct step *step, uint32_t lanes)
+{
+    struct block *block = warp->block;
+    const uint32_t number = operand(warp, step, NUMBER)->narrow[first_lane(lanes)] % BARRIERS_A_BLOCK;
+    struct barrier *barrier = &block->barriers[number];
+    if (lanes != warp->live ||
+        (block->barriers_in_use && (block->barriers_in_use != 1U << number || barrier->plain_step != step)))
+        return run_barrier(warp, step, lanes);
+    const uint32_t waiting = (block->barriers_in_use ? barrier->waiting : 0) | 1U << warp->index;
+    if (waiting == block->live_warps)
+        return release_plainly(warp, step, number);
+    if (!block->barriers_in_use)
+        *barrier = (struct barrier){
+            .step = step, .plain_step = step, .thread = warp->first_thread + first_lane(lanes)};
+    block->barriers_in_use = 1U << number;
+    barrier->voters += lanes == ALL_LANES ? WARP_LANES : lane_count(lanes);
+    barrier->arrived_warps++;
+    barrier->waiting = waiting;
+    warp->groups[0] = (struct group){step, lanes, GROUP_AT_BARRIER};
+    warp->group_count = 1;
+    warp->state = WARP_AT_BARRIER;
+    return NULL;
 }
 
 void report_stuck_barrier(struct block *block)
@@ -215,9 +231,10 @@ void decode_barrier(struct decoder *decoder)
     add_source(decoder, is_counted ? operand_at(decoder, reduces + 1) : &zero, PTX_U32);
     add_source(decoder, reduces ? operand_at(decoder, instruction->operand_count - 1) : &zero, PTX_PRED);
     decoder->program->reach = MAX(decoder->program->reach, is_counted ? REACH_GRID : REACH_BLOCK);
-    emit_step(decoder, (struct step){.run = run_barrier,
+    const bool is_aligned =
+        !is_counted && (instruction->opcode == PTX_OP_BAR || has_modifier(decoder, "aligned"));
+    emit_step(decoder, (struct step){.run = !is_counted && kind == BARRIER_SYNC ? run_sync : run_barrier,
                                      .may_park = true,
                                      .number = kind,
-                                     .value = !is_counted && (instruction->opcode == PTX_OP_BAR ||
-                                                              has_modifier(decoder, "aligned"))});
+                                     .value = is_aligned});
 }

@@ -4,6 +4,7 @@
 // are of one kind. A mask may name lanes that have exited, or that the block never had.
 #include "base/text.h"
 #include "executor/checkers/checkers.h"
+#include "executor/gather.h"
 #include "executor/instructions/instructions.h"
 #include "executor/report.h"
 
@@ -292,6 +293,51 @@ static const struct step *run_collective(struct warp *warp, const struct step *s
     return NULL;
 }
 
+#ifdef __x86_64__
+// As run_collective, with a shortcut for a whole warp that is one team.
+AVX512 static const struct step *run_shuffle(struct warp *warp, const struct step *step, uint32_t lanes)
+{
+    const words *masks = (const words *)operand(warp, step, MASK),
+                *values = (const words *)operand(warp, step, VALUE);
+    if (lanes != ALL_LANES || differ(UINT16_MAX, masks[0] & masks[1], every(ALL_LANES)))
+        return run_collective(warp, step, lanes);
+    const words low = values[0], high = values[1];
+    uint32_t in_range = 0;
+    FOR_HALVES(half)
+    {
+        const words own = POSITIONS + half * HALF,
+                    given = ((const words *)operand(warp, step, SHUFFLE_LANE))[half] & 31,
+                    clamp = ((const words *)operand(warp, step, SHUFFLE_CLAMP))[half],
+                    segment = clamp >> 8 & 31, bound = (own & segment) | (clamp & 31 & ~segment);
+        words source = own ^ given;
+        if (step->number == SHUFFLE_UP)
+            source = own - given;
+        else if (step->number == SHUFFLE_DOWN)
+            source = own + given;
+        else if (step->number == SHUFFLE_INDEX)
+            source = (own & segment) | (given & ~segment);
+        const __mmask16 valid = step->number == SHUFFLE_UP ? are_at_most(UINT16_MAX, bound + given, own)
+                                                           : are_at_most(UINT16_MAX, source, bound);
+        ((words *)operand(warp, step, RESULT))[half] = pick(low, high, choose(valid, source, own));
+        in_range |= (uint32_t)valid << half * HALF;
+    }
+    operand(warp, step, FLAG)->mask = in_range;
+    if (is_checking(warp->executor))
+        checkers_warp_meeting(warp, ALL_LANES, MEETING_EXCHANGE);
+    return step + 1;
+}
+#endif
+
+static step_function *fastest_function(enum collective kind)
+{
+#ifdef __x86_64__
+    if (kind <= SHUFFLE_INDEX && vector_level() == VECTOR_AVX512)
+        return run_shuffle;
+#endif
+    (void)kind;
+    return run_collective;
+}
+
 static void add_common_operands(struct decoder *decoder, const struct ptx_operand *result,
                                 const struct ptx_operand *flag, const struct ptx_operand *mask)
 {
@@ -314,7 +360,7 @@ static void emit_collective(struct decoder *decoder, enum collective kind)
     struct program *program = decoder->program;
     program->syncs_warps = true;
     program->reach = MAX(program->reach, REACH_WARP);
-    emit_step(decoder, (struct step){.run = run_collective,
+    emit_step(decoder, (struct step){.run = fastest_function(kind),
                                      .may_park = true,
                                      .number = kind,
                                      .is_signed = decoder->instruction->types[0] == PTX_S32});

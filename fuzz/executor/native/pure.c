@@ -69,6 +69,7 @@ static const struct recipe RECIPES[LOOP_COUNT] = {
     SINGLE_TEST(eq, 0x00),  SINGLE_TEST(ne, 0x0c),  SINGLE_TEST(neu, 0x04),
     SINGLE_TEST(lt, 0x11),  SINGLE_TEST(le, 0x12),  SINGLE_TEST(gt, 0x1e),  SINGLE_TEST(ge, 0x1d),
     SINGLE_TEST(ltu, 0x19), SINGLE_TEST(leu, 0x1a), SINGLE_TEST(gtu, 0x16), SINGLE_TEST(geu, 0x15),
+    SINGLE_TEST(equ, 0x08), SINGLE_TEST(nan, 0x03), SINGLE_TEST(num, 0x07),
     [LOOP_move_predicate]   = {LOGIC},
     [LOOP_and_predicate]    = {LOGIC, .with_b = X86_AND},
     [LOOP_or_predicate]     = {LOGIC, .with_b = X86_OR},
