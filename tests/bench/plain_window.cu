@@ -3,12 +3,14 @@
 //     plain_window afl             under afl-fuzz
 //     plain_window afl-empty       the same loop with nothing in it
 //     plain_window loop SECONDS    on random inputs without AFL++; prints its runs a second
+//     plain_window reference COUNT prints the microseconds of the reference alone, on so many floats
 #include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <vector>
 
 extern "C" {
 #include "../../reference/window.h"
@@ -82,12 +84,26 @@ static void loop(double seconds)
     printf("rate %.0f\n", runs / elapsed);
 }
 
+static void time_reference(int count)
+{
+    using clock = std::chrono::steady_clock;
+    const std::vector<float> in(count, 0.5F);
+    std::vector<float> out(count);
+    const int rounds = 1 + (1 << 26) / count;
+    const clock::time_point start = clock::now();
+    for (int round = 0; round < rounds; round++)
+        apply_window_serial(count, in.data(), out.data(), taper, MAX_SIZE);
+    printf("%.1f\n", std::chrono::duration<double, std::micro>(clock::now() - start).count() / rounds);
+}
+
 int main(int argc, char **argv)
 {
     for (int i = 0; i < MAX_N; i++)
         samples[i] = taper[i % MAX_SIZE] = sinf(i);
     if (argc == 3 && strcmp(argv[1], "loop") == 0)
         loop(atof(argv[2]));
+    else if (argc == 3 && strcmp(argv[1], "reference") == 0)
+        time_reference(atoi(argv[2]));
     else
         serve_afl(argc == 2 && strcmp(argv[1], "afl-empty") == 0);
 }

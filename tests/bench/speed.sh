@@ -102,14 +102,15 @@ resident_after() {
 
 section_scaling() {
     local backend floats run resident
-    table "Cost of a run, by buffer size" 'Back end' Floats Microseconds 'Largest process, MiB'
+    table "Cost of a run, by buffer size" 'Back end' Floats Microseconds 'Of the reference alone' 'Largest process, MiB'
     for backend in "${backends[@]}"; do
         for floats in 2048 20480 204800; do
             run=scaling-$backend-$floats
             campaign "$run" sized-window-fixed --target exactly_$floats --backend "$backend" --time 3s &
             resident=$(resident_after $! 2.5)
             wait $!
-            row "$backend" $floats "$(calculate %.1f "1e6 / $(field "$run" runs_per_second)")" "$resident"
+            row "$backend" $floats "$(calculate %.1f "1e6 / $(field "$run" runs_per_second)")" \
+                "$("$TARGETS/plain-harness" reference $floats)" "$resident"
         done
     done
 }
