@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "case/finding.h"
 
-#include <jansson.h>
-
 // Holds the lines, so that they reach each process that runs the user's code.
 #define SUPPRESSIONS_VARIABLE "LANEFUZZ_SUPPRESSIONS"
 
@@ -48,6 +46,3 @@ void suppressed_count(struct suppressed *suppressed, size_t index, uint64_t coun
 void suppressed_add(struct suppressed *sum, const struct suppressed *more);
 // For two runs of one input, which see the same findings.
 void suppressed_unite(struct suppressed *united, const struct suppressed *other);
-// As a new array of numbers.
-json_t *suppressed_to_json(const struct suppressed *suppressed);
-void suppressed_from_json(struct suppressed *suppressed, const json_t *counts);

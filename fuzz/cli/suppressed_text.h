@@ -3,6 +3,7 @@
 
 #include "case/suppressions.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 // Neither does anything without such a file.

@@ -64,6 +64,24 @@ static void count_in(struct feedback *feedback, const struct module_unit *unit)
         MAX(feedback->compare_count, unit->numbering.first_compare + unit->ptx->compare_count);
 }
 
+static bool has_system_atomics(const struct ptx_function *function)
+{
+    for (size_t i = 0; i < function->instruction_count; i++) {
+        const struct ptx_instruction *at = &function->instructions[i];
+        if ((at->opcode == PTX_OP_ATOM || at->opcode == PTX_OP_RED) && ptx_has(at, "sys"))
+            return true;
+    }
+    return false;
+}
+
+bool modules_have_system_atomics(const struct modules *modules)
+{
+    for (size_t i = 0; i < modules->loaded.count; i++)
+        if (modules->loaded.items[i]->has_system_atomics)
+            return true;
+    return false;
+}
+
 static void add_unit(struct module *module, struct module_unit unit, struct modules *modules)
 {
     unit.numbering = choose_numbering(modules, &unit);
@@ -73,6 +91,7 @@ static void add_unit(struct module *module, struct module_unit unit, struct modu
     count_in(&modules->feedback, &unit);
     for (size_t i = 0; i < unit.ptx->function_count; i++) {
         const struct ptx_function *function = unit.ptx->functions[i];
+        module->has_system_atomics |= has_system_atomics(function);
         if (function->is_kernel && function->has_body && !find_kernel(module, function->name))
             add_kernel(module, function->name, function);
     }

@@ -47,6 +47,7 @@ struct module {
     const void *image; // the unmodified code: a fatbin, or PTX text
     bool is_linked;
     bool has_attributes_set; // for some kernel
+    bool has_system_atomics;
     ARRAY(struct module_unit) units;
     ARRAY(struct kernel *) kernels;
     ARRAY(struct variable *) variables; // those that have been asked for
@@ -73,6 +74,7 @@ void modules_share_numbering(struct modules *modules, struct numbering_table *ta
 struct module *modules_add(struct modules *modules, const void *image, const void *const *parts,
                            struct error *error);
 void modules_remove(struct modules *modules, struct module *module);
+bool modules_have_system_atomics(const struct modules *modules);
 
 // Any but shared ones, and so a state that outlasts a launch.
 bool module_has_variables(const struct module *module);

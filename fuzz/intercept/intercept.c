@@ -8,6 +8,8 @@
 #include "intercept/runtime/peers.h"
 #include "intercept/runtime/registration.h"
 
+#include <string.h>
+
 struct library_warning {
     const char *library, *reason;
 };
@@ -61,6 +63,15 @@ static int refused_call(void)
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
+static void *refuse(const char *name, const char *circumstance)
+{
+    struct device *device = intercept_device();
+    LOCKED(device,
+           report_stop(&device->report, STOP_UNSUPPORTED, "lanefuzz cannot run %s %s", name, circumstance));
+    intercept_after_call();
+    return (void *)refused_call;
+}
+
 void *lf_before_foreign_call(const char *name)
 {
     void *modelled = driver_find_function(name);
@@ -71,6 +82,8 @@ void *lf_before_foreign_call(const char *name)
         modelled = NULL;
     if (modelled || (intercept_has_gpu() && driver_call_is_harmless(name)))
         return modelled;
+    if (strstr(name, "IpcGetMemHandle"))
+        return refuse(name, "for memory with bounds, which cannot be shared with another process");
     const bool is_admitted = device_admit_closed_code(intercept_device(), name);
     if (is_admitted)
         foreign_calls_note(name);
@@ -80,13 +93,8 @@ void *lf_before_foreign_call(const char *name)
 
 void *lf_refuse_library_call(const char *name)
 {
-    struct device *device = intercept_device();
-    LOCKED(device, report_stop(&device->report, STOP_UNSUPPORTED,
-                               "lanefuzz cannot run %s in a shared library that has the static CUDA runtime; "
-                               "link the library with -cudart shared",
-                               name));
-    intercept_after_call();
-    return (void *)refused_call;
+    return refuse(
+        name, "in a shared library that has the static CUDA runtime; link the library with -cudart shared");
 }
 
 bool lf_passes_through(const char *name)

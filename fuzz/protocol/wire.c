@@ -200,6 +200,20 @@ static void coverage_from_json(struct verdict *verdict, const json_t *list)
     }
 }
 
+static json_t *suppressed_to_json(const struct suppressed *suppressed)
+{
+    json_t *counts = json_array();
+    for (size_t i = 0; i < suppressed->end; i++)
+        json_array_append_new(counts, json_integer((json_int_t)suppressed->counts[i]));
+    return counts;
+}
+
+static void suppressed_from_json(struct suppressed *suppressed, const json_t *counts)
+{
+    for (size_t i = 0; i < MIN(json_array_size(counts), MOST_SUPPRESSIONS); i++)
+        suppressed_count(suppressed, i, (uint64_t)json_integer_value(json_array_get(counts, i)));
+}
+
 bool wire_send_verdict(FILE *stream, const struct verdict *verdict)
 {
     json_t *message = fields_to_json(verdict_fields, verdict);

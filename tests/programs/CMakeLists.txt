@@ -4,11 +4,13 @@ if(LANEFUZZ_SANITIZE)
     set(sanitize -Xcompiler=-fsanitize=address -Xcompiler=-fsanitize=undefined)
 endif()
 set(here "${CMAKE_CURRENT_SOURCE_DIR}")
-add_custom_command(OUTPUT scenes scenes-shared scenes-stripped plugin.so DEPENDS scenes.cu plugin.cu VERBATIM
+add_custom_command(OUTPUT scenes scenes-shared scenes-stripped plugin.so system_atomics VERBATIM
+    DEPENDS scenes.cu plugin.cu system_atomics.cu
     COMMAND ${nvcc} -c "${here}/scenes.cu"
     COMMAND ${nvcc} ${sanitize} -o scenes scenes.o
     COMMAND ${nvcc} ${sanitize} -o scenes-shared scenes.o -cudart shared "-Xlinker=-rpath=${CUDAToolkit_LIBRARY_DIR}"
     COMMAND "${CMAKE_STRIP}" -o scenes-stripped scenes
+    COMMAND ${nvcc} ${sanitize} -o system_atomics "${here}/system_atomics.cu"
     COMMAND ${nvcc} -shared -Xcompiler -fPIC -o plugin.so "${here}/plugin.cu")
 add_custom_target(programs ALL DEPENDS scenes)
 

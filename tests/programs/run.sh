@@ -30,6 +30,9 @@ field launches 2
 check 0 scenes ask_too_much
 warning unchecked "refused memory"
 
+check 2 scenes share
+holds stdout "cannot run cudaIpcGetMemHandle for memory with bounds"
+
 check 1 scenes follow_pointer
 verdict assert "which is on the device"
 
@@ -47,6 +50,9 @@ if [[ $BACKEND == cpu ]]; then
 fi
 field full_checks false
 field repeated_launches 2
+check 0 system_atomics
+holds printed '^lost 0$'
+warning unchecked cudaMallocManaged
 # A stripped runtime is seen where it calls the driver.
 check 0 scenes-stripped overrun 8 8
 field launches 1

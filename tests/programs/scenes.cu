@@ -191,6 +191,12 @@ static int fresh_start(int n, int is_seen)
     exit(0);
 }
 
+static int share(int, int)
+{
+    cudaIpcMemHandle_t handle;
+    return cudaIpcGetMemHandle(&handle, allocate(1));
+}
+
 static int no_cuda(int, int)
 {
     return 0;
@@ -215,6 +221,7 @@ int main(int count, char **arguments)
                   {"plugin", plugin},
                   {"self_check", self_check},
                   {"fresh_start", fresh_start},
+                  {"share", share},
                   {"no_cuda", no_cuda}};
     const auto number = [&](int i) {
         return i < count ? static_cast<int>(strtol(arguments[i], nullptr, 10)) : 0;

@@ -1,16 +1,29 @@
 // The runtime's calls that allocate and free.
 #include "device/memory.h"
 #include "intercept/runtime/call.h"
+#include "intercept/runtime/registration.h"
 
 DECLARE_REAL(cudaMallocFromPoolAsync);
+DECLARE_REAL(cudaMallocManaged);
 DECLARE_REAL(cudaMemPoolCreate);
 DECLARE_REAL(cudaMemPoolDestroy);
 
 RUNTIME_CALL(cudaMalloc, (void **pointer, size_t bytes),
              device_allocate(device, call, pointer, bytes, MEMORY_DEVICE))
 
-RUNTIME_CALL(cudaMallocManaged, (void **pointer, size_t bytes),
-             device_allocate(device, call, pointer, bytes, MEMORY_MANAGED))
+// Managed memory with bounds stays on the host, and across the bus a GPU's atomics are not atomic with the
+// host's. Only CUDA's own migrates.
+static bool needs_migration(struct device *device)
+{
+    struct error ignored; // a launch reports what cannot be loaded
+    return intercept_has_gpu() && LOCKED(device, (registration_load(device, &ignored),
+                                                  modules_have_system_atomics(&device->modules)));
+}
+
+RUNTIME_CALL(cudaMallocManaged, (void **pointer, size_t bytes, unsigned flags),
+             needs_migration(device)
+                 ? PASSED_THROUGH(REAL(cudaMallocManaged)(pointer, bytes, flags))
+                 : (cuda_status)device_allocate(device, call, pointer, bytes, MEMORY_MANAGED))
 
 RUNTIME_CALL(cudaMallocHost, (void **pointer, size_t bytes),
              device_allocate(device, call, pointer, bytes, MEMORY_PINNED))
