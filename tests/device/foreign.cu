@@ -28,7 +28,7 @@ LF_TARGET(graph)
     cudaGraph_t captured;
     cudaGraphExec_t ready;
     cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
-    // The call that passes through becomes a node between the two others.
+    // The driver's call becomes a node between the two others.
     copy<<<1, threads>>>(in, out);
     cuMemcpyDtoDAsync((CUdeviceptr)middle, (CUdeviceptr)out, COUNT * sizeof(int), CU_STREAM_PER_THREAD);
     copy<<<1, COUNT>>>(middle, out);

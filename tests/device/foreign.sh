@@ -12,20 +12,20 @@ replay 0 renamed_calls simplest.case
 verdict pass
 lacks <(fields) '^warnings\.'
 
+replay 0 graph --set surplus=0
+lacks <(fields) '^warnings\.'
+replay 1 graph --set surplus=1
+verdict out-of-bounds 'read of 4 bytes, 0 bytes past the end of "in"'
+
 if [[ $BACKEND == cpu ]]; then
-    replay 0 graph --set surplus=0
-    lacks <(fields) '^warnings\.'
     replay 2 closed_write --set surplus=0
     field error '.*cannot run cudaMemcpyPeer.*--backend gpu.*'
     exit
 fi
 
-replay 0 graph --set surplus=0
-warning unchecked 'cuMemcpyDtoDAsync.* passes through'
-replay 1 graph --set surplus=1
-verdict out-of-bounds 'read of 4 bytes, 0 bytes past the end of "in"'
 replay 0 properties simplest.case
 replay 0 closed_write --set surplus=0
+warning unchecked 'cudaMemcpyPeer passes through'
 replay 1 closed_write --set surplus=3
 verdict out-of-bounds 'write of 3 bytes, 0 bytes past the end of "out"'
 replay 0 closed_write_before_free --set surplus=0

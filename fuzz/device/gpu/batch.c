@@ -3,6 +3,7 @@
 #include "base/lazy.h"
 
 enum { BLOCK_THREADS = 256, THREAD_BYTES = 16, MAX_BLOCKS = 128, PIECE_BYTES = 32 << 20 };
+enum { BYTES_WORTH_A_LAUNCH = 256 << 10 };
 
 // Row y of the grid makes copy y: 16 bytes a thread where both sides are aligned, and the rest byte by
 // byte.
@@ -149,5 +150,8 @@ const void *batch_read(struct batch *batch, uint64_t from, size_t bytes)
     const void *staged = staging_take(&batch->staging, batch->driver, bytes);
     if (staged)
         add(batch, (struct batched_copy){.to = (uintptr_t)staged, .from = from, .bytes = bytes});
+    // It then arrives while the host does other work.
+    if (bytes >= BYTES_WORTH_A_LAUNCH)
+        batch_send(batch);
     return staged;
 }

@@ -110,7 +110,7 @@ static void conclude(const struct ending *ending, const struct device_report *re
         verdict->lacked_memory = report->too_large;
     } else if (verdict->outcome != OUTCOME_PASS && verdict->outcome != OUTCOME_FINDING) {
         return;
-    } else if (!results_check_uploads(&verdict->error)) {
+    } else if (!attempt->uploads_are_current && !results_check_uploads(&verdict->error)) {
         verdict->outcome = OUTCOME_ERROR;
     } else if (report->finding.kind != KIND_NONE) {
         verdict->outcome = OUTCOME_FINDING;
@@ -154,9 +154,12 @@ static const struct ending *run_once(const struct plan *plan, struct attempt *at
     current.is_open = true;
     const struct ending *ending = call_target(plan, attempt);
     items_record();
-    if (ending->kind <= ENDED_BY_LEAVING && !plan->request->is_traced &&
-        device_report(intercept_device())->finding.kind == KIND_NONE)
+    const bool has_results = ending->kind <= ENDED_BY_LEAVING && !plan->request->is_traced &&
+                             device_report(intercept_device())->finding.kind == KIND_NONE;
+    if (has_results)
         results_request();
+    struct error repeated_later;
+    attempt->uploads_are_current = has_results && results_check_uploads(&repeated_later);
     device_synchronize(intercept_device());
     return ending;
 }

@@ -10,12 +10,13 @@ struct attempt {
     struct plan plan;
     bool has_no_reference;
     bool has_returned, is_large;
-    bool was_compared;      // the target ran clean to its end
-    bool has_differences;   // however small
-    bool out_of_budget;     // the finding is a hang that a larger budget may clear
-    bool may_rerun;         // even if the worker is spent
-    bool inout_was_exposed; // the target had the host copy of an lf_inout before its first launch
-    bool host_overflowed;   // only known under large values
+    bool was_compared;        // the target ran clean to its end
+    bool has_differences;     // however small
+    bool out_of_budget;       // the finding is a hang that a larger budget may clear
+    bool may_rerun;           // even if the worker is spent
+    bool uploads_are_current; // known early, as the host has time for it while the results arrive
+    bool inout_was_exposed;   // the target had the host copy of an lf_inout before its first launch
+    bool host_overflowed;     // only known under large values
 
     // Of a run whose kernels were perturbed.
     struct noise noise;
