@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 enum {
-    KERNELS = 120,
+    KERNELS = 80,
     STATEMENTS = 14,
     CALCULATIONS = 40,
     FEEDBACK = 24,

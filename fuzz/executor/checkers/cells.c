@@ -3,7 +3,7 @@
 
 #include "base/lazy.h"
 
-enum { LINE_WORDS = 16, LEAST_HUGE_CELLS = 1 << 19 };
+enum { LINE_WORDS = 16, PAGE_CELLS = 1024, LEAST_HUGE_CELLS = 1 << 19 };
 
 static size_t cell_count(const struct object *object, uint32_t cell_bits)
 {
@@ -13,7 +13,7 @@ static size_t cell_count(const struct object *object, uint32_t cell_bits)
 // Planes stay where they are for as long as they are large enough, so that an old stamp remains a stamp. They
 // are an odd number of cache lines apart, so that the words of one cell do not compete for one set. Returns
 // the memory of those that they replace.
-static struct zeros reserve_cells(struct object *object)
+static struct zeros reserve_cells(const struct launch *launch, struct object *object)
 {
     struct history *history = &object->shadow.history;
     const struct zeros old = history->planes;
@@ -23,16 +23,18 @@ static struct zeros reserve_cells(struct object *object)
     history->plane_words = ((count / LINE_WORDS + 2) | 1) * LINE_WORDS;
     history->planes = (struct zeros){0};
     zeros_reserve(&history->planes, PLANE_COUNT * history->plane_words * sizeof(uint32_t));
-    zeros_advise(&history->planes, count >= LEAST_HUGE_CELLS && !lazy_holds(object->memory, object->bytes));
+    // With a thread for each page of a plane, even small pages might all be touched.
+    zeros_advise(&history->planes, count >= LEAST_HUGE_CELLS && count / PAGE_CELLS <= launch->thread_count &&
+                                       !lazy_holds(object->memory, object->bytes));
     return old;
 }
 
 // Keeps the stamps of the threads from `low` on. It goes backwards, since the planes may stay in place.
-static void split_cells(struct object *object, uint32_t cell_bits, uint32_t low)
+static void split_cells(const struct launch *launch, struct object *object, uint32_t cell_bits, uint32_t low)
 {
     struct history *history = &object->shadow.history, coarse = *history;
     history->cell_bits = cell_bits;
-    struct zeros old = reserve_cells(object);
+    struct zeros old = reserve_cells(launch, object);
     const size_t count = cell_count(object, cell_bits);
     for (enum stamp_kind kind = 0; kind < STAMP_KINDS; kind++)
         for (ptrdiff_t i = has_stamps(history, kind, low) ? (ptrdiff_t)count : 0; i-- > 0;) {
@@ -70,7 +72,8 @@ static bool has_any_stamps(const struct history *history, uint32_t low)
 void history_prepare(const struct warp *warp, struct object *object, uint32_t cell_bits)
 {
     const struct checkers *checkers = warp->executor->checkers;
-    const uint64_t period = object->space == PTX_SHARED ? warp->launch->number : checkers->period;
+    const struct launch *launch = warp->launch;
+    const uint64_t period = object->space == PTX_SHARED ? launch->number : checkers->period;
     const uint32_t low = checkers->launches.items[checkers->finished_launches].first_thread;
     struct history *history = &object->shadow.history;
     if (history->numbering != checkers->numbering) {
@@ -80,14 +83,14 @@ void history_prepare(const struct warp *warp, struct object *object, uint32_t ce
     if (history->period != period || (!history_is_current(warp, object) && !has_any_stamps(history, low))) {
         history->period = period;
         history->cell_bits = cell_bits;
-        struct zeros old = reserve_cells(object);
+        struct zeros old = reserve_cells(launch, object);
         zeros_release(&old);
     } else if (history->cell_bits > cell_bits) {
-        split_cells(object, cell_bits, low);
+        split_cells(launch, object, cell_bits, low);
     }
     if (!history_is_current(warp, object) && object->space != PTX_SHARED)
         add_to_footprint(warp, object);
-    history->launch = warp->launch->number;
+    history->launch = launch->number;
 }
 
 struct use checkers_use_of(const struct checkers *checkers, const struct object *object)
