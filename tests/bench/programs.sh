@@ -49,9 +49,13 @@ section_run_time() {
     while read -r name rounds plain; do
         ours=$(seconds_of "$LANEFUZZ" run --backend gpu -- "$program" "$name" "$rounds")
         theirs=$(seconds_of compute-sanitizer --tool memcheck --error-exitcode 1 "$program" "$name" "$rounds")
+        if [[ $ours != [0-9]* || $theirs == failed ]]; then
+            row "$name" "$plain" "$ours" "$theirs" "not known"
+            continue
+        fi
         [[ $theirs != '>'* ]] || bound='<'
         ratios+=" * $ours / ${theirs#>}" count=$((count + 1))
         row "$name" "$plain" "$ours" "$theirs" "$([[ $theirs != '>'* ]] || echo '<')$(calculate %.2f "$ours / ${theirs#>}")"
     done <<<"$("$program")"
-    row "Geometric mean" "" "" "" "$bound$(calculate %.2f "($ratios) ^ (1 / $count)")"
+    row "Geometric mean of $count" "" "" "" "$bound$(calculate %.2f "($ratios) ^ (1 / $count)")"
 }

@@ -1,4 +1,5 @@
-// Sends a program's CUDA calls to lanefuzz, as `lanefuzz build` does for a target's by linking.
+#include "harness/preload/redirect.h"
+
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -149,13 +150,11 @@ static bool may_be_nvidias(const struct loaded_object *object)
                    basename(object->path), FNM_EXTMATCH) == 0;
 }
 
-// The hook of gprof. Every program and library calls it just before its constructors, which is where kernels
-// are registered.
-__attribute__((visibility("default"))) void __gmon_start__(void)
+void redirect_object_at(const void *address)
 {
     struct object object = {0};
     struct loaded_object own;
-    if (checker_is_being_opened() || !loaded_object_at(__builtin_return_address(0), &object.loaded) ||
+    if (!loaded_object_at(address, &object.loaded) ||
         (loaded_object_at((void *)find_symbol, &own) && own.base == object.loaded.base))
         return;
     if (!object.loaded.is_main && is_part_of_cuda(object.loaded.path)) {
@@ -169,4 +168,12 @@ __attribute__((visibility("default"))) void __gmon_start__(void)
         CHECKER(lf_note_hidden_code)(object.loaded.path);
     if (object.handle)
         dlclose(object.handle);
+}
+
+// The hook of gprof. Every program and library calls it just before its constructors, which is where kernels
+// are registered.
+__attribute__((visibility("default"))) void __gmon_start__(void)
+{
+    if (!checker_is_being_opened())
+        redirect_object_at(__builtin_return_address(0));
 }

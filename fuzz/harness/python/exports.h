@@ -19,8 +19,10 @@ struct python_hooks {
     const struct python_line *(*current_line)(void);
 };
 
-// From now on, the CUDA calls of each library that is loaded come here.
-LF_API void lf_python_redirect_libraries(void);
+// From now on, the CUDA calls of each library that is loaded come here. So do those made through ctypes,
+// which is loaded already, and by which CuPy and Numba reach the driver. `in_ctypes` is any address in its
+// code.
+LF_API void lf_python_redirect_libraries(const void *in_ctypes);
 LF_API void lf_python_register(const char *name);
 // `words` are the python-target, the file, and then the arguments of a built target, which it
 // becomes. With a `failure`, it only tells lanefuzz of that.

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "harness/checker/exports.h"
 #include "harness/preload/loader.h"
+#include "harness/preload/redirect.h"
 #include "harness/python/exports.h"
 
 #include <dlfcn.h>
@@ -19,9 +20,10 @@ void *checker_function(const char *prefix, const char *name)
 
 static bool is_open;
 
-void lf_python_redirect_libraries(void)
+void lf_python_redirect_libraries(const void *in_ctypes)
 {
     is_open = true;
+    redirect_object_at(in_ctypes);
 }
 
 bool checker_is_being_opened(void)

@@ -38,7 +38,7 @@ class Tensor(ctypes.Structure):
 
 # Each has its result and then its parameters.
 _CALLS: dict[str, tuple[Any, ...]] = {
-    "redirect_libraries": (None,),
+    "redirect_libraries": (None, c_void_p),
     "register": (None, c_char_p),
     "main": (None, POINTER(Hooks), c_int, POINTER(c_char_p), c_char_p),
     "accept": (None, c_uint),

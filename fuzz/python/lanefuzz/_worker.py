@@ -38,7 +38,7 @@ class _Worker:
         """Nothing here starts CUDA, which would not outlive a fork."""
         path = Path(self.file).resolve()
         compile(path.read_bytes(), path, "exec")  # so that a syntax error need not wait for PyTorch
-        library.redirect_libraries()
+        library.redirect_libraries(vars(ctypes)["_cast_addr"])
         if not library.has_gpu:
             ctypes.CDLL(str(self.folder / "driver/libcuda.so.1"), ctypes.RTLD_GLOBAL)
         _compilers.install(self.folder / "driver")
