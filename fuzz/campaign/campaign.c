@@ -169,6 +169,16 @@ static bool conclude(struct supervisor *supervisor, struct campaign_result *resu
     return ok && !supervisor->shared->failed;
 }
 
+// On the executor a quarter of the runs cost little more with the full checks than without.
+static void choose_full_checks(struct shared_memory *shared, const struct verifier *verifier)
+{
+    enum { USUAL_PERCENT = 25 };
+    shared->caps_full_checks =
+        !shared->full_checks_percent && verifier_platform(verifier)->backend == BACKEND_CPU;
+    if (shared->caps_full_checks)
+        shared->full_checks_percent = USUAL_PERCENT;
+}
+
 bool campaign_run(const struct campaign_settings *settings, struct verifier *verifier,
                   struct campaign_result *result, struct error *error)
 {
@@ -178,6 +188,7 @@ bool campaign_run(const struct campaign_settings *settings, struct verifier *ver
     checker_open(&campaign->checker, supervisor, verifier);
     bool ok = supervisor_open(supervisor, settings, verifier_target_name(verifier), error);
     if (ok) {
+        choose_full_checks(supervisor->shared, verifier);
         placement_choose(&campaign->placement, &campaign->checker);
         ok = supervisor_add_jobs(supervisor, campaign->placement.places, error);
     }

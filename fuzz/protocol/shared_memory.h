@@ -134,6 +134,7 @@ struct shared_memory {
     struct limits limits; // of each job
     bool exit_discards, unguided;
     unsigned full_checks_percent; // of the runs of each job
+    bool caps_full_checks;        // at half of each job's time
     unsigned accepted;            // items, by --accept
     char pending_path[PATH_MAX];  // the folder for failing inputs that await the verifier
     char edge_lines[PATH_MAX];    // the file that says which source lines each edge leads to

@@ -47,7 +47,7 @@ gpu_rates() {
 }
 
 section_rates() {
-    local empty empty_target fixed percent
+    local empty empty_target fixed run
     table "Runs a second, fixed window on up to 2,048 floats" Harness Runs/s Ratio
     ! has_gpu || gpu_rates
     empty=$(plain_afl_rate afl-empty)
@@ -57,10 +57,10 @@ section_rates() {
     fixed=$(rate sized-window-fixed up_to_2048 cpu)
     rate_row "Executor, lanefuzz, one job" "$fixed" "$empty" "the empty AFL++ harness" "$empty_target" \
         "the empty target"
-    for percent in 25 100; do
-        rate_row "Executor, lanefuzz, one job, \`--full-checks $percent\`" \
-            "$(rate sized-window-fixed up_to_2048 cpu --full-checks $percent)" "$fixed" "the default"
-    done
+    run=rate-sized-window-fixed-up_to_2048-cpu
+    row "Its share of runs with the race checks" "$(calculate %.0f%% "100 * $(field $run race_checked) / $(field $run runs)")" ''
+    rate_row "Executor, lanefuzz, one job, \`--full-checks 100\`" \
+        "$(rate sized-window-fixed up_to_2048 cpu --full-checks 100)" "$fixed" "the default"
     rate_row "Executor, lanefuzz, one job, buggy kernel" "$(rate sized-window up_to_2048 cpu)" "$fixed" \
         "the fixed kernel"
 }

@@ -31,7 +31,7 @@ static const struct ending *call_target(const struct plan *plan, struct attempt 
         .conditions = plan->request->input.conditions,
         .budget = plan->full_budget ? budget : MAX(budget / DEVICE_SHARES, MIN(budget, LEAST_SHARE)),
         .full_checks = plan->full_checks,
-        .keeps_stacks = plan->full_checks,
+        .keeps_stacks = plan->full_checks && !plan->is_unreported,
         .noise = plan->perturbation.kind == PERTURB_KERNELS ? &attempt->noise : NULL,
         .limits = plan->request->limits,
         .calculations = plan->request->is_traced ? &current.verdict->calculations : NULL,

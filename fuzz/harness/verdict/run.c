@@ -317,6 +317,7 @@ void run_input(const struct target *target, const struct request *request, known
                struct verdict *verdict)
 {
     struct plan plan = attempt_plan(target, request);
+    plan.is_unreported = known;
     limits_begin_input(&request->limits);
     if (!run_to_verdict(&plan, known, verdict)) {
         plan.keeps_whole_outputs = true;

@@ -22,6 +22,7 @@ static struct {
     bool is_stand_in;
     struct platform platform;
     double start_seconds; // what it costs to replace this process
+    double check_credit;  // the seconds of its fast runs, less those of its fully checked ones
     struct stopwatch stopwatch;
     struct leak_check leak_check;
     struct trial *batch_trial; // that is being run, if any
@@ -115,6 +116,8 @@ static void wait_while_paused(void)
 static bool is_due_for_full_checks(void)
 {
     const atomic_uint_least64_t *counters = worker.job->counters;
+    if (worker.shared->caps_full_checks && worker.check_credit <= 0)
+        return false;
     return 100 * counters[COUNTER_FULLY_CHECKED_RUNS] <
            worker.shared->full_checks_percent * (counters[COUNTER_RUNS] + 1);
 }
@@ -150,6 +153,7 @@ static void run(struct trial *trial)
     run_with_due_checks();
     trial->seconds =
         stopwatch_end_lap(&worker.stopwatch) + (worker.verdict.worker_spent ? worker.start_seconds : 0);
+    worker.check_credit += worker.request.full_checks ? -trial->seconds : trial->seconds;
     if (leaks_are_too_large(&worker.leak_check)) {
         count(&job->counters[COUNTER_LEAKING_WORKERS]);
         worker.verdict.worker_spent = true;
