@@ -7,6 +7,7 @@
 
 enum {
     MOST_RECORDS = 32,
+    MOST_OBJECTS = 256, // of one launch
     // Copies are made only if they have no more bytes than these for each access of a warp. So they cost a
     // launch that is new a few percent of its time, and one that has come before less than all of it.
     BYTES_FOR_NEW = 32,
@@ -33,7 +34,7 @@ struct record {
     bool is_complete; // the copies tell all that it does
     ARRAY(struct copy) copies;
     uint32_t owed_tick; // of its latest time if that was left out, and has not been made up for; else 0
-    void *arguments[];
+    void *arguments[];  // end with NULL
 };
 
 static size_t parameter_bytes(const struct executor_launch *request, size_t index)
@@ -76,8 +77,8 @@ static void drop_copies(struct record *record)
 static void destroy_record(struct record *record)
 {
     drop_copies(record);
-    for (size_t i = 0; i < record->request.kernel->parameter_count; i++)
-        free(record->arguments[i]);
+    for (void **argument = record->arguments; *argument; argument++)
+        free(*argument);
     free(record->copies.items);
     free(record);
 }
@@ -181,7 +182,7 @@ static struct record *add_record(struct executor *executor, const struct executo
         destroy_record(oldest);
     }
     struct record *record =
-        memory_allocate(1, sizeof *record + request->kernel->parameter_count * sizeof(void *));
+        memory_allocate(1, sizeof *record + (request->kernel->parameter_count + 1) * sizeof(void *));
     record->poison = executor->settings.poison;
     for (size_t i = 0; i < request->kernel->parameter_count; i++)
         record->arguments[i] = copy_of(request->arguments[i], parameter_bytes(request, i));
@@ -278,7 +279,7 @@ static void note_footprint(struct executor *executor, struct record *record, uin
         record->bytes += object->bytes;
     }
     record->is_cheap =
-        !footprint->is_incomplete &&
+        !footprint->is_incomplete && record->copies.count <= MOST_OBJECTS &&
         record->bytes <= MIN(MOST_COPIED_BYTES, FREE_BYTES + footprint->accesses * BYTES_FOR_KNOWN);
     bool is_complete =
         record->is_cheap && record->bytes <= FREE_BYTES + footprint->accesses * bytes_an_access;

@@ -6,7 +6,7 @@
 
 #ifdef __x86_64__
 
-// The first three are where check_windows takes them.
+// The lanes, the object and the two starts are where check_windows takes them.
 #define THE_LANES RDX
 #define THE_OBJECT RCX
 #define THE_START(half) (R8 + (half))

@@ -26,9 +26,9 @@ struct recipe {
     [LOOP_##name##32] = {kind, .with_b = (opcode)}, [LOOP_##name##64] = {kind, .with_b = (opcode) | WIDE_FORM}
 
 static const struct recipe RECIPES[LOOP_COUNT] = {
-    [LOOP_move_32]          = {VALUE},
-    [LOOP_move_64]          = {VALUE},
-    [LOOP_keep_32]          = {VALUE},
+    [LOOP_move_32]          = {.kind = VALUE},
+    [LOOP_move_64]          = {.kind = VALUE},
+    [LOOP_keep_32]          = {.kind = VALUE},
     [LOOP_widen_s32]        = {VALUE, .from_a = VPMOVSXDQ},
     [LOOP_widen_u32]        = {VALUE, .from_a = VPMOVZXDQ},
     [LOOP_single_of_s32]    = {VALUE, .from_a = VCVTDQ2PS},
@@ -70,7 +70,7 @@ static const struct recipe RECIPES[LOOP_COUNT] = {
     SINGLE_TEST(lt, 0x11),  SINGLE_TEST(le, 0x12),  SINGLE_TEST(gt, 0x1e),  SINGLE_TEST(ge, 0x1d),
     SINGLE_TEST(ltu, 0x19), SINGLE_TEST(leu, 0x1a), SINGLE_TEST(gtu, 0x16), SINGLE_TEST(geu, 0x15),
     SINGLE_TEST(equ, 0x08), SINGLE_TEST(nan, 0x03), SINGLE_TEST(num, 0x07),
-    [LOOP_move_predicate]   = {LOGIC},
+    [LOOP_move_predicate]   = {.kind = LOGIC},
     [LOOP_and_predicate]    = {LOGIC, .with_b = X86_AND},
     [LOOP_or_predicate]     = {LOGIC, .with_b = X86_OR},
     [LOOP_xor_predicate]    = {LOGIC, .with_b = X86_XOR},
