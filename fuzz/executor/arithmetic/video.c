@@ -131,6 +131,31 @@ static void run_video(const struct operation *operation, union lanes *registers,
         registers[operands[0]].narrow[lane] = run_lane(operation, (uint64_t)b[lane] << 32 | a[lane], c[lane]);
 }
 
+// What __vsadu4 becomes. It is the inner loop of block matching, so it has a loop of its own.
+static bool sums_byte_distances(union video video)
+{
+    return video.primary == DISTANCE && video.secondary == ADD && !video.saturates && video.elements == 4 &&
+           video.result.indices == 0xf && video.sources[0].indices == 03210 &&
+           video.sources[1].indices == 07654 && !video.sources[0].is_signed && !video.sources[1].is_signed;
+}
+
+static void sum_byte_distances(const struct operation *operation, union lanes *registers,
+                               const uint32_t *operands)
+{
+    const uint8_t *a = (const uint8_t *)registers[operands[1]].narrow,
+                  *b = (const uint8_t *)registers[operands[2]].narrow;
+    const uint32_t *c = registers[operands[operation->source_count]].narrow;
+    union lanes distances;
+    for (size_t i = 0; i < sizeof distances.narrow; i++)
+        ((uint8_t *)&distances)[i] = (uint8_t)(MAX(a[i], b[i]) - MIN(a[i], b[i]));
+    for (uint32_t lane = 0; lane < WARP_LANES; lane++) {
+        const uint32_t pairs =
+            (distances.narrow[lane] & 0x00ff00ff) + (distances.narrow[lane] >> 8 & 0x00ff00ff);
+        distances.narrow[lane] = c[lane] + (pairs & 0xffff) + (pairs >> 16);
+    }
+    memcpy(registers[operands[0]].narrow, distances.narrow, sizeof distances.narrow);
+}
+
 // `position` is that of the operand: the result, a or b. False if its selector does not fit.
 static bool read_parts(const struct ptx_instruction *instruction, size_t position, struct parts *parts)
 {
@@ -212,7 +237,7 @@ bool video_decode(const struct ptx_instruction *instruction, struct operation *o
     if (!read_parts(instruction, 0, &video.result) || !read_parts(instruction, 1, &video.sources[0]) ||
         !read_parts(instruction, 2, &video.sources[1]))
         return false;
-    *operation = (struct operation){.run = run_video,
+    *operation = (struct operation){.run = sums_byte_distances(video) ? sum_byte_distances : run_video,
                                     .destination_count = 1,
                                     .source_count = (uint8_t)(count - 1),
                                     .types = {PTX_B32, PTX_B32, PTX_B32, PTX_B32},
