@@ -48,7 +48,8 @@ bool report_suppress(struct device_report *report, const struct finding *finding
         if (report->suppressed_signatures.items[i] == signature)
             return true;
     ARRAY_PUSH(report->suppressed_signatures, signature);
-    suppressed_count(&report->suppressed, index, 1);
+    if (!report->repeats_gpu || kind_needs_full_checks(finding->kind))
+        suppressed_count(&report->suppressed, index, 1);
     if (finding->kind == KIND_UNINITIALIZED && report->suppressed_read.kind == KIND_NONE)
         report->suppressed_read = *finding;
     return true;

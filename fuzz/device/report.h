@@ -36,6 +36,7 @@ struct device_report {
     uint64_t work_count;       // launches, copies, and calls of closed code
 
     const struct suppressions *suppressions; // the run's; may be NULL
+    bool repeats_gpu;                        // which counts for itself what it can see
     struct suppressed suppressed;
     ARRAY(uint64_t) suppressed_signatures;
     struct finding suppressed_read;   // the first of unwritten memory; KIND_NONE if none

@@ -152,6 +152,7 @@ bool snapshot_continue_on_executor(struct device *device, const struct snapshot 
     if (!device_start(device, &(struct platform){0}, &error))
         return false;
     device_begin_run(device, &settings);
+    device->report.repeats_gpu = true;
     bool ok = true;
     for (const struct saved_object *object = objects; ok && object < end; object++) {
         if (!object->allocation)

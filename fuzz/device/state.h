@@ -25,6 +25,7 @@ struct device {
     struct allocations allocations;
     struct modules modules;
     const struct feedback *adopted_feedback; // of a run that a device in another process has made
+    atomic_bool has_foreign_calls;           // which may change a thread's current context
     struct graphs graphs;
     struct peers peers;
 };

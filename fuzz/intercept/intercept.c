@@ -74,6 +74,7 @@ static void *refuse(const char *name, const char *circumstance)
 
 void *lf_before_foreign_call(const char *name)
 {
+    intercept_device()->has_foreign_calls = true;
     void *modelled = driver_find_function(name);
     if (!modelled && !intercept_has_gpu())
         modelled = peers_find_function(name);

@@ -14,6 +14,7 @@ static void create(struct device *device)
 {
     device->gpu = memory_allocate(1, sizeof *device->gpu);
     device->gpu->instrumenter = instrumenter_create();
+    pthread_key_create(&device->gpu->is_attached, NULL);
 }
 
 static void identify(struct device *device, struct device_identity *identity)
@@ -89,6 +90,7 @@ static void destroy(struct device *device)
     driver_close(&gpu->driver);
     patches_release(&gpu->patches);
     instrumenter_destroy(gpu->instrumenter);
+    pthread_key_delete(gpu->is_attached);
     free(gpu->redzones.items);
     free(gpu->graph_allocations.items);
     free(gpu);
@@ -96,7 +98,11 @@ static void destroy(struct device *device)
 
 static void attach_thread(struct device *device)
 {
-    device->gpu->driver.cuCtxSetCurrent(device->gpu->driver.context);
+    struct gpu *gpu = device->gpu;
+    if (pthread_getspecific(gpu->is_attached) && !device->has_foreign_calls && !gpu->has_closed_code)
+        return;
+    gpu->driver.cuCtxSetCurrent(gpu->driver.context);
+    pthread_setspecific(gpu->is_attached, gpu);
 }
 
 static const char *status_name(struct device *device, CUresult status)

@@ -32,6 +32,7 @@ struct gpu {
     struct control_copy control;
     struct instrumenter *instrumenter;
     struct patches patches;
+    pthread_key_t is_attached; // the thread has been given the context
 
     ARRAY(struct redzone) redzones; // that are being fetched
     bool has_redzones;
