@@ -6,7 +6,7 @@ enum { BLOCK_THREADS = 256, THREAD_BYTES = 16, MAX_BLOCKS = 128, PIECE_BYTES = 3
 enum { BYTES_WORTH_A_LAUNCH = 256 << 10 };
 
 // Row y of the grid makes copy y: 16 bytes a thread where both sides are aligned, and the rest byte by
-// byte.
+// byte. The last threads take the rest, so that no thread waits for the bus twice.
 static const char kernel_text[] =
     ".version 7.0\n.target sm_60\n.address_size 64\n"
     ".visible .entry transfer(.param .align 8 .b8 batch[768]) {\n"
@@ -28,7 +28,7 @@ static const char kernel_text[] =
     "  add.u64 at, to, i; st.global.v4.u32 [at], {a, b, c, d};\n"
     "  mad.lo.u64 i, stride, 16, i; bra vectors;\n"
     "tail:\n"
-    "  add.u64 i, whole, first;\n"
+    "  add.u64 i, whole, stride; sub.u64 i, i, first; sub.u64 i, i, 1;\n"
     "singles:\n"
     "  setp.ge.u64 done, i, bytes; @done ret;\n"
     "  add.u64 at, from, i; @copies ld.global.u8 a, [at];\n"

@@ -55,6 +55,7 @@ static bool open_gpu(struct device *device, struct error *error)
         !control_start(device, error))
         return false;
     patches_exempt(&gpu->patches, gpu->batch.module);
+    patches_watch_context(&gpu->patches, gpu->driver.context);
     gpu->driver.cuCtxGetLimit(&gpu->heap_bytes, CU_LIMIT_MALLOC_HEAP_SIZE);
     if (device->backend == BACKEND_GPU)
         set_limit(device, CU_LIMIT_MALLOC_HEAP_SIZE, gpu->heap_bytes);

@@ -51,7 +51,7 @@ const char *order_admit_closed_code(struct device *device)
     device->report.work_count++;
     redzones_raise(device);
     order_before_work(device, CU_STREAM_PER_THREAD);
-    return patches_turn_on(&device->gpu->patches, device->gpu->driver.context);
+    return patches_turn_on(&device->gpu->patches);
 }
 
 // Such code may reach the device at any time, so nothing can wait in the queue.

@@ -17,7 +17,7 @@ extern const char patches_image[] __attribute__((visibility("hidden")));
 
 struct seen_module {
     CUmodule handle;
-    enum { MODULE_EXEMPT, MODULE_PATCHED, MODULE_REFUSED } state;
+    enum { MODULE_UNPATCHED, MODULE_PATCHED, MODULE_EXEMPT } state;
     ARRAY(CUfunction) launched;
 };
 
@@ -35,9 +35,12 @@ static struct seen_module *find(const struct patches *patches, CUmodule handle)
     return node ? *node : NULL;
 }
 
-static struct seen_module *add(struct patches *patches, CUmodule handle)
+static struct seen_module *find_or_add(struct patches *patches, CUmodule handle)
 {
-    struct seen_module *module = memory_allocate(1, sizeof *module);
+    struct seen_module *module = find(patches, handle);
+    if (module)
+        return module;
+    module = memory_allocate(1, sizeof *module);
     module->handle = handle;
     memory_require(tsearch(module, &patches->modules, order_by_handle));
     return module;
@@ -52,6 +55,9 @@ static void destroy_module(void *module)
 // The driver gives its handle to a later module.
 static void forget(struct patches *patches, CUmodule handle)
 {
+    for (size_t i = patches->waiting.count; i-- > 0;)
+        if (patches->waiting.items[i] == handle)
+            patches->waiting.items[i] = patches->waiting.items[--patches->waiting.count];
     struct seen_module *module = find(patches, handle);
     if (!module)
         return;
@@ -59,13 +65,33 @@ static void forget(struct patches *patches, CUmodule handle)
     destroy_module(module);
 }
 
-static bool patch(const struct sanitizer_api *api, CUmodule module)
+// It needs a lock of the driver's that a launch on a stream holds. So it must not run within a launch's
+// callback, nor hold a lock that such a callback waits for.
+static void patch(struct patches *patches, CUmodule module)
 {
+    const struct sanitizer_api *api = &patches->api;
+    pthread_mutex_lock(&patches->patching);
     // An older API knows no such instruction, and nor do the GPUs that it is for.
     api->sanitizerPatchInstructions(SANITIZER_BARRIER_ATTEMPT, module, "lf_check_barrier_wait");
-    return !api->sanitizerPatchInstructions(SANITIZER_GLOBAL_ACCESS, module, "lf_check_access") &&
-           !api->sanitizerPatchInstructions(SANITIZER_ASYNC_COPY, module, "lf_check_async_copy") &&
-           !api->sanitizerPatchModule(module);
+    const bool ok = !api->sanitizerPatchInstructions(SANITIZER_GLOBAL_ACCESS, module, "lf_check_access") &&
+                    !api->sanitizerPatchInstructions(SANITIZER_ASYNC_COPY, module, "lf_check_async_copy") &&
+                    !api->sanitizerPatchModule(module);
+    pthread_mutex_unlock(&patches->patching);
+    pthread_mutex_lock(&patches->lock);
+    find_or_add(patches, module)->state = ok ? MODULE_PATCHED : MODULE_UNPATCHED;
+    pthread_mutex_unlock(&patches->lock);
+}
+
+static void patch_waiting_modules(struct patches *patches)
+{
+    for (;;) {
+        pthread_mutex_lock(&patches->lock);
+        CUmodule module = patches->waiting.count ? patches->waiting.items[--patches->waiting.count] : NULL;
+        pthread_mutex_unlock(&patches->lock);
+        if (!module)
+            return;
+        patch(patches, module);
+    }
 }
 
 // The patches are given the kernel's number where they could be given a pointer.
@@ -80,32 +106,31 @@ static void introduce(struct patches *patches, struct seen_module *module,
     ARRAY_PUSH(module->launched, launch->function);
     ARRAY_PUSH(patches->kernel_names, text_format("%s", name));
     const size_t number = patches->kernel_names.count - 1;
-    if (module->state == MODULE_REFUSED)
+    if (module->state == MODULE_UNPATCHED)
         patches->unpatched = patches->kernel_names.items[number];
     else
         patches->api.sanitizerSetCallbackData(launch->function,
                                               pointer_to(slot_start(CONTROL_SLOT) + number + 1));
 }
 
-// As it is loaded, since a graph's launches are not called back. An older one waits for its first launch.
-static struct seen_module *patch_once(struct patches *patches, CUcontext context, CUmodule handle)
-{
-    struct seen_module *module = find(patches, handle);
-    if (module)
-        return module;
-    module = add(patches, handle);
-    // Another context cannot reach the control block.
-    module->state =
-        context == patches->context && patch(&patches->api, handle) ? MODULE_PATCHED : MODULE_REFUSED;
-    return module;
-}
-
 static void before_launch(struct patches *patches, const struct sanitizer_launch *launch)
 {
-    struct seen_module *module = patch_once(patches, launch->context, launch->module);
+    struct seen_module *module = find_or_add(patches, launch->module);
     if (module->state != MODULE_EXEMPT)
         introduce(patches, module, launch);
     patches->launch_count += module->state == MODULE_PATCHED;
+}
+
+// Whether it is to be patched now. Another context could not reach the control block.
+static bool after_load(struct patches *patches, const struct sanitizer_module *loaded)
+{
+    if (loaded->context != patches->context || pthread_equal(patches->exempt_loader, pthread_self()) ||
+        find(patches, loaded->module))
+        return false;
+    find_or_add(patches, loaded->module);
+    if (!patches->is_on)
+        ARRAY_PUSH(patches->waiting, loaded->module);
+    return patches->is_on;
 }
 
 static void on_event(void *context, enum sanitizer_domain domain, enum sanitizer_event event,
@@ -113,14 +138,17 @@ static void on_event(void *context, enum sanitizer_domain domain, enum sanitizer
 {
     struct patches *patches = context;
     const struct sanitizer_module *module = data;
+    bool is_due = false;
     pthread_mutex_lock(&patches->lock);
     if (domain == SANITIZER_LAUNCHES)
         before_launch(patches, data);
     else if (event == SANITIZER_MODULE_UNLOADS)
         forget(patches, module->module);
-    else if (patches->is_on && !pthread_equal(patches->exempt_loader, pthread_self()))
-        patch_once(patches, module->context, module->module);
+    else
+        is_due = after_load(patches, module);
     pthread_mutex_unlock(&patches->lock);
+    if (is_due)
+        patch(patches, module->module);
 }
 
 // It is compute-sanitizer's, whose folder the loader does not search.
@@ -146,7 +174,7 @@ static const char *subscribe(struct patches *patches)
 void patches_create(struct patches *patches)
 {
     // Patching a module may load and unload others.
-    patches->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    patches->lock = patches->patching = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     patches->why_off = subscribe(patches);
 }
 
@@ -158,6 +186,12 @@ void patches_release(struct patches *patches)
     for (size_t i = 0; i < patches->kernel_names.count; i++)
         free(patches->kernel_names.items[i]);
     free((void *)patches->kernel_names.items);
+    free((void *)patches->waiting.items);
+}
+
+void patches_watch_context(struct patches *patches, CUcontext context)
+{
+    patches->context = context;
 }
 
 void patches_expect_exempt(struct patches *patches)
@@ -172,23 +206,25 @@ void patches_exempt(struct patches *patches, CUmodule module)
         return;
     pthread_mutex_lock(&patches->lock);
     forget(patches, module);
-    add(patches, module);
+    find_or_add(patches, module)->state = MODULE_EXEMPT;
     pthread_mutex_unlock(&patches->lock);
 }
 
 // Until now, launches have not been called back.
-const char *patches_turn_on(struct patches *patches, CUcontext context)
+const char *patches_turn_on(struct patches *patches)
 {
     if (patches->is_on || !patches->subscriber || patches->why_off)
         return patches->why_off;
-    patches->context = context;
-    patches->is_on = !patches->api.sanitizerAddPatches(patches_image, context) &&
-                     !patches->api.sanitizerEnableCallback(true, patches->subscriber, SANITIZER_LAUNCHES,
-                                                           SANITIZER_LAUNCH_BEGINS);
-    if (!patches->is_on)
-        patches->why_off =
-            "NVIDIA's Sanitizer API takes no patches here, as when CUDA has started before lanefuzz";
-    return patches->why_off;
+    patches_expect_exempt(patches);
+    const bool has_patches = !patches->api.sanitizerAddPatches(patches_image, patches->context);
+    patches_exempt(patches, NULL);
+    if (!has_patches || patches->api.sanitizerEnableCallback(true, patches->subscriber, SANITIZER_LAUNCHES,
+                                                             SANITIZER_LAUNCH_BEGINS))
+        return patches->why_off =
+                   "NVIDIA's Sanitizer API takes no patches here, as when CUDA has started before lanefuzz";
+    patches->is_on = true;
+    patch_waiting_modules(patches);
+    return NULL;
 }
 
 void patches_report(struct patches *patches, struct device_report *report)
