@@ -36,7 +36,8 @@ has_no_cycle "$ROOT/fuzz" || fail "files include each other"
 # The parser jumps only within its own frames, out of a syntax error.
 grep -rlE --exclude-dir=parse 'longjmp *\(' "$ROOT/fuzz" >jumping
 holds jumping /harness/sandbox/
-if grep -v /harness/sandbox/ jumping; then fail "only the sandbox may jump"; fi
+# What calls the user's code may jump out of it: the sandbox from a target, and a persistent program from exit.
+if grep -vE '/harness/(sandbox/|preload/persistent.c)' jumping; then fail "only the callers of the user's code may jump"; fi
 
 # Tables of pointers are writable only until they have been relocated. The sanitizers add symbols of their own.
 objdump -t "$1" | grep -v -e __odr_asan >symbols

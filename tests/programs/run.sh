@@ -5,6 +5,7 @@ source "$ROOT/tests/programs/lib.sh"
 for program in scenes scenes-shared; do
     check 1 $program overrun 8 9
     verdict out-of-bounds "line=$(line_of 'the overrun') .*allocated in allocate, scenes.cu:$(line_of 'the allocation')"
+    holds stdout "is called from scenes.cu:$(line_of 'the inlined call')"
     lacks printed first
 done
 check 0 scenes-shared threads 4

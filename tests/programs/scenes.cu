@@ -12,10 +12,15 @@
 
 __managed__ int total;
 
+static __device__ void store(int *to, int value)
+{
+    *to = value; // the overrun
+}
+
 __global__ void fill(int *data, int n, int value)
 {
     if (static_cast<int>(threadIdx.x) < n)
-        data[threadIdx.x] = value; // the overrun
+        store(data + threadIdx.x, value); // the inlined call
 }
 
 __global__ void add_up(int *const *rows, int length)

@@ -2,6 +2,7 @@
 
 import ctypes
 import enum
+import multiprocessing
 import os
 
 import torch
@@ -334,3 +335,16 @@ def operators():
 def random_numbers():
     draws = [torch.randn(9, device="cuda", generator=torch.Generator("cuda").manual_seed(seed)) for seed in (1, 1, 2)]
     lf.check(draws[0].equal(draws[1]) and not draws[0].equal(draws[2]))
+
+
+LOCK = multiprocessing.Lock()
+
+
+# dies=1 -> assert SIGABRT
+# dies=0 -> pass
+@lf.target
+def lock_of_dead_process():
+    lf.check(LOCK.acquire(timeout=1), "an earlier process still holds the lock")
+    if lf.integer("dies", 0, 1):
+        os.abort()
+    LOCK.release()
