@@ -22,6 +22,7 @@ struct device_settings {
     bool keeps_stacks;    // of allocations and frees, so that reports can name their lines
     struct noise *noise;  // perturbs the executor's rounding, unless it is NULL; borrowed for the run
     struct calculations *calculations; // the executor traces the run into it, unless it is NULL
+    bool is_unreported;                // nobody reads what its kernels print
     bool has_unseen_code;              // libraries of the user's may use the GPU without a word to the device
     bool is_outside_test;              // the work is the target's own, so nobody asks which checks it gets
     const struct suppressions *suppressions; // may be NULL

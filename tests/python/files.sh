@@ -21,8 +21,8 @@ run 2 "$LANEFUZZ" replay missing.py --set n=1
 says 'there is no file missing.py'
 run 2 env LANEFUZZ_PYTHON=/no/python "$LANEFUZZ" replay empty.py --set n=1
 says 'cannot run /no/python'
-run 2 "$LANEFUZZ" replay empty.py --set n=1 --backend gpu
-says 'Python targets run only on the executor'
+run 2 env CUDA_VISIBLE_DEVICES= "$LANEFUZZ" replay empty.py --set n=1 --backend gpu
+says 'no GPU: .*use --backend cpu'
 
 printf 'import lanefuzz as lf\n@lf.target\ndef spin():\n    while lf:\n        pass\n' >spin.py
 run 1 "$LANEFUZZ" replay spin.py --set n=1 --budget 1000 --json

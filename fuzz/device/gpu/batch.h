@@ -4,21 +4,13 @@
 // kernel. So copies and fills wait here, and one kernel makes them all, through pinned memory.
 #pragma once
 
+#include "device/gpu/copy_kernel.h"
 #include "device/gpu/staging.h"
-
-struct batched_copy {
-    uint64_t to, from; // a fill has no source
-    uint64_t bytes;
-    uint64_t fill;
-};
-
-enum { MAX_BATCHED_COPIES = 24 };
 
 struct batch {
     struct driver *driver;
     struct staging staging;
-    CUmodule module;
-    CUfunction kernel;
+    struct copy_kernel kernel;
     struct batched_copy copies[MAX_BATCHED_COPIES];
     size_t count;
     bool is_in_flight; // something has been sent since the last batch_finish
@@ -39,3 +31,5 @@ const void *batch_read(struct batch *batch, uint64_t from, size_t bytes);
 void batch_send(struct batch *batch);
 // Sends, and waits for the legacy default stream. False if the GPU is lost.
 bool batch_finish(struct batch *batch);
+// The same a little sooner, but what kernels have printed may stay in the driver's buffer.
+bool batch_finish_by_polling(struct batch *batch);

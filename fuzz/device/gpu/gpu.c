@@ -54,7 +54,7 @@ static bool open_gpu(struct device *device, struct error *error)
         !mappings_start(&gpu->mappings, &gpu->batch, device->backend == BACKEND_UNMODIFIED, error) ||
         !control_start(device, error))
         return false;
-    patches_exempt(&gpu->patches, gpu->batch.module);
+    patches_exempt(&gpu->patches, gpu->batch.kernel.module);
     patches_watch_context(&gpu->patches, gpu->driver.context);
     gpu->driver.cuCtxGetLimit(&gpu->heap_bytes, CU_LIMIT_MALLOC_HEAP_SIZE);
     if (device->backend == BACKEND_GPU)
@@ -125,7 +125,8 @@ static void collect(struct device *device)
     order_before_batch(device);
     control_queue_fetch(device);
     redzones_queue_fetch(device);
-    if (!batch_finish(&gpu->batch))
+    const bool may_poll = device->settings.is_unreported && !gpu->has_closed_code;
+    if (!(may_poll ? batch_finish_by_polling : batch_finish)(&gpu->batch))
         return;
     control_deliver(device);
     redzones_check(device);

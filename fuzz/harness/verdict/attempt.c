@@ -32,6 +32,7 @@ static const struct ending *call_target(const struct plan *plan, struct attempt 
         .budget = plan->full_budget ? budget : MAX(budget / DEVICE_SHARES, MIN(budget, LEAST_SHARE)),
         .full_checks = plan->full_checks,
         .keeps_stacks = plan->full_checks && !plan->is_unreported,
+        .is_unreported = plan->is_unreported,
         .noise = plan->perturbation.kind == PERTURB_KERNELS ? &attempt->noise : NULL,
         .limits = plan->request->limits,
         .calculations = plan->request->is_traced ? &current.verdict->calculations : NULL,

@@ -40,7 +40,10 @@ def _users_modules() -> Iterator[tuple[Path, Path]]:
             continue
         path, names = Path(file).absolute(), name.split(".")
         parts = path.parent.parts if path.name == "__init__.py" else (*path.parent.parts, path.name.partition(".")[0])
-        if list(parts[-len(names) :]) == names and not any(map(path.resolve().is_relative_to, _NOT_USERS)):
+        # Debian's sitecustomize.py is a link out of the standard library.
+        places = (path.resolve(), path.parent.resolve())
+        is_users = not any(place.is_relative_to(folder) for place in places for folder in _NOT_USERS)
+        if is_users and list(parts[-len(names) :]) == names:
             yield path, Path(*parts[: -len(names)])
 
 
