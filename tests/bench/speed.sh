@@ -57,8 +57,8 @@ section_rates() {
     fixed=$(rate sized-window-fixed up_to_2048 cpu)
     rate_row "Executor, lanefuzz, one job" "$fixed" "$empty" "the empty AFL++ harness" "$empty_target" \
         "the empty target"
-    run=rate-sized-window-fixed-up_to_2048-cpu
-    row "Its share of runs with the race checks" "$(calculate %.0f%% "100 * $(field $run race_checked) / $(field $run runs)")" ''
+    run='rate-sized-window-fixed-up_to_2048-cpu'
+    row "Its share of runs with the race checks" "$(calculate %.0f%% "100 * $(field "$run" race_checked) / $(field "$run" runs)")" ''
     rate_row "Executor, lanefuzz, one job, \`--full-checks 100\`" \
         "$(rate sized-window-fixed up_to_2048 cpu --full-checks 100)" "$fixed" "the default"
     rate_row "Executor, lanefuzz, one job, buggy kernel" "$(rate sized-window up_to_2048 cpu)" "$fixed" \

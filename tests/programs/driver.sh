@@ -20,10 +20,10 @@ line_in() {
 forms=(ptx fatbin lines.cubin)
 [[ $BACKEND == cpu ]] || unset 'forms[2]' # it is for another GPU
 for form in "${forms[@]}"; do
-    passes plain 0 $form
+    passes plain 0 "$form"
     field launches 1
     lacks <(fields) '^warnings\.'
-    scene 1 plain 1 $form
+    scene 1 plain 1 "$form"
     verdict out-of-bounds 'read of 4 bytes, 0 bytes past the end of memory from cuMemAlloc .*function=scale'
     [[ $form == *cubin ]] || field line "$(line_in driver_kernels.cu scales)"
     says "driver.c:$(line_in driver.c allocates)"

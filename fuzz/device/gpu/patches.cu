@@ -79,9 +79,9 @@ static __device__ verdict check(void *kernel, uint64_t address, uint32_t width, 
 }
 
 // A compiler may widen a load over padding. `data` then points to a mask of the bytes that are used.
-extern "C" __device__ __noinline__ verdict lf_check_access(void *kernel, uint64_t /*pc*/, uint64_t address,
-                                                           uint32_t width, uint32_t flags,
-                                                           const uint32_t *data)
+extern "C" __device__ __attribute__((noinline)) verdict lf_check_access(void *kernel, uint64_t /*pc*/,
+                                                                        uint64_t address, uint32_t width,
+                                                                        uint32_t flags, const uint32_t *data)
 {
     const uint32_t access = flags & PATCH_ATOMIC;
     const uint32_t used =
@@ -90,15 +90,15 @@ extern "C" __device__ __noinline__ verdict lf_check_access(void *kernel, uint64_
 }
 
 // Nothing tells how much of a cp.async is filled with zeros instead. If all of it is, the address is 0.
-extern "C" __device__ __noinline__ verdict lf_check_async_copy(void *kernel, uint64_t /*pc*/, uint64_t from,
-                                                               uint32_t /*to*/, uint32_t width)
+extern "C" __device__ __attribute__((noinline)) verdict
+lf_check_async_copy(void *kernel, uint64_t /*pc*/, uint64_t from, uint32_t /*to*/, uint32_t width)
 {
     return from ? check(kernel, from, width, 1, PATCH_READ) : GO_ON;
 }
 
-extern "C" __device__ __noinline__ verdict lf_check_barrier_wait(void * /*kernel*/, uint64_t /*pc*/,
-                                                                 void * /*barrier*/, uint32_t /*kind*/,
-                                                                 uint32_t /*data*/, uint32_t /*result*/)
+extern "C" __device__ __attribute__((noinline)) verdict
+lf_check_barrier_wait(void * /*kernel*/, uint64_t /*pc*/, void * /*barrier*/, uint32_t /*kind*/,
+                      uint32_t /*data*/, uint32_t /*result*/)
 {
     return follow_ended_warp();
 }

@@ -98,14 +98,14 @@ __attribute__((visibility("default"))) int __cxa_atexit(void (*function)(void *)
     return real(function, argument, object);
 }
 
-__attribute__((visibility("default"))) void exit(int code)
+__attribute__((visibility("default"))) void exit(int status)
 {
     if (process.thread == gettid()) {
-        process.exit_code = code;
+        process.exit_code = status;
         longjmp(process.end_of_main, 1);
     }
     __typeof__(exit) *real = dlsym(RTLD_NEXT, "exit");
-    real(code);
+    real(status);
     __builtin_unreachable();
 }
 
