@@ -10,6 +10,9 @@
 #define TEXT_SET(array, ...) text_set(array, sizeof(array), __VA_ARGS__)
 #define TEXT_APPEND(array, ...) text_set((array) + strlen(array), sizeof(array) - strlen(array), __VA_ARGS__)
 
+// Within another macro, this quotes what the argument stands for, such as a versioned symbol of cuda.h.
+#define TEXT_OF(text) #text
+
 // Cuts between characters, so that UTF-8 stays valid.
 __attribute__((format(printf, 3, 4))) void text_set(char *text, size_t size, const char *format, ...);
 // Release the result with free().

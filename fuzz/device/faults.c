@@ -214,9 +214,11 @@ static void note_inlining(struct finding *finding, const struct place *place, co
     for (const struct ptx_location *at = own ? own->inlined_at : NULL; at; at = at->inlined_at)
         if (!ptx_is_toolkit_header(at->file))
             TEXT_APPEND(note, "%s%s:%u", *note ? ", from " : "", basename(at->file), at->line);
+    if (!*note)
+        return;
     char line[sizeof note + 128];
     TEXT_SET(line, "%s:%u is called from %s", basename(place->file), place->line, note);
-    if (*note && !strstr(finding->notes, line))
+    if (!strstr(finding->notes, line))
         finding_add_note(finding, line);
 }
 

@@ -1,5 +1,7 @@
 #include "device/queries.h"
 
+#include "base/text.h"
+
 struct device_identity device_identify(struct device *device)
 {
     struct device_identity identity = {0};
@@ -13,6 +15,18 @@ CUresult device_get_attribute(struct device *device, int *value, CUdevice_attrib
 {
     return value ? LOCKED(device, device->calls->get_attribute(device, value, attribute))
                  : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult device_get_bus_id(struct device *device, char *id, int room)
+{
+    if (!id || room <= 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    int domain = 0, bus = 0, slot = 0;
+    device_get_attribute(device, &domain, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID);
+    device_get_attribute(device, &bus, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
+    device_get_attribute(device, &slot, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
+    text_set(id, (size_t)room, "%04X:%02X:%02X.0", domain, bus, slot);
+    return CUDA_SUCCESS;
 }
 
 CUresult device_get_limit(struct device *device, size_t *value, CUlimit limit)

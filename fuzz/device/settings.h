@@ -19,6 +19,7 @@ struct device_settings {
     bool full_checks;
     bool marks_unwritten; // a GPU's fresh memory holds UNWRITTEN_WORD, so that a snapshot can tell it
     bool warns_at_once;   // else at device_synchronize, with the likeliest to matter first
+    bool skips_repeats;   // of launches, on the executor; wrong where an interpreter writes memory unseen
     bool keeps_stacks;    // of allocations and frees, so that reports can name their lines
     struct noise *noise;  // perturbs the executor's rounding, unless it is NULL; borrowed for the run
     struct calculations *calculations; // the executor traces the run into it, unless it is NULL

@@ -115,13 +115,14 @@ char *program_begin_report(const char *folder, const struct greeting *greeting)
 {
     char *path = text_format("%s/%020.9f-%d%s", folder, clock_seconds(), (int)getpid(), REPORT_SUFFIX);
     // A program that has spoilt its heap may die in here, and must not leave half a report.
-    char *draft = text_format("%s.draft", path);
-    FILE *file = fopen(draft, "we");
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&bytes, &size);
     bool ok = file && wire_send_greeting(file, greeting);
     if (file)
         fclose(file);
-    ok = ok && rename(draft, path) == 0;
-    free(draft);
+    ok = ok && file_write_quickly(path, bytes, size, &(struct error){0});
+    free(bytes);
     if (ok)
         return path;
     free(path);

@@ -10,8 +10,8 @@ static CUmodule module;
 static CUdeviceptr device_sources, device_results;
 
 // cuda.h turns a name into that of its current version, so the name is expanded before it is quoted.
-#define QUOTE(name) #name
-#define CALL(name, ...) succeeded(((__typeof__(name) *)dlsym(driver, QUOTE(name)))(__VA_ARGS__), #name, error)
+#define CALL(name, ...) \
+    succeeded(((__typeof__(name) *)dlsym(driver, TEXT_OF(name)))(__VA_ARGS__), #name, error)
 
 static bool succeeded(CUresult result, const char *call, struct error *error)
 {

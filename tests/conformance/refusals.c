@@ -2,6 +2,7 @@
 // does.
 #include "base/text.h"
 #include "executor/arithmetic/arithmetic.h"
+#include "parse.h"
 #include "unit.h"
 
 #include <stdlib.h>
@@ -11,9 +12,7 @@ static bool decodes(const char *statement)
     char *text = text_format(".version 9.0\n.target sm_90\n.address_size 64\n"
                              ".entry test() { .reg .b32 r; .reg .b64 w; .reg .pred p; %s; }",
                              statement);
-    struct error error;
-    struct ptx_module *module = ptx_parse(text, strlen(text), &error);
-    assert_non_null(module);
+    struct ptx_module *module = parse(text);
     const struct ptx_instruction *instruction = &module->functions[0]->instructions[0];
     struct operation operation;
     const bool known = instruction->opcode == PTX_OP_ATOM ? atomic_decode(instruction) != NULL

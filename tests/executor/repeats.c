@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "executor/executor.h"
+#include "parse.h"
 #include "ptx/slots.h"
 #include "unit.h"
 
@@ -129,7 +130,7 @@ static struct outcome run(struct program *program, uint64_t seed, bool skips_rep
 TEST(leaving_out_repeats_changes_nothing)
 {
     struct error error;
-    struct ptx_module *module = ptx_parse(PTX, strlen(PTX), &error);
+    struct ptx_module *module = parse(PTX);
     struct program program = {executor_create(), module, .launches = 0};
     size_t races = 0;
     assert_true(executor_load(program.executor, &program.module, &(struct numbering){0}, 1, &error));

@@ -6,6 +6,7 @@
 #include "executor/arithmetic/vector_level.h"
 #include "executor/executor.h"
 #include "executor/native/native.h"
+#include "parse.h"
 #include "ptx/slots.h"
 #include "unit.h"
 
@@ -23,15 +24,6 @@ enum {
 
 #define ONE_OF(random, ...) \
     (const char *[]){__VA_ARGS__}[random_below(random, COUNT_OF(((const char *[]){__VA_ARGS__})))]
-
-static struct ptx_module *parse(const char *text)
-{
-    struct error error;
-    struct ptx_module *module = ptx_parse(text, strlen(text), &error);
-    if (!module)
-        fail_msg("%s", error.message);
-    return module;
-}
 
 static const char *draw_access(struct random *random, unsigned width)
 {

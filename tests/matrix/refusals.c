@@ -1,6 +1,7 @@
 // A matrix instruction that the executor lacks, or that makes no sense, is refused by its name.
 #include "base/text.h"
 #include "executor/executor.h"
+#include "parse.h"
 #include "unit.h"
 
 #include <stdlib.h>
@@ -10,9 +11,8 @@ static void expect_refusal(const char *spelling, const char *operands)
     char *text = text_format(".version 9.0\n.target sm_100a\n.address_size 64\n"
                              ".entry test() { .reg .b32 r; .reg .b64 w; %s %s; }",
                              spelling, operands);
+    struct ptx_module *module = parse(text);
     struct error error;
-    struct ptx_module *module = ptx_parse(text, strlen(text), &error);
-    assert_non_null(module);
     struct executor *executor = executor_create();
     const struct executor_launch launch = {
         .kernel = module->functions[0], .grid = {1, 1, 1}, .block = {128, 1, 1}};

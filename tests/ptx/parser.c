@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "parse.h"
 #include "ptx/instrument.h"
 #include "ptx/printer.h"
 
@@ -13,15 +14,6 @@
 #define HEADER ".version 8.0\n.target sm_80\n.address_size 64\n"
 #define IN_KERNEL(body) \
     HEADER ".entry k(.param .u32 n) { .reg .pred %p<2>; .reg .b32 %r<4>; .reg .b64 %a;\n" body "\n}"
-
-static struct ptx_module *parse(const char *text)
-{
-    struct error error;
-    struct ptx_module *module = ptx_parse(text, strlen(text), &error);
-    if (!module)
-        fail_msg("%s", error.message);
-    return module;
-}
 
 static char *read_sample(const char *path)
 {

@@ -56,14 +56,12 @@ static void begin_run(struct device *device)
 {
     struct cpu *cpu = device->cpu;
     const struct device_settings *run = &device->settings;
-    // Its kernels are timed in loops. An interpreter's operators, in contrast, write device memory unseen.
-    const bool is_whole_program = run->warns_at_once && !run->take_stack;
     executor_begin_run(cpu->executor, &(struct executor_settings){
                                           .budget = run->budget,
                                           .schedule = run->conditions.schedule,
                                           .poison = device_poison(device),
                                           .full_checks = run->full_checks,
-                                          .skips_repeats = is_whole_program,
+                                          .skips_repeats = run->skips_repeats,
                                           .feedback = device->modules.feedback,
                                           .noise = run->noise,
                                           .calculations = run->calculations,

@@ -5,14 +5,11 @@
 #include <dlfcn.h>
 
 #define NO_GPU_REMEDY "use --backend cpu to run on the PTX executor instead"
-// Expands the name first, as cuda.h maps many to a versioned symbol.
-#define SYMBOL_OF(name) QUOTE(name)
-#define QUOTE(text) #text
 
 static bool find_functions(struct driver *driver, void *library, struct error *error)
 {
 #define X(name)                                                                                           \
-    if (!(driver->name = dlsym(library, SYMBOL_OF(name))))                                                \
+    if (!(driver->name = dlsym(library, TEXT_OF(name))))                                                  \
         return error_set(error, "the NVIDIA driver lacks %s; install one for CUDA %d.%d or later", #name, \
                          CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
     DRIVER_FUNCTIONS(X)

@@ -62,7 +62,6 @@ enum {
     X86_WITH_SHORT_WORD = 0x83,
     X86_STORE = 0x89,
     X86_LOAD = 0x8b,
-    X86_LEA = 0x8d,
     X86_STORE_BYTE = 0xc6,
     X86_SHIFT = 0xc1,
     X86_CONTROL = 0xff,

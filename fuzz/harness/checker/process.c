@@ -138,6 +138,7 @@ static void start(void)
                                   .full_checks = request.full_checks && platform.backend == BACKEND_CPU,
                                   .marks_unwritten = request.full_checks && platform.backend == BACKEND_GPU,
                                   .warns_at_once = true,
+                                  .skips_repeats = true, // programs time their kernels in loops
                                   .limits = request.limits,
                                   .keeps_stacks = request.full_checks,
                                   .has_unseen_code = process.has_hidden_code,

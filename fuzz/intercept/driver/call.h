@@ -1,6 +1,7 @@
 // Defines the driver's calls as translations into the device's. Each definition is a row of one table.
 #pragma once
 
+#include "base/text.h"
 #include "intercept/runtime/call.h"
 
 // The signatures that a function has had. Their symbols are NAME, NAME_v2 and so on.
@@ -28,9 +29,7 @@ struct driver_call {
     DRIVER_CALL_AS(NUMBERED(name##_at_), #name, (versions) | ONLY_ON_GPU, false, parameters, body)
 
 // NVIDIA's function. Expands the name first, as cuda.h maps many to a versioned symbol.
-#define IN_DRIVER(name) ((__typeof__(name) *)driver_function_of_nvidia(SYMBOL_OF(name)))
-#define SYMBOL_OF(name) TEXT_OF_SYMBOL(name)
-#define TEXT_OF_SYMBOL(text) #text
+#define IN_DRIVER(name) ((__typeof__(name) *)driver_function_of_nvidia(TEXT_OF(name)))
 void *driver_function_of_nvidia(const char *symbol);
 
 // On a GPU, `real_call` does the work, and `status` only takes note of it once that has succeeded.

@@ -61,9 +61,8 @@ static CUresult tell_text(char *to, int room, const char *text)
 DRIVER_CALL(cuDeviceGetName, V1, (char *name, int room, CUdevice number),
             ON_DEVICE(number, tell_text(name, room, device_identify(device).name)))
 
-// As the attributes have it.
 EXECUTOR_CALL(cuDeviceGetPCIBusId, V1, (char *id, int room, CUdevice number),
-              ON_DEVICE(number, tell_text(id, room, "0000:00:00.0")))
+              ON_DEVICE(number, device_get_bus_id(device, id, room)))
 
 DRIVER_CALL(cuDeviceGetUuid, V1 | V2, (CUuuid * uuid, CUdevice number),
             ON_DEVICE(number, ANSWER(uuid, device_identify(device).uuid)))

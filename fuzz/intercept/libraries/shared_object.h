@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
 struct shared_object {
     const char *file, *remedy;
@@ -10,7 +11,6 @@ struct shared_object {
 };
 
 #define VERSIONED(file, major) file "." TEXT_OF(major)
-#define TEXT_OF(text) #text
 
 bool shared_object_open(struct shared_object *object, struct error *error);
 // The same, but a failure stops the run.

@@ -1,7 +1,6 @@
 // The runtime's calls about the device and about errors. The user's code sees one device, unless the executor
 // poses as several.
 #include "device/queries.h"
-#include "base/text.h"
 #include "device/memory.h"
 #include "device/streams.h"
 #include "intercept/runtime/call.h"
@@ -79,20 +78,9 @@ RUNTIME_CALL(cudaDeviceGetAttribute, (int *value, enum cudaDeviceAttr attribute,
                  ? device_get_attribute(device, value, (CUdevice_attribute)attribute)
                  : CUDA_ERROR_INVALID_DEVICE)
 
-static CUresult tell_bus_id(struct device *device, char *id, int room)
-{
-    if (!id || room <= 0)
-        return CUDA_ERROR_INVALID_VALUE;
-    int domain = 0, bus = 0, slot = 0;
-    device_get_attribute(device, &domain, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID);
-    device_get_attribute(device, &bus, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
-    device_get_attribute(device, &slot, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
-    text_set(id, (size_t)room, "%04X:%02X:%02X.0", domain, bus, slot);
-    return CUDA_SUCCESS;
-}
-
 RUNTIME_CALL(cudaDeviceGetPCIBusId, (char *id, int room, int number),
-             peers_have(&device->peers, number) ? tell_bus_id(device, id, room) : CUDA_ERROR_INVALID_DEVICE)
+             peers_have(&device->peers, number) ? device_get_bus_id(device, id, room)
+                                                : CUDA_ERROR_INVALID_DEVICE)
 
 RUNTIME_CALL(cudaDeviceSetLimit, (enum cudaLimit limit, size_t value),
              device_set_limit(device, (CUlimit)limit, value))
