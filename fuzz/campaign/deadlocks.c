@@ -15,7 +15,7 @@ static void examine(struct checker *checker, struct placement *placement, size_t
     struct supervisor *supervisor = checker->supervisor;
     const struct confirmation *result = &checker->latest;
     struct case_file file = {0};
-    history_latest(job_history(&supervisor->shared->jobs[index]), &file.input);
+    history_present(job_history(&supervisor->shared->jobs[index]), &file.input);
     if (!checker_confirm(checker, &file,
                          (struct confirm_settings){.stage = &(struct stage){.backend = BACKEND_CPU}}))
         return;

@@ -6,7 +6,7 @@
 #include "search/mutate.h"
 
 // As many as a history keeps whole.
-enum { CALLS = COUNT_OF(((struct history *)0)->recent), MOST_DRAWS = 16 };
+enum { CALLS = HISTORY_RECENT, MOST_DRAWS = 16 };
 
 static const double SHARE = 0.02, SHARE_WITH_STATE = 0.3; // of the search's time
 static const double SLOW_CALL_SECONDS = 0.05;             // ends a sequence

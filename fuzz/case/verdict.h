@@ -14,6 +14,8 @@ enum backend {
 };
 
 enum { DEFAULT_BUDGET = 1 << 24 };
+// That a job may have ended on the host, while a GPU is still at work on them.
+enum { RUNS_IN_FLIGHT = 3 };
 
 // What the runs of one input may use. All zero is what the machine has.
 struct limits {

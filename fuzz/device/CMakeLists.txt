@@ -6,8 +6,8 @@ lanefuzz_layer(
             cpu/cpu.c cpu/host_access.c cpu/host_races.c cpu/kernels.c cpu/memory.c cpu/model.c cpu/operations.c
             cpu/poison.c cpu/polling.c
             cpu/peers.c cpu/stand_in.c cpu/streams.c cpu/suppressing.c cpu/tensor_maps.c cpu/textures.c cpu/timelines.c cpu/work.c
-            gpu/batch.c gpu/closed_graphs.c gpu/control.c gpu/copy_kernel.c gpu/driver.c gpu/gpu.c gpu/kernels.c gpu/mappings.c gpu/memory.c
-            gpu/order.c gpu/patches.c gpu/redzones.c gpu/staging.c
+            gpu/batch.c gpu/closed_graphs.c gpu/control.c gpu/copy_kernel.c gpu/driver.c gpu/gpu.c gpu/in_flight.c
+            gpu/kernels.c gpu/mappings.c gpu/memory.c gpu/order.c gpu/patches.c gpu/redzones.c gpu/staging.c
     USES lanefuzz_case lanefuzz_ptx lanefuzz_executor stdc++) # for its demangler
 target_include_directories(lanefuzz_device SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 

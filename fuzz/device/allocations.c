@@ -188,6 +188,15 @@ const struct allocation *allocation_at(const struct allocations *allocations, co
     return owner ? owner : &unused;
 }
 
+const struct allocation *allocation_at_fault(const struct allocations *allocations, uint64_t address)
+{
+    const allocation_list *earlier = allocations->earlier_buffers;
+    for (size_t i = 0; earlier && address_is_in_slot(address) && i < earlier->count; i++)
+        if (earlier->items[i].slot == slot_of(address))
+            return &earlier->items[i];
+    return earlier ? NULL : allocation_at(allocations, pointer_to(address));
+}
+
 static bool overlaps_on_host(const struct allocation *allocation, const void *start, size_t bytes)
 {
     return allocation->state == ALLOCATION_LIVE && allocation->host &&

@@ -62,6 +62,8 @@ struct allocation {
     TAILQ_ENTRY(allocation) among_live, among_visible;
 };
 
+typedef ARRAY(struct allocation) allocation_list;
+
 struct slot_class {
     uint32_t used_count;     // of its slots, from the first
     ARRAY(uint32_t) vacated; // among those
@@ -75,6 +77,7 @@ struct allocations {
     struct allocation *buffers[SLOT_COUNT], *quarantine[QUARANTINE_SLOTS];
     size_t buffer_count, buffer_bytes, freed_count;
     size_t live_count, held_count, piece_count, live_bytes, graph_bytes, host_visible_count;
+    const allocation_list *earlier_buffers; // while the fault of an earlier run is described; else NULL
 };
 
 void allocations_create(struct allocations *allocations);
@@ -96,6 +99,8 @@ bool allocations_are_hoarded(const struct allocations *allocations);
 
 // The owner of the address's slot, in whatever state; NULL outside the slots.
 const struct allocation *allocation_at(const struct allocations *allocations, const void *address);
+// The same for a fault, which may be an earlier run's. An unused slot may have none.
+const struct allocation *allocation_at_fault(const struct allocations *allocations, uint64_t address);
 // A live allocation whose host side overlaps the range, or NULL.
 const struct allocation *allocation_on_host(const struct allocations *allocations, const void *start,
                                             size_t bytes);

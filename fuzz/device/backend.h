@@ -27,7 +27,10 @@ struct backend_calls {
     bool (*absorb_fault)(struct device *device, const void *address, const struct call_stack *stack);
     // Waits for all work, and brings in its faults, feedback and reads.
     void (*collect)(struct device *device);
-    // Whether a fault awaits that. NULL if faults are reported as they happen.
+    // As their namesakes too. NULL where a run's work is done by the time it ends.
+    bool (*leave_in_flight)(struct device *device);
+    void (*finish_oldest)(struct device *device);
+    // Whether a fault awaits collecting. NULL if faults are reported as they happen.
     bool (*has_fault)(struct device *device);
     // Readies the device for code that has no PTX, and returns NULL or why its accesses will not be checked.
     // NULL if such code cannot run.

@@ -148,6 +148,18 @@ void device_synchronize(struct device *device)
     device_unlock(device);
 }
 
+bool device_leave_in_flight(struct device *device)
+{
+    return device->calls->leave_in_flight && LOCKED(device, device->calls->leave_in_flight(device));
+}
+
+void device_finish_oldest(struct device *device)
+{
+    device_lock(device);
+    device->calls->finish_oldest(device);
+    device_unlock(device);
+}
+
 void device_end_run(struct device *device)
 {
     device_lock(device);

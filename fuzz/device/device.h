@@ -45,6 +45,12 @@ void device_synchronize(struct device *device);
 // Releases the run's buffers. What the launcher has allocated lives on.
 void device_end_run(struct device *device);
 
+// Takes the place of device_synchronize, and does not wait. False if the run is not simple enough, or too
+// many are in flight.
+bool device_leave_in_flight(struct device *device);
+// Between runs. Waits for the oldest in flight, whose report, feedback and reads then are the latest.
+void device_finish_oldest(struct device *device);
+
 // Frees all that the user's code has allocated, and gives the modules their first state again.
 void device_reset(struct device *device);
 

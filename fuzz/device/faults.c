@@ -89,7 +89,7 @@ static void describe_variable(const struct fault *fault, struct object *object)
 
 static bool find_object(const struct device *device, const struct fault *fault, struct object *object)
 {
-    const struct allocation *allocation = allocation_at(&device->allocations, pointer_to(fault->address));
+    const struct allocation *allocation = allocation_at_fault(&device->allocations, fault->address);
     if (allocation && allocation->state != ALLOCATION_UNUSED)
         describe_allocation(allocation, fault->address, object);
     else if (fault->object)
@@ -157,7 +157,7 @@ static void describe_access(const struct device *device, const struct fault *fau
     }
     if (object.is_freed && fault->kind == FAULT_OUT_OF_BOUNDS)
         finding->kind = KIND_USE_AFTER_FREE;
-    const struct allocation *allocation = allocation_at(&device->allocations, pointer_to(fault->address));
+    const struct allocation *allocation = allocation_at_fault(&device->allocations, fault->address);
     const bool lacks_peer_access = finding->kind == KIND_OUT_OF_BOUNDS && fault->actor.kernel && allocation &&
                                    allocation->state == ALLOCATION_LIVE &&
                                    !peers_reach(&device->peers, allocation);

@@ -8,6 +8,7 @@
 
 #include <fenv.h>
 #include <float.h>
+#include <math.h>
 
 struct filling {
     const struct recipe *recipe;
@@ -259,10 +260,14 @@ static void fill_part(void *context, size_t first, size_t end)
     host_end_rounding(targets_rounding);
 }
 
+static uint64_t key_of(const struct recipe *recipe)
+{
+    return hash_mix(hash_mix(recipe->seed) ^ hash_text(recipe->name));
+}
+
 static void fill_all(const struct recipe *recipe, size_t first, void *to, void *copy, size_t count)
 {
-    const uint64_t key = hash_mix(hash_mix(recipe->seed) ^ hash_text(recipe->name));
-    scalars_share_out(count, fill_part, &(struct filling){recipe, key, first, to, copy});
+    scalars_share_out(count, fill_part, &(struct filling){recipe, key_of(recipe), first, to, copy});
 }
 
 void data_fill(const struct recipe *recipe, void *to, size_t count)
@@ -275,7 +280,27 @@ void data_fill_from(const struct recipe *recipe, size_t first, void *to, size_t 
     fill_all(recipe, first, to, NULL, count);
 }
 
-void data_fill_both(const struct recipe *recipe, void *to, void *copy, size_t count)
+static bool is_plain(const struct recipe *recipe)
 {
-    fill_all(recipe, 0, to, copy, count);
+    return !recipe->special.end && !recipe->large.end && !recipe->structure.kind && !recipe->bins;
+}
+
+static bool is_same_bound(long double a, long double b)
+{
+    return a == b && !signbit(a) == !signbit(b);
+}
+
+void data_fill_both(const struct recipe *recipe, void *to, void *copy, size_t count, struct data_memo *memo)
+{
+    const struct recipe *last = &memo->recipe;
+    const uint64_t key = key_of(recipe);
+    const bool is_same = memo->count && key == memo->key && recipe->pattern == last->pattern &&
+                         recipe->scalar == last->scalar && is_same_bound(recipe->lo, last->lo) &&
+                         is_same_bound(recipe->hi, last->hi) && is_plain(recipe) && is_plain(last);
+    if (!is_same)
+        *memo = (struct data_memo){*recipe, key, 0};
+    const size_t held = MIN(memo->count, count), held_bytes = held * recipe->scalar->bytes;
+    memcpy(to, copy, held_bytes);
+    fill_all(recipe, held, (uint8_t *)to + held_bytes, (uint8_t *)copy + held_bytes, count - held);
+    memo->count = MAX(memo->count, count);
 }

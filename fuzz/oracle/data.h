@@ -32,5 +32,14 @@ struct recipe {
 void data_fill(const struct recipe *recipe, void *to, size_t count);
 // The same for the scalars from index `first` on.
 void data_fill_from(const struct recipe *recipe, size_t first, void *to, size_t count);
-// Faster than data_fill and a copy afterwards, as each block is copied while it is in the first cache.
-void data_fill_both(const struct recipe *recipe, void *to, void *copy, size_t count);
+
+// What a copy holds from its last filling. Set `count` to 0 when anything else has changed it.
+struct data_memo {
+    struct recipe recipe;
+    uint64_t key;
+    size_t count;
+};
+
+// Faster than data_fill and a copy afterwards: each block is copied while it is in the first cache, and what
+// the copy holds already is not made again.
+void data_fill_both(const struct recipe *recipe, void *to, void *copy, size_t count, struct data_memo *memo);

@@ -18,7 +18,7 @@
 #define SHARED_VARIABLE "LANEFUZZ_JOB"
 
 enum {
-    SHARED_VERSION = 7,
+    SHARED_VERSION = 8,
     SHARED_FEATURES = 1 << 16, // the size of AFL++'s map
     SHARED_EDGES = 1 << 20,
     SHARED_SIGNATURES = 1024,
@@ -26,6 +26,7 @@ enum {
     TRACE_COMPARISONS = 512,
     RING_INPUTS = 256,
     JOB_REASONS = 8,
+    HISTORY_RECENT = CASE_MAX_EARLIER / 2 + 1, // an input, and those right before it that its case gets
 };
 
 struct traced_comparison {
@@ -79,8 +80,9 @@ struct history {
     struct past_input {
         uint64_t number; // counts from 1 in each process; 0 marks an empty place
         struct packed_input packed;
-    } recent[CASE_MAX_EARLIER / 2 + 1], records[CASE_MAX_EARLIER / 2];
+    } recent[HISTORY_RECENT + RUNS_IN_FLIGHT], records[CASE_MAX_EARLIER / 2];
     uint64_t count, record_count;
+    uint64_t present; // the number of the input at hand: the latest, or one in flight that is waited for
     int64_t greatest[INPUT_MAX_VALUES];
 };
 
@@ -100,7 +102,7 @@ enum counter {
 };
 
 struct job_memory {
-    atomic_bool running;      // the latest input of the history has not returned
+    atomic_bool running;      // the history's present input has no verdict yet
     atomic_bool host_is_idle; // the watchdog sees no progress in the target's host code
     atomic_int process_group; // of the fork server; 0 if there is none
     atomic_uint_least64_t counters[COUNTER_COUNT];

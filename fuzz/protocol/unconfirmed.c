@@ -20,7 +20,7 @@ static bool sets_record(struct history *history, const struct input *input)
 void history_add(struct history *history, const struct input *input)
 {
     struct past_input *past = &history->recent[++history->count % COUNT_OF(history->recent)];
-    past->number = history->count;
+    past->number = history->present = history->count;
     past->packed.size = input_pack(input, past->packed.bytes);
     if (sets_record(history, input) || history->count == 1)
         history->records[history->record_count++ % COUNT_OF(history->records)] = *past;
@@ -31,10 +31,11 @@ void history_clear(struct history *history)
     memset(history, 0, sizeof *history);
 }
 
-void history_latest(const struct history *history, struct input *input)
+void history_present(const struct history *history, struct input *input)
 {
-    const struct packed_input *latest = &history->recent[history->count % COUNT_OF(history->recent)].packed;
-    input_unpack(latest->bytes, latest->size, input);
+    const struct packed_input *present =
+        &history->recent[history->present % COUNT_OF(history->recent)].packed;
+    input_unpack(present->bytes, present->size, input);
 }
 
 static void add_earlier(struct case_file *file, const struct past_input *past)
@@ -45,15 +46,15 @@ static void add_earlier(struct case_file *file, const struct past_input *past)
 static void describe_history(struct case_file *file, const struct history *history)
 {
     const size_t recent = COUNT_OF(history->recent), records = COUNT_OF(history->records);
-    const uint64_t oldest = history->count > recent ? history->count - recent + 1 : 1;
+    const uint64_t oldest = history->present > HISTORY_RECENT ? history->present - HISTORY_RECENT + 1 : 1;
     for (size_t i = 0; i < records; i++) {
         const struct past_input *past = &history->records[(history->record_count + i) % records];
         if (past->number && past->number < oldest)
             add_earlier(file, past);
     }
-    for (uint64_t number = oldest; number < history->count; number++)
+    for (uint64_t number = oldest; number < history->present; number++)
         add_earlier(file, &history->recent[number % recent]);
-    history_latest(history, &file->input);
+    history_present(history, &file->input);
 }
 
 void unconfirmed_save(struct shared_memory *shared, size_t source, const struct history *history,

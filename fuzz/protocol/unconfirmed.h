@@ -7,9 +7,9 @@
 // Called before each run.
 void history_add(struct history *history, const struct input *input);
 void history_clear(struct history *history);
-void history_latest(const struct history *history, struct input *input);
+void history_present(const struct history *history, struct input *input);
 
-// Saves the history's latest input with its verdict. Without a verdict, the input has killed its process.
+// Saves the history's present input with its verdict. Without a verdict, the input has killed its process.
 // `history` is NULL if unknown, and `source` keeps apart the files of those who save at the same time.
 void unconfirmed_save(struct shared_memory *shared, size_t source, const struct history *history,
                       const struct verdict *verdict, const struct platform *platform);

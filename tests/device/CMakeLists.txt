@@ -17,3 +17,8 @@ add_executable(test_device device.c)
 target_include_directories(test_device PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(test_device PRIVATE cmocka lanefuzz_device)
 lanefuzz_shell_test(device SCRIPT device.sh ARGS $<TARGET_FILE:test_device> EACH_BACKEND)
+
+add_executable(test_batch batch.c)
+target_include_directories(test_batch PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(test_batch PRIVATE cmocka lanefuzz_device)
+lanefuzz_shell_test(batch SCRIPT batch.sh ARGS $<TARGET_FILE:test_batch> EACH_BACKEND)

@@ -62,10 +62,52 @@ TEST(a_copy_gets_the_same_data_with_its_items)
     struct recipe recipe = recipe_for(LF_HALF, PATTERN_RANDOM, -1, 1);
     recipe.special = (struct stretch){SPECIAL_MIXED, 200, 600};
     data_fill(&recipe, alone, COUNT);
-    data_fill_both(&recipe, first, copy, COUNT);
+    data_fill_both(&recipe, first, copy, COUNT, &(struct data_memo){0});
     assert_memory_equal(first, alone, sizeof alone);
     assert_memory_equal(copy, alone, sizeof alone);
     assert_int_equal(copy[COUNT], 0);
+}
+
+TEST(data_that_is_kept_equals_data_that_is_made_anew)
+{
+    static const char *const names[] = {"samples", "taper"};
+    uint32_t alone[COUNT], first[COUNT], copy[COUNT];
+    struct data_memo memo = {0};
+    struct random random = {1};
+    struct recipe recipe = recipe_for(LF_FLOAT, PATTERN_RANDOM, -1, 1);
+    for (int round = 0; round < 2000; round++) {
+        const bool is_first = random_below(&random, 2);
+        switch (random_below(&random, 10)) {
+        case 0:
+            recipe.seed = is_first;
+            break;
+        case 1:
+            recipe.name = names[is_first];
+            break;
+        case 2:
+            recipe.pattern = random_below(&random, PATTERN_COUNT);
+            break;
+        case 3:
+            recipe.scalar = scalar_of(is_first ? LF_FLOAT : LF_HALF);
+            break;
+        case 4:
+            recipe.lo = is_first ? 0.0L : -0.0L;
+            break;
+        case 5:
+            recipe.hi = 1 + is_first;
+            break;
+        case 6:
+            recipe.special = is_first ? (struct stretch){SPECIAL_MIXED, 2, 60} : (struct stretch){0};
+            break;
+        default:
+            break;
+        }
+        const size_t count = 1 + random_below(&random, COUNT);
+        data_fill(&recipe, alone, count);
+        data_fill_both(&recipe, first, copy, count, &memo);
+        assert_memory_equal(first, alone, count * recipe.scalar->bytes);
+        assert_memory_equal(copy, alone, count * recipe.scalar->bytes);
+    }
 }
 
 TEST(the_seed_and_the_name_each_change_the_data)
@@ -158,6 +200,7 @@ int main(void)
         cmocka_unit_test(data_never_changes),
         cmocka_unit_test(data_does_not_depend_on_the_count_or_the_threads),
         cmocka_unit_test(a_copy_gets_the_same_data_with_its_items),
+        cmocka_unit_test(data_that_is_kept_equals_data_that_is_made_anew),
         cmocka_unit_test(the_seed_and_the_name_each_change_the_data),
         cmocka_unit_test(each_pattern_keeps_its_promise_in_every_type_and_range),
         cmocka_unit_test(random_integers_reach_both_bounds_evenly),

@@ -3,6 +3,7 @@ lanefuzz_unit_test(needles SOURCES needles.c USES lanefuzz_search)
 
 lanefuzz_test_target(campaigns SOURCES targets.cu)
 lanefuzz_shell_test(campaign_findings SCRIPT findings.sh EACH_BACKEND)
+lanefuzz_shell_test(campaign_once SCRIPT once.sh EACH_BACKEND)
 lanefuzz_shell_test(campaign_full_checks SCRIPT full_checks.sh)
 lanefuzz_shell_test(busy_gpu.gpu SCRIPT busy_gpu.sh BACKEND gpu)
 lanefuzz_shell_test(campaign_folder SCRIPT folder.sh)

@@ -9,7 +9,7 @@ eventually grep -q 'runs/s' neighbour.log
 
 run 1 "$LANEFUZZ" fuzz "$TARGETS/campaigns" --target needle_of_a_gpu -o out --backend gpu --seed 1 --time 8s
 says '^checked [0-9,]+ runs \([0-9,]+ on a GPU, [0-9,]+ on the executor\)'
-holds out/crashes/*.case '^k = 77777$'
+holds out/crashes/*.case '^k = 233333337$'
 run 1 "$LANEFUZZ" status out --json
 field gpu_runs '[1-9][0-9]*'
 field executor_runs '[1-9][0-9]*'

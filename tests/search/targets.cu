@@ -1,7 +1,9 @@
 // Targets that each ask one thing of a campaign.
 #include <lanefuzz.h>
 
+#include <limits.h>
 #include <signal.h>
+#include <stdio.h>
 
 __global__ void fill(int n, int value, int *out)
 {
@@ -15,6 +17,14 @@ static void fill_and_check(int n, int value)
     fill<<<1, 32>>>(n, value, out);
     for (int i = 0; i < n; i++)
         lf_host(out)[i] = 1;
+}
+
+static bool is_on_gpu()
+{
+    static cudaDeviceProp properties;
+    if (!properties.name[0])
+        cudaGetDeviceProperties(&properties, 0);
+    return !strstr(properties.name, "executor");
 }
 
 __global__ void three_ways(int n, const int *in, int *out)
@@ -109,6 +119,33 @@ LF_TARGET(never_again)
     fill_and_check(lf_size("n", 1, 100), ++runs >= 3000 && runs < 3010 && getenv("LANEFUZZ_JOB") ? 2 : 1);
 }
 
+// True in one run of a job, whose size it leaves in a file. On a GPU, later runs start before that one's
+// verdict.
+static bool is_the_one_run(int n)
+{
+    static int runs;
+    const char *path = getenv(is_on_gpu() ? "GPU_SIZE_FILE" : "CPU_SIZE_FILE");
+    FILE *file = ++runs >= 500 && path && getenv("LANEFUZZ_JOB") ? fopen(path, "wx") : nullptr;
+    if (!file)
+        return false;
+    runs = INT_MIN;
+    fprintf(file, "%d\n", n);
+    fclose(file);
+    return true;
+}
+
+LF_TARGET(wrong_once)
+{
+    const int n = lf_size("n", 1, 1000);
+    fill_and_check(n, is_the_one_run(n) ? 2 : 1);
+}
+
+LF_TARGET(overrun_once)
+{
+    const int n = lf_size("n", 1, 1000);
+    fill<<<1, 32>>>(n + is_the_one_run(n), 1, lf_scratch(int, "out", n));
+}
+
 LF_TARGET(killed_now_and_then)
 {
     static int runs;
@@ -131,11 +168,8 @@ LF_TARGET(draws_twice)
 // The executor never shows it, and chance would not find it.
 LF_TARGET(needle_of_a_gpu)
 {
-    static cudaDeviceProp properties;
-    if (!properties.name[0])
-        cudaGetDeviceProperties(&properties, 0);
-    const int k = lf_int("k", 1, 1000000);
-    fill_and_check(1, !strstr(properties.name, "executor") && k % 100003 == 77777 ? 2 : 1);
+    const int k = lf_int("k", 1, 1 << 30);
+    fill_and_check(1, is_on_gpu() && k * 3LL == 700000011 ? 2 : 1);
 }
 
 __global__ void spin(long long cycles)

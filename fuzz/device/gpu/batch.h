@@ -11,8 +11,8 @@ struct batch {
     struct driver *driver;
     struct staging staging;
     struct copy_kernel kernel;
-    struct batched_copy copies[MAX_BATCHED_COPIES];
-    size_t count;
+    struct copy_list list;
+    bool is_marked;    // the list is to be polled
     bool is_in_flight; // something has been sent since the last batch_finish
 };
 
@@ -31,5 +31,9 @@ const void *batch_read(struct batch *batch, uint64_t from, size_t bytes);
 void batch_send(struct batch *batch);
 // Sends, and waits for the legacy default stream. False if the GPU is lost.
 bool batch_finish(struct batch *batch);
-// The same a little sooner, but what kernels have printed may stay in the driver's buffer.
-bool batch_finish_by_polling(struct batch *batch);
+
+// Names the present end of the queue, which must not be empty. Nothing is sent yet.
+uint32_t batch_mark(struct batch *batch);
+// Waits for all work up to the mark. What kernels have printed may stay in the driver's buffer. False if the
+// GPU is lost.
+bool batch_reach(struct batch *batch, uint32_t mark);

@@ -12,6 +12,11 @@ GPU_CALL(launch_closed_graph);
 GPU_CALL(destroy_closed_graph);
 GPU_CALL(find_closed_parameter);
 
+// in_flight.c
+GPU_CALL(leave_in_flight);
+GPU_CALL(finish_oldest);
+void gpu_release_runs_in_flight(struct gpu *gpu);
+
 // kernels.c
 GPU_CALL(add_module);
 GPU_CALL(remove_module);

@@ -142,12 +142,23 @@ bool control_has_fault(struct device *device)
     return *device->gpu->control.alarm;
 }
 
-void control_queue_fetch(struct device *device)
+struct control_fetch control_queue_fetch(struct device *device)
 {
-    struct gpu *gpu = device->gpu;
-    gpu->control.record = batch_read(&gpu->batch, on_device(RECORD_START), sizeof *gpu->control.record);
-    gpu->control.compares = batch_read(&gpu->batch, on_device(CONTROL_COMPARES), compare_bytes(device));
-    gpu->control.edges = batch_read(&gpu->batch, on_device(CONTROL_EDGES), edge_bytes(device));
+    struct batch *batch = &device->gpu->batch;
+    struct control_fetch fetch = {.compare_bytes = compare_bytes(device),
+                                  .edge_bytes = device->modules.feedback.edge_count};
+    fetch.compares = batch_read(batch, on_device(CONTROL_COMPARES), fetch.compare_bytes);
+    fetch.edges = batch_read(batch, on_device(CONTROL_EDGES), edge_bytes(device));
+    fetch.record = batch_read(batch, on_device(RECORD_START), sizeof *fetch.record);
+    return fetch;
+}
+
+// Code may have been loaded since.
+static void deliver_array(void *to, size_t bytes, const void *fetched, size_t fetched_bytes)
+{
+    const size_t common = MIN(bytes, fetched_bytes);
+    memcpy(to, fetched, common);
+    memset((char *)to + common, 0, bytes - common);
 }
 
 static bool read_device(void *context, void *to, uint64_t address, size_t bytes)
@@ -156,15 +167,16 @@ static bool read_device(void *context, void *to, uint64_t address, size_t bytes)
     return driver->cuMemcpyDtoH(to, address, bytes) == CUDA_SUCCESS;
 }
 
-void control_deliver(struct device *device)
+void control_deliver(struct device *device, const struct control_fetch *fetch)
 {
     struct gpu *gpu = device->gpu;
-    const struct fault_record *record = gpu->control.record;
-    if (!record || !gpu->control.compares || !gpu->control.edges)
+    const struct fault_record *record = fetch->record;
+    if (!record || !fetch->compares || !fetch->edges)
         return;
     const struct feedback *feedback = &device->modules.feedback;
-    memcpy(feedback->edges, gpu->control.edges, feedback->edge_count);
-    memcpy(feedback->compares, gpu->control.compares, compare_bytes(device));
+    deliver_array(feedback->edges, feedback->edge_count, fetch->edges, fetch->edge_bytes);
+    deliver_array(feedback->compares, compare_bytes(device), fetch->compares, fetch->compare_bytes);
+    *gpu->control.alarm = record->claimed; // an earlier run that was in flight may have raised it
     device->report.spent |= record->patch_has_ended_warp;
     if (!record->claimed || report_is_decided(&device->report))
         return;

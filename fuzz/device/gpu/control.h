@@ -18,6 +18,6 @@ void control_queue_changes(struct device *device);
 // Whether a kernel has recorded a fault. It does not wait.
 bool control_has_fault(struct device *device);
 // Queues the fetching of the fault and the feedback.
-void control_queue_fetch(struct device *device);
+struct control_fetch control_queue_fetch(struct device *device);
 // Once that has arrived, hands both on.
-void control_deliver(struct device *device);
+void control_deliver(struct device *device, const struct control_fetch *fetch);

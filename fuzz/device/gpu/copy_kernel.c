@@ -3,47 +3,54 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { BLOCK_THREADS = 256, MAX_BLOCKS = 128, MAX_FLAGS = 128 };
-static const double POLLING_SECONDS = 200e-6;
+enum { BLOCK_THREADS = 256, MAX_BLOCKS = 128 };
+static const double SECONDS_BETWEEN_QUERIES = 200e-6;
 
-// Row y of the grid makes copy y: 16 bytes a thread where both sides are aligned, and the rest byte by
-// byte. The last threads take the rest, so that no thread waits for the bus twice. If it is given flags,
-// each block then writes the number to its own.
+// Row y of the grid makes the copies of row y: 16 bytes a thread where both sides are aligned, and the rest
+// byte by byte. The last threads take the rest, so that no thread waits for the bus twice. If it is given
+// `ended`, the last block to end writes the number there.
 static const char kernel_head[] =
-    ".visible .entry transfer(.param .align 8 .b8 batch[768], .param .u64 flags, .param .u32 number) {\n"
-    "  .reg .pred done, copies, aligned;\n"
-    "  .reg .b32 row, block, blocks, width, lane, a, b, c, d;\n"
+    ".global .u32 ended_blocks;\n"
+    ".visible .entry transfer(.param .align 8 .b8 copies[768], .param .u32 count, .param .u64 ended,\n"
+    "                         .param .u32 number) {\n"
+    "  .reg .pred done, has_source, aligned;\n"
+    "  .reg .b32 row, left, block, blocks, width, lane, a, b, c, d;\n"
     "  .reg .b64 copy, to, from, bytes, whole, first, stride, i, at;\n";
 static const char kernel_body[] =
-    "  mov.u32 row, %ctaid.y; mov.u64 copy, batch; mad.wide.u32 copy, row, 32, copy;\n"
+    "  mov.u32 block, %ctaid.x; mov.u32 blocks, %nctaid.x; mov.u32 width, %ntid.x; mov.u32 lane, %tid.x;\n"
+    "  mad.lo.u32 a, block, width, lane; cvt.u64.u32 first, a; mul.wide.u32 stride, blocks, width;\n"
+    "  mov.u32 row, %ctaid.y; mov.u64 copy, copies; ld.param.u32 left, [count];\n"
+    "look:\n"
+    "  ld.param.u32 a, [copy+28]; setp.ne.u32 done, a, row; @done bra.uni next;\n"
     "  ld.param.u64 to, [copy]; ld.param.u64 from, [copy+8]; ld.param.u64 bytes, [copy+16];\n"
     "  ld.param.u32 a, [copy+24]; mov.b32 b, a; mov.b32 c, a; mov.b32 d, a;\n"
-    "  mov.u32 block, %ctaid.x; mov.u32 blocks, %nctaid.x; mov.u32 width, %ntid.x; mov.u32 lane, %tid.x;\n"
-    "  mad.lo.u32 lane, block, width, lane; cvt.u64.u32 first, lane; mul.wide.u32 stride, blocks, width;\n"
-    "  setp.ne.u64 copies, from, 0;\n"
+    "  setp.ne.u64 has_source, from, 0;\n"
     "  or.b64 at, to, from; and.b64 at, at, 15; setp.eq.u64 aligned, at, 0;\n"
     "  and.b64 whole, bytes, -16; selp.b64 whole, whole, 0, aligned;\n"
     "  shl.b64 i, first, 4;\n"
     "vectors:\n"
     "  setp.ge.u64 done, i, whole; @done bra tail;\n"
-    "  add.u64 at, from, i; @copies ld.global.v4.u32 {a, b, c, d}, [at];\n"
+    "  add.u64 at, from, i; @has_source ld.global.v4.u32 {a, b, c, d}, [at];\n"
     "  add.u64 at, to, i; st.global.v4.u32 [at], {a, b, c, d};\n"
     "  mad.lo.u64 i, stride, 16, i; bra vectors;\n"
     "tail:\n"
     "  add.u64 i, whole, stride; sub.u64 i, i, first; sub.u64 i, i, 1;\n"
     "singles:\n"
-    "  setp.ge.u64 done, i, bytes; @done bra flag;\n"
-    "  add.u64 at, from, i; @copies ld.global.u8 a, [at];\n"
+    "  setp.ge.u64 done, i, bytes; @done bra copied;\n"
+    "  add.u64 at, from, i; @has_source ld.global.u8 a, [at];\n"
     "  add.u64 at, to, i; st.global.u8 [at], a;\n"
     "  add.u64 i, i, stride; bra singles;\n"
-    "flag:\n"
-    "  ld.param.u64 at, [flags]; setp.eq.u64 done, at, 0; @done ret;\n"
-    "  bar.sync 0; mov.u32 lane, %tid.x; setp.ne.u32 done, lane, 0; @done ret;\n"
-    "  mad.lo.u32 block, row, blocks, block; mad.wide.u32 at, block, 4, at; ld.param.u32 a, [number];\n"
-    "  membar.sys; st.volatile.global.u32 [at], a;\n"
+    "copied:\n"
+    "  bar.sync 0;\n"
+    "next:\n"
+    "  add.u64 copy, copy, 32; sub.u32 left, left, 1; setp.ne.u32 done, left, 0; @done bra.uni look;\n"
+    "  ld.param.u64 at, [ended]; setp.eq.u64 done, at, 0; setp.ne.or.u32 done, lane, 0, done; @done ret;\n"
+    "  mov.u32 a, %nctaid.y; mad.lo.u32 a, a, blocks, -1;\n"
+    "  membar.gl; atom.global.inc.u32 b, [ended_blocks], a; setp.ne.u32 done, b, a; @done ret;\n"
+    "  ld.param.u32 a, [number]; membar.sys; st.volatile.global.u32 [at], a;\n"
     "}\n";
 
 _Static_assert(sizeof(struct batched_copy) == 32 && MAX_BATCHED_COPIES * 32 == 768,
@@ -65,22 +72,16 @@ static bool load(struct copy_kernel *kernel, struct error *error)
                      "find lanefuzz's own kernel", error);
 }
 
-static void clear_flags(struct copy_kernel *kernel)
-{
-    memset((void *)kernel->flags, 0, MAX_FLAGS * sizeof *kernel->flags);
-}
-
 bool copy_kernel_start(struct copy_kernel *kernel, struct driver *driver, struct error *error)
 {
     kernel->driver = driver;
-    void *flags;
-    if (!load(kernel, error) || !driver_ok(driver,
-                                           driver->cuMemHostAlloc(&flags, MAX_FLAGS * sizeof *kernel->flags,
-                                                                  CU_MEMHOSTALLOC_DEVICEMAP),
-                                           "pin host memory", error))
+    void *ended;
+    if (!load(kernel, error) ||
+        !driver_ok(driver, driver->cuMemHostAlloc(&ended, sizeof *kernel->ended, CU_MEMHOSTALLOC_DEVICEMAP),
+                   "pin host memory", error))
         return false;
-    kernel->flags = flags;
-    clear_flags(kernel);
+    kernel->ended = ended;
+    *kernel->ended = kernel->number;
     return true;
 }
 
@@ -88,68 +89,51 @@ void copy_kernel_release(struct copy_kernel *kernel)
 {
     if (kernel->module)
         kernel->driver->cuModuleUnload(kernel->module);
-    if (kernel->flags)
-        kernel->driver->cuMemFreeHost((void *)kernel->flags);
+    if (kernel->ended)
+        kernel->driver->cuMemFreeHost((void *)kernel->ended);
 }
 
-static unsigned blocks_in_row(const struct batched_copy *copies, size_t count)
+static unsigned blocks_in_row(const struct copy_list *list)
 {
     uint64_t longest = 0;
-    for (size_t i = 0; i < count; i++)
-        longest = MAX(longest, copies[i].bytes);
+    for (size_t i = 0; !list->has_order && i < list->count; i++)
+        longest = MAX(longest, list->copies[i].bytes);
     return (unsigned)MIN(longest / VECTOR_BYTES / BLOCK_THREADS + 1, MAX_BLOCKS);
 }
 
-// With flags it also starts before the kernel in front of it has ended, and waits for that on the GPU.
-static CUresult launch(struct copy_kernel *kernel, const struct batched_copy *copies, size_t count,
-                       _Atomic uint32_t *flags)
+// One that is polled starts before the kernel in front of it has ended, and waits for that on the GPU.
+CUresult copy_kernel_launch(struct copy_kernel *kernel, const struct copy_list *list, bool is_polled)
 {
     CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};
-    const CUlaunchConfig config = {blocks_in_row(copies, count),
-                                   (unsigned)count,
+    const CUlaunchConfig config = {blocks_in_row(list),
+                                   list->row_count,
                                    1,
                                    BLOCK_THREADS,
                                    1,
                                    1,
                                    .attrs = &early,
-                                   .numAttrs = flags && kernel->may_launch_early};
+                                   .numAttrs = is_polled && kernel->may_launch_early};
+    void *ended = is_polled ? (void *)kernel->ended : NULL;
+    kernel->number += is_polled;
     return kernel->driver->cuLaunchKernelEx(
-        &config, kernel->function, (void *[]){(void *)copies, (void *)&flags, &kernel->number}, NULL);
+        &config, kernel->function,
+        (void *[]){(void *)list->copies, (void *)&list->count, (void *)&ended, &kernel->number}, NULL);
 }
 
-CUresult copy_kernel_launch(struct copy_kernel *kernel, const struct batched_copy copies[MAX_BATCHED_COPIES],
-                            size_t count)
+// After a kernel that has brought the GPU down, only the driver answers.
+CUresult copy_kernel_poll(struct copy_kernel *kernel, uint32_t number)
 {
-    return launch(kernel, copies, count, NULL);
-}
-
-// After a kernel that has brought the GPU down, no flag is set.
-static bool poll_flags(const struct copy_kernel *kernel, size_t count)
-{
-    const double deadline = clock_seconds() + POLLING_SECONDS;
-    for (size_t set = 0; set < count;)
-        if (kernel->flags[set] == kernel->number)
-            set++;
-        else if (clock_seconds() > deadline)
-            return false;
-    return true;
-}
-
-CUresult copy_kernel_run(struct copy_kernel *kernel, const struct batched_copy copies[MAX_BATCHED_COPIES],
-                         size_t count)
-{
-    // No flag may still hold the number from its last turn.
-    if (++kernel->number == 0) {
-        clear_flags(kernel);
-        kernel->number++;
+    for (double last_query = 0; (int32_t)(*kernel->ended - number) < 0;) {
+        const double now = clock_seconds();
+        last_query = last_query ? last_query : now;
+        if (now < last_query + SECONDS_BETWEEN_QUERIES)
+            continue;
+        const CUresult status = kernel->driver->cuStreamQuery(NULL);
+        if (status != CUDA_ERROR_NOT_READY)
+            return status;
+        last_query = now;
+        sched_yield();
     }
-    const size_t block_count = count * blocks_in_row(copies, count);
-    const bool has_flags = block_count <= MAX_FLAGS;
-    const CUresult status = launch(kernel, copies, count, has_flags ? kernel->flags : NULL);
-    if (status != CUDA_SUCCESS)
-        return status;
-    return TIMED(kernel->driver, has_flags && poll_flags(kernel, block_count)
-                                     ? CUDA_SUCCESS
-                                     : kernel->driver->cuStreamSynchronize(NULL));
+    return CUDA_SUCCESS;
 }

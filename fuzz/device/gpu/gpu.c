@@ -1,7 +1,8 @@
 // The gpu back end, for the instrumented kernels and for the unmodified ones.
 //
 // A typical run is three launches and one wait: a batch brings the inputs, the user's kernel runs, and a
-// batch fetches the results.
+// batch fetches the results. One that is left in flight needs no wait, and its last batch is the next one's
+// first.
 #include "base/text.h"
 #include "device/gpu/calls.h"
 #include "device/gpu/control.h"
@@ -87,6 +88,7 @@ static void destroy(struct device *device)
     struct gpu *gpu = device->gpu;
     mappings_release(&gpu->mappings);
     control_release(device);
+    gpu_release_runs_in_flight(gpu);
     batch_release(&gpu->batch);
     driver_close(&gpu->driver);
     patches_release(&gpu->patches);
@@ -123,12 +125,12 @@ static void collect(struct device *device)
     if (gpu->driver.is_lost)
         return;
     order_before_batch(device);
-    control_queue_fetch(device);
+    const struct control_fetch fetch = control_queue_fetch(device);
     redzones_queue_fetch(device);
-    const bool may_poll = device->settings.is_unreported && !gpu->has_closed_code;
-    if (!(may_poll ? batch_finish_by_polling : batch_finish)(&gpu->batch))
+    const bool may_poll = device->settings.is_unreported && !gpu->has_closed_code && fetch.record;
+    if (!(may_poll ? batch_reach(&gpu->batch, batch_mark(&gpu->batch)) : batch_finish(&gpu->batch)))
         return;
-    control_deliver(device);
+    control_deliver(device, &fetch);
     redzones_check(device);
     patches_report(&gpu->patches, &device->report);
     staging_recycle(&gpu->batch.staging);
@@ -202,6 +204,7 @@ static CUresult destroy_texture(struct device *device, CUtexObject object, bool 
 static CUresult launch_host_function(struct device *device, CUstream stream, CUhostFn function, void *data)
 {
     order_before_work(device, stream);
+    device->gpu->other_streams_in_use = true; // so that its run waits for it
     return DRIVER(device, cuLaunchHostFunc, stream, function, data);
 }
 
@@ -303,6 +306,8 @@ const struct backend_calls gpu_backend = {
     .write = gpu_write,
     .read = gpu_read,
     .collect = collect,
+    .leave_in_flight = gpu_leave_in_flight,
+    .finish_oldest = gpu_finish_oldest,
     .has_fault = control_has_fault,
     .admit_closed_code = order_admit_closed_code,
     .add_module = gpu_add_module,

@@ -59,11 +59,12 @@ void gpu_release(struct device *device, const struct allocation *allocation)
         device->gpu->registered_count--;
         return;
     }
-    // A fault is described by the state of its slot, so it has to come in before that changes.
-    device_notice_fault(device);
-    // The harness's own buffers last until the run has been collected.
-    if (allocation->maker)
+    // A fault is described by the state of its slot, so it has to come in before that changes. The harness's
+    // own buffers last until the run has been collected, or left in flight.
+    if (allocation->maker) {
+        device_notice_fault(device);
         redzones_check_now(device, allocation);
+    }
     control_set_bounds(device, allocation->slot, 0);
     mappings_retire(&device->gpu->mappings, allocation->slot);
 }

@@ -14,10 +14,24 @@ struct control_copy {
 
     size_t change_count; // of bounds, in this run
     volatile uint32_t *alarm;
+};
 
-    // Where the record, the comparisons and the edges come back to.
+// Where a run's fault and feedback come back to.
+struct control_fetch {
     const struct fault_record *record;
     const void *compares, *edges;
+    size_t compare_bytes, edge_bytes;
+};
+
+// What the device has to keep of a run that has ended, until its results are in.
+struct run_in_flight {
+    uint32_t mark;
+    struct staging staging;
+    struct control_fetch fetch;
+    uint32_t launch_count;
+    struct geometry launches[DEVICE_LAUNCHES_KEPT];
+    const char *last_kernel;
+    allocation_list buffers;
 };
 
 struct redzone {
@@ -33,6 +47,9 @@ struct gpu {
     struct instrumenter *instrumenter;
     struct patches patches;
     pthread_key_t is_attached; // the thread has been given the context
+
+    struct run_in_flight in_flight[RUNS_IN_FLIGHT];
+    size_t left_count, finished_count; // of runs in flight, so far
 
     ARRAY(struct redzone) redzones; // that are being fetched
     bool has_redzones;

@@ -63,7 +63,7 @@ static void fill(struct buffer *buffer, struct recipe recipe)
         data_fill(&recipe, buffer->host_copy, count);
         send(buffer);
     } else {
-        data_fill_both(&recipe, buffer->host_copy, store_provide(&buffer->sent, buffer->bytes), count);
+        store_fill(&buffer->sent, &recipe, buffer->host_copy, count);
         write_sent(buffer);
     }
 }

@@ -28,6 +28,7 @@ struct plan {
     struct perturbation perturbation;
     size_t uploads; // that the target will make: until the last, it is making data and not computing results
     bool is_unreported; // a job's, whose failures the verifier runs again
+    bool may_stay_in_flight;
 };
 
 extern struct current_run {

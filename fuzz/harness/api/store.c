@@ -19,6 +19,7 @@ static void release(struct store *store)
     } else {
         free(store->bytes);
     }
+    free(store->memo);
     *store = (struct store){0};
 }
 
@@ -36,11 +37,26 @@ static void reserve(struct store *store, size_t bytes)
     store->bytes = memory_require(pages == MAP_FAILED ? NULL : pages);
 }
 
-uint8_t *store_provide(struct store *store, size_t bytes)
+static void make_room(struct store *store, size_t bytes)
 {
     if (!store->bytes || store->capacity < bytes)
         reserve(store, bytes);
+}
+
+uint8_t *store_provide(struct store *store, size_t bytes)
+{
+    make_room(store, bytes);
+    if (store->memo)
+        store->memo->count = 0;
     return store->bytes;
+}
+
+void store_fill(struct store *store, const struct recipe *recipe, void *to, size_t count)
+{
+    make_room(store, count * recipe->scalar->bytes);
+    if (!store->memo)
+        store->memo = memory_allocate(1, sizeof *store->memo);
+    data_fill_both(recipe, to, store->bytes, count, store->memo);
 }
 
 uint8_t *store_copy(struct store *store, const void *from, size_t bytes)

@@ -143,3 +143,21 @@ const struct host_site *const *host_trace_sites(size_t *count)
             cool[(*count)++] = touched[i];
     return cool;
 }
+
+void host_trace_save(host_site_list *copy)
+{
+    copy->count = 0;
+    for (size_t i = 0; i < MIN(touched_count, SITES); i++)
+        if (touched[i])
+            ARRAY_PUSH(*copy, *touched[i]);
+}
+
+void host_trace_restore(const host_site_list *copy)
+{
+    host_trace_begin();
+    for (size_t i = 0; i < copy->count; i++) {
+        struct host_site *site = find_site(copy->items[i].id);
+        *site = copy->items[i];
+        touched[touched_count++] = site;
+    }
+}

@@ -3,6 +3,7 @@
 // A comparison's outcome says which way its branch went, so this is also the host's coverage.
 #pragma once
 
+#include "base/memory.h"
 #include "protocol/ordering.h"
 
 #include <stddef.h>
@@ -18,3 +19,8 @@ struct host_site {
 void host_trace_begin(void);
 // The sites that ran since, without those in hot loops. Valid until the next host_trace_begin.
 const struct host_site *const *host_trace_sites(size_t *count);
+
+// For a run in flight: takes a copy of the trace, and makes that the latest again.
+typedef ARRAY(struct host_site) host_site_list;
+void host_trace_save(host_site_list *copy);
+void host_trace_restore(const host_site_list *copy);

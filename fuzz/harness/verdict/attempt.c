@@ -80,7 +80,7 @@ static bool blame_view(struct verdict *verdict)
 // Inputs come first. After a failed lf_check, the outputs are not finished and only inputs count.
 static void compare_buffers(struct attempt *attempt, struct verdict *verdict)
 {
-    const size_t count = results_gather(attempt->comparisons);
+    const size_t count = attempt->count;
     attempt->was_compared = verdict->outcome == OUTCOME_PASS;
     for (size_t i = 0; i < count && (attempt->was_compared || attempt->comparisons[i].is_input); i++) {
         const struct comparison *comparison = &attempt->comparisons[i];
@@ -99,29 +99,54 @@ static void compare_buffers(struct attempt *attempt, struct verdict *verdict)
     attempt->count = attempt->was_compared ? count : 0;
 }
 
+static bool was_stopped(const struct device_report *report, struct verdict *verdict)
+{
+    if (!report->failed && !report->unsupported && !report->too_large)
+        return false;
+    verdict->outcome = report->unsupported ? OUTCOME_UNSUPPORTED
+                       : report->failed    ? OUTCOME_ERROR
+                                           : OUTCOME_SLOW;
+    verdict->error = report->error;
+    verdict->lacked_memory = report->too_large;
+    return true;
+}
+
+static bool blame_device(const struct device_report *report, struct attempt *attempt, struct verdict *verdict)
+{
+    if (report->finding.kind == KIND_NONE)
+        return false;
+    verdict->outcome = OUTCOME_FINDING;
+    verdict->finding = report->finding;
+    attempt->out_of_budget = report->out_of_budget;
+    return true;
+}
+
 // The cause comes before its effect: first what makes the run meaningless, then the device, then the host.
 static void conclude(const struct ending *ending, const struct device_report *report, struct attempt *attempt,
                      struct verdict *verdict)
 {
-    if (report->failed || report->unsupported || report->too_large) {
-        verdict->outcome = report->unsupported ? OUTCOME_UNSUPPORTED
-                           : report->failed    ? OUTCOME_ERROR
-                                               : OUTCOME_SLOW;
-        verdict->error = report->error;
-        verdict->lacked_memory = report->too_large;
-    } else if (verdict->outcome != OUTCOME_PASS && verdict->outcome != OUTCOME_FINDING) {
+    if (was_stopped(report, verdict) || !verdict_is_checked(verdict))
         return;
-    } else if (!attempt->uploads_are_current && !results_check_uploads(&verdict->error)) {
+    if (!attempt->uploads_are_current && !results_check_uploads(&verdict->error)) {
         verdict->outcome = OUTCOME_ERROR;
-    } else if (report->finding.kind != KIND_NONE) {
-        verdict->outcome = OUTCOME_FINDING;
-        verdict->finding = report->finding;
-        attempt->out_of_budget = report->out_of_budget;
-    } else if (blame_host(ending, verdict)) {
+        return;
+    }
+    if (blame_device(report, attempt, verdict))
+        return;
+    if (blame_host(ending, verdict)) {
         attempt->out_of_budget = ending->kind == ENDED_BY_TIME;
     } else if (!blame_view(verdict)) {
+        attempt->count = results_gather(attempt->comparisons);
         compare_buffers(attempt, verdict);
     }
+}
+
+static void note_state_of_device(const struct device_report *report, struct attempt *attempt,
+                                 struct verdict *verdict)
+{
+    verdict->may_deadlock = report->may_deadlock;
+    verdict->worker_spent = report->spent;
+    attempt->may_rerun = !verdict->worker_spent || attempt->was_compared;
 }
 
 static void start_verdict(const struct plan *plan, struct verdict *verdict)
@@ -136,6 +161,22 @@ static void start_verdict(const struct plan *plan, struct verdict *verdict)
     verdict->calculations.count = 0;
     verdict->drawn.conditions = plan->request->input.conditions;
     verdict->drawn.count = 0;
+}
+
+// A target that waits for the GPU would wait for the runs before its own too, and be blamed if one of those
+// never ended. And one that keeps ending its process would take them with it.
+static bool has_been_calm(bool has_waited)
+{
+    enum { CALM_RUNS = 64 };
+    static unsigned calm_runs;
+    calm_runs = has_waited ? 0 : MIN(calm_runs + 1, CALM_RUNS);
+    return calm_runs == CALM_RUNS;
+}
+
+static bool leave_in_flight(const struct ending *ending, struct verdict *verdict)
+{
+    return ending->kind == ENDED_BY_RETURN && !(current.withheld & current.plan.accepted) &&
+           results_can_wait() && !blame_host(ending, verdict) && device_leave_in_flight(intercept_device());
 }
 
 static const struct ending *run_once(const struct plan *plan, struct attempt *attempt,
@@ -153,15 +194,20 @@ static const struct ending *run_once(const struct plan *plan, struct attempt *at
         (struct noise){.seed = plan->perturbation.seed, .least_digits = plan->perturbation.digits};
     start_verdict(plan, verdict);
     current.is_open = true;
+    const struct device_report *report = device_report(intercept_device());
+    const uint64_t earlier_waits = report->waits.count;
     const struct ending *ending = call_target(plan, attempt);
     items_record();
-    const bool has_results = ending->kind <= ENDED_BY_LEAVING && !plan->request->is_traced &&
-                             device_report(intercept_device())->finding.kind == KIND_NONE;
+    const bool has_results =
+        ending->kind <= ENDED_BY_LEAVING && !plan->request->is_traced && report->finding.kind == KIND_NONE;
     if (has_results)
         results_request();
     struct error repeated_later;
     attempt->uploads_are_current = has_results && results_check_uploads(&repeated_later);
-    device_synchronize(intercept_device());
+    attempt->is_in_flight = plan->may_stay_in_flight && has_been_calm(report->waits.count != earlier_waits) &&
+                            attempt->uploads_are_current && leave_in_flight(ending, verdict);
+    if (!attempt->is_in_flight)
+        device_synchronize(intercept_device());
     return ending;
 }
 
@@ -211,8 +257,9 @@ void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdic
     }
     const struct device_report *report = device_report(intercept_device());
     attempt->was_compared = attempt->has_differences = attempt->out_of_budget = false;
-    attempt->count = 0;
-    conclude(ending, report, attempt, verdict);
+    attempt->count = attempt->is_in_flight ? results_gather(attempt->comparisons) : 0;
+    if (!attempt->is_in_flight)
+        conclude(ending, report, attempt, verdict);
     if (current.lacks_precise_reference && attempt->was_compared && verdict->finding.kind == KIND_MISMATCH) {
         struct plan precise = current.plan;
         precise.has_precise_reference = has_needed_precise_reference = true;
@@ -229,17 +276,54 @@ void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdic
     verdict->launch_count = report->launch_count;
     verdict->was_idle = verdict->outcome == OUTCOME_PASS && !report->launch_count && !current.buffers.count &&
                         !report->warning_count;
-    verdict->may_deadlock = report->may_deadlock;
-    verdict->worker_spent = report->spent;
+    note_state_of_device(report, attempt, verdict);
     verdict->holds_memory = report->holds_memory;
     warn_if_nothing_was_compared(verdict);
     attempt->plan = current.plan;
     attempt->plan.uploads = current.uploads;
+    attempt->plan.may_stay_in_flight = false; // for its reruns
     attempt->is_large = current.is_large;
     attempt->has_no_reference = current.has_no_reference;
     attempt->inout_was_exposed = current.buffers.inout_was_exposed;
     attempt->has_returned = ending->kind == ENDED_BY_RETURN;
-    attempt->may_rerun = !verdict->worker_spent || attempt->was_compared;
+}
+
+static void copy_attempt(struct attempt *to, const struct attempt *from)
+{
+    memcpy(to, from, offsetof(struct attempt, comparisons) + from->count * sizeof *from->comparisons);
+    to->suppressed_read.kind = KIND_NONE; // only the executor has one
+}
+
+void attempt_keep(const struct attempt *attempt, struct kept_attempt *kept)
+{
+    copy_attempt(&kept->attempt, attempt);
+    struct comparison *comparisons = kept->attempt.comparisons, *end = comparisons + attempt->count;
+    size_t bytes = 0;
+    for (const struct comparison *next = comparisons; next < end; next++)
+        bytes += align_up(next->count * next->scalar->bytes, sizeof(max_align_t));
+    uint8_t *place = store_provide(&kept->wanted, bytes);
+    for (struct comparison *next = comparisons; next < end; next++) {
+        next->want = memcpy(place, next->want, next->count * next->scalar->bytes);
+        place += align_up(next->count * next->scalar->bytes, sizeof(max_align_t));
+    }
+}
+
+void attempt_finish(const struct kept_attempt *kept, struct attempt *attempt, struct verdict *verdict)
+{
+    copy_attempt(attempt, &kept->attempt);
+    attempt->is_in_flight = false;
+    device_finish_oldest(intercept_device());
+    const struct device_report *report = device_report(intercept_device());
+    if (was_stopped(report, verdict) || blame_device(report, attempt, verdict))
+        attempt->count = 0;
+    else
+        compare_buffers(attempt, verdict);
+    note_state_of_device(report, attempt, verdict);
+    if (report->spent && attempt->has_differences) {
+        verdict->outcome = OUTCOME_SLOW;
+        error_set(&verdict->error,
+                  "an output differs, and a later run has left no device to measure that on");
+    }
 }
 
 // The device's finding is still the cause, if the device can be asked. Nothing can be run again.

@@ -10,6 +10,7 @@ struct attempt {
     struct plan plan;
     bool has_no_reference;
     bool has_returned, is_large;
+    bool is_in_flight;        // it has passed so far, and attempt_finish gives its verdict
     bool was_compared;        // the target ran clean to its end
     bool has_differences;     // however small
     bool out_of_budget;       // the finding is a hang that a larger budget may clear
@@ -22,17 +23,28 @@ struct attempt {
     struct noise noise;
     bool host_inexact;
 
-    // If it was compared. Inputs come first, and the bytes last until the next run.
+    // If it was compared, or is in flight. Inputs come first, and the bytes last until the next run.
     size_t count;
     struct comparison comparisons[MAX_BUFFERS];
 
     struct finding suppressed_read; // as in struct device_report
 };
 
+// One that is in flight, safe from later runs. All zero is empty.
+struct kept_attempt {
+    struct attempt attempt;
+    struct store wanted;
+};
+
 // The plan of a request's first run.
 struct plan attempt_plan(const struct target *target, const struct request *request);
 // A finding of a comparison has its kind and buffer, and no words yet.
 void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdict *verdict);
+// Call this right after attempt_run, if the attempt is in flight.
+void attempt_keep(const struct attempt *attempt, struct kept_attempt *kept);
+// For the oldest in flight, with the verdict that attempt_run has left. Waits for it, and makes it the
+// latest.
+void attempt_finish(const struct kept_attempt *kept, struct attempt *attempt, struct verdict *verdict);
 // Releases the latest run's buffers.
 void attempt_release(void);
 // The verdict of a run that the process does not outlive.

@@ -171,6 +171,19 @@ size_t results_gather(struct comparison *comparisons)
     return made;
 }
 
+bool results_can_wait(void)
+{
+    enum { MOST_BYTES = 256 << 10 }; // beyond it, keeping them costs more than the wait
+    size_t count, bytes = 0;
+    const struct buffer *buffers = buffers_list(&count);
+    for (const struct buffer *buffer = buffers; buffer < buffers + count; buffer++) {
+        if (buffer->tensor || buffer->spans.count || buffer->lead_bytes)
+            return false;
+        bytes += buffer->bytes;
+    }
+    return bytes > 0 && bytes <= MOST_BYTES && !current.has_no_reference;
+}
+
 bool results_were_checked(void)
 {
     size_t count;

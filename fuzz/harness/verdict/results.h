@@ -13,5 +13,7 @@ void results_request(void);
 bool results_find_write_before_view(struct finding *finding);
 // Inputs first. Returns how many there are. Their bytes are valid until the buffers are released.
 size_t results_gather(struct comparison *comparisons);
+// Whether results_gather could come before the results have arrived, and they are small.
+bool results_can_wait(void);
 // Whether anything in the run could have shown a wrong value, or there were no values to be wrong.
 bool results_were_checked(void);

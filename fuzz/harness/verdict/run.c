@@ -300,11 +300,10 @@ static void warn_of_unused_values(const struct input *given, struct verdict *ver
     }
 }
 
-// False if the verdict does not hold, as only a sample of some output was kept. That can show a failure, but
-// not a pass.
-static bool run_to_verdict(const struct plan *plan, known_signature *known, struct verdict *verdict)
+// Of the first run. False if the verdict does not hold, as only a sample of some output was kept. That can
+// show a failure, but not a pass.
+static bool come_to_verdict(known_signature *known, struct verdict *verdict)
 {
-    attempt_run(plan, &runner.baseline.first, verdict);
     const enum lazy_loss first_loss = lazy_take_loss();
     if (first_loss == LAZY_MISSED || (first_loss == LAZY_LOST && verdict->outcome == OUTCOME_PASS))
         return false;
@@ -313,23 +312,49 @@ static bool run_to_verdict(const struct plan *plan, known_signature *known, stru
     return later_loss != LAZY_MISSED && (verdict->outcome != OUTCOME_PASS || first_loss == LAZY_KEPT_ALL);
 }
 
-void run_input(const struct target *target, const struct request *request, known_signature *known,
-               struct verdict *verdict)
+static void complete_verdict(const struct request *request, struct verdict *verdict)
 {
-    struct plan plan = attempt_plan(target, request);
-    plan.is_unreported = known;
-    limits_begin_input(&request->limits);
-    if (!run_to_verdict(&plan, known, verdict)) {
-        plan.keeps_whole_outputs = true;
-        run_to_verdict(&plan, known, verdict);
-    }
-    const bool has_drawn_all = runner.baseline.first.has_returned;
     if (verdict->outcome != OUTCOME_FINDING)
         verdict->finding.kind = KIND_NONE;
     if (runner.suppressions)
         verdict_suppress(verdict, runner.suppressions, runner.baseline.backend);
-    if (!request->fit && has_drawn_all)
+    if (!request->fit && runner.baseline.first.has_returned)
         warn_of_unused_values(&request->input, verdict);
+}
+
+bool run_input(const struct target *target, const struct request *request, known_signature *known,
+               struct verdict *verdict, struct kept_attempt *in_flight)
+{
+    struct attempt *first = &runner.baseline.first;
+    struct plan plan = attempt_plan(target, request);
+    plan.is_unreported = known;
+    plan.may_stay_in_flight = in_flight;
+    limits_begin_input(&request->limits);
+    attempt_run(&plan, first, verdict);
+    const bool is_in_flight = in_flight && first->is_in_flight;
+    if (is_in_flight) {
+        attempt_keep(first, in_flight);
+    } else {
+        if (!come_to_verdict(known, verdict)) {
+            plan.keeps_whole_outputs = true;
+            plan.may_stay_in_flight = false;
+            attempt_run(&plan, first, verdict);
+            come_to_verdict(known, verdict);
+        }
+        complete_verdict(request, verdict);
+    }
+    limits_end_input();
+    attempt_release();
+    return !is_in_flight;
+}
+
+void run_finish(const struct kept_attempt *in_flight, known_signature *known, struct verdict *verdict)
+{
+    const struct request *request = in_flight->attempt.plan.request;
+    attempt_finish(in_flight, &runner.baseline.first, verdict);
+    limits_begin_input(&request->limits);
+    find_cause(known, verdict);
+    complete_verdict(request, verdict);
     limits_end_input();
     attempt_release();
 }

@@ -1,8 +1,7 @@
 // Runs a target on one input and gives its verdict.
 #pragma once
 
-#include "case/verdict.h"
-#include "harness/api/targets.h"
+#include "harness/verdict/attempt.h"
 
 typedef void verdict_receiver(struct verdict *verdict);
 
@@ -17,5 +16,10 @@ bool run_start(struct platform *platform, verdict_receiver *deliver_last_verdict
 typedef bool known_signature(uint64_t signature);
 
 // Afterwards, device_feedback describes this input. `known` may be NULL.
-void run_input(const struct target *target, const struct request *request, known_signature *known,
-               struct verdict *verdict);
+//
+// Unless `in_flight` is NULL, it may return false, and leave the run there without having waited for the GPU.
+// The request and the verdict must then last until run_finish.
+bool run_input(const struct target *target, const struct request *request, known_signature *known,
+               struct verdict *verdict, struct kept_attempt *in_flight);
+// Gives the verdict of the oldest run in flight, as run_input would have.
+void run_finish(const struct kept_attempt *in_flight, known_signature *known, struct verdict *verdict);

@@ -78,7 +78,7 @@ static int answer_requests(const struct target *target, FILE *requests)
         if (request.is_traced)
             traced_run(target, &request, &verdict);
         else
-            run_input(target, &request, NULL, &verdict);
+            run_input(target, &request, NULL, &verdict, NULL);
         verdict.worker_spent |= leaks_are_too_large(&leak_check);
         if (!answer(&verdict))
             return EXIT_OWN_FAULT;
