@@ -156,6 +156,11 @@ static void account_for_stuck_job(struct supervisor *supervisor, size_t index)
         return;
     if (job->running && silence > deadline_seconds(DEADLINE_LONG_RUN, 0))
         unconfirmed_save(supervisor->shared, index, job_history(job), NULL, NULL);
+    else if (job->is_starting && silence > deadline_seconds(DEADLINE_NEXT_RUN, 0))
+        error_set(
+            &supervisor->stats.progress.problem,
+            "a job was still starting its target after %.0f s; give it more --time, or see %s/job-%zu.log",
+            silence, supervisor->folder.node_path, index);
     else if (silence > deadline_seconds(DEADLINE_NEXT_RUN, 0))
         error_set(&supervisor->stats.progress.problem,
                   "a job got stuck, and finished no input in its last %.0f s; see %s/job-%zu.log", silence,

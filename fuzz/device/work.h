@@ -40,6 +40,7 @@ struct transfer {
     CUstream stream;
     bool asynchronous;
     bool is_node; // of a graph, for which the host never waits
+    bool is_own;  // lanefuzz's, on which nothing of the program's waits
 };
 
 // The arguments of cuTensorMapEncodeTiled or, with corners, of cuTensorMapEncodeIm2col.

@@ -17,8 +17,8 @@ lanefuzz_layer(harness
 
         program/arguments.c program/server.c program/target.c
 
-        worker/afl_loop.c worker/entry.c worker/leaks.c worker/memos.c worker/stand_in.c
-        worker/stopwatch.c worker/tally.c worker/trials.c
+        worker/afl_loop.c worker/entry.c worker/leaks.c worker/memos.c worker/recorder.c
+        worker/stand_in.c worker/stopwatch.c worker/trials.c
     USES lanefuzz_intercept lanefuzz_oracle lanefuzz_protocol)
 
 # Tail calls keep these out of the stacks that tell whose crash it was, in any type of build.

@@ -103,6 +103,7 @@ enum counter {
 
 struct job_memory {
     atomic_bool running;      // the history's present input has no verdict yet
+    atomic_bool is_starting;  // its worker is opening the device, or importing a Python file
     atomic_bool host_is_idle; // the watchdog sees no progress in the target's host code
     atomic_int process_group; // of the fork server; 0 if there is none
     atomic_uint_least64_t counters[COUNTER_COUNT];

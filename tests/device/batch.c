@@ -48,7 +48,7 @@ static struct extent draw_extent(struct random *random)
                            sizes[random_below(random, COUNT_OF(sizes) - (random_below(random, 4) > 0))]};
 }
 
-TEST(reads_see_the_fills_and_writes_before_them)
+TEST(reads_see_all_that_was_queued_before_them)
 {
     static uint8_t model[BYTES], wanted[MOST_STEPS][BYTES];
     struct random random = {1};
@@ -61,7 +61,7 @@ TEST(reads_see_the_fills_and_writes_before_them)
         size_t read_count = 0;
         for (size_t steps = 1 + random_below(&random, MOST_STEPS); steps > 0; steps--) {
             const struct extent extent = draw_extent(&random);
-            const uint64_t kind = steps == 1 ? 0 : random_below(&random, 3);
+            const uint64_t kind = steps == 1 ? 0 : random_below(&random, 4);
             uint8_t *part = model + extent.start;
             if (kind == 0) {
                 memcpy(wanted[read_count], part, extent.bytes);
@@ -70,6 +70,11 @@ TEST(reads_see_the_fills_and_writes_before_them)
             } else if (kind == 1) {
                 memset(part, (uint8_t)random_next(&random), extent.bytes);
                 batch_fill(&batch, memory + extent.start, *part, extent.bytes);
+            } else if (kind == 2) {
+                const size_t start = BYTES / 2 * random_below(&random, 2), other = BYTES / 2 - start;
+                memcpy(part + start, part + other, extent.bytes);
+                batch_copy(&batch, memory + extent.start + start, memory + extent.start + other,
+                           extent.bytes);
             } else {
                 for (size_t i = 0; i < extent.bytes; i++)
                     part[i] = (uint8_t)random_next(&random);
@@ -101,7 +106,7 @@ TEST(a_fetch_and_the_next_upload_share_a_launch)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(reads_see_the_fills_and_writes_before_them),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(reads_see_all_that_was_queued_before_them),
                                        cmocka_unit_test(a_fetch_and_the_next_upload_share_a_launch)};
     return cmocka_run_group_tests(tests, open_driver, close_driver);
 }

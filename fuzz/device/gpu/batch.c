@@ -141,6 +141,11 @@ void batch_fill_words(struct batch *batch, uint64_t to, uint32_t word, size_t co
     batch_write(batch, to + whole, tail, bytes - whole);
 }
 
+void batch_copy(struct batch *batch, uint64_t to, uint64_t from, size_t bytes)
+{
+    add(batch, (struct batched_copy){.to = to, .from = from, .bytes = bytes});
+}
+
 // Pinned memory is slow to get and hard on the machine, so a large write goes through it in pieces.
 void batch_write(struct batch *batch, uint64_t to, const void *from, size_t bytes)
 {
@@ -152,7 +157,7 @@ void batch_write(struct batch *batch, uint64_t to, const void *from, size_t byte
         if (!staged)
             return;
         lazy_read(staged, (const uint8_t *)from + at, piece);
-        add(batch, (struct batched_copy){.to = to + at, .from = (uintptr_t)staged, .bytes = piece});
+        batch_copy(batch, to + at, (uintptr_t)staged, piece);
     }
 }
 
@@ -160,7 +165,7 @@ const void *batch_read(struct batch *batch, uint64_t from, size_t bytes)
 {
     const void *staged = staging_take(&batch->staging, batch->driver, bytes);
     if (staged)
-        add(batch, (struct batched_copy){.to = (uintptr_t)staged, .from = from, .bytes = bytes});
+        batch_copy(batch, (uintptr_t)staged, from, bytes);
     // It then arrives while the host does other work.
     if (bytes >= BYTES_WORTH_A_LAUNCH)
         batch_send(batch);

@@ -22,6 +22,7 @@ void batch_release(struct batch *batch);
 // These take effect in the order given, on the legacy default stream, at some batch_send.
 void batch_fill(struct batch *batch, uint64_t to, uint8_t byte, size_t bytes);
 void batch_fill_words(struct batch *batch, uint64_t to, uint32_t word, size_t count);
+void batch_copy(struct batch *batch, uint64_t to, uint64_t from, size_t bytes);
 // Takes a copy of `from` at once.
 void batch_write(struct batch *batch, uint64_t to, const void *from, size_t bytes);
 // Where the bytes will be after batch_finish, until the first read or write after staging_recycle. NULL if

@@ -76,12 +76,13 @@ CUresult gpu_order_allocation(struct device *device, const struct allocation *al
     return CUDA_SUCCESS;
 }
 
-// The slot's bounds change at once, so its stream has to be through with it.
+// The slot's bounds change at once, so its stream has to be through with it. What is still in the batch can
+// stay there, as it needs no bounds and comes before the slot's next owner.
 CUresult gpu_order_free(struct device *device, const char *call, const struct allocation *allocation,
                         CUstream stream)
 {
     (void)call, (void)allocation;
-    return order_wait_for_stream(device, stream);
+    return DRIVER_WAIT(device, cuStreamSynchronize, stream);
 }
 
 CUresult gpu_map_registered(struct device *device, const struct allocation *allocation, void **pointer)
@@ -200,12 +201,24 @@ static CUresult copy(struct device *device, const struct transfer *work)
     return DRIVER_WAIT(device, cuMemcpy3DAsync, &description, work->stream);
 }
 
+// It then starts only with the next batch.
+static bool may_be_batched(struct device *device, const struct transfer *work, enum transfer_wait wait)
+{
+    const bool may_be_late = work->is_fill
+                                 ? work->fill_bytes <= 1 && !work->asynchronous
+                                 : work->is_own && allocation_at(&device->allocations, work->from.pointer);
+    return may_be_late && work->rows == 1 && work->slices == 1 && is_legacy(work->stream) &&
+           wait == WAITS_FOR_NOTHING && allocation_at(&device->allocations, work->to.pointer);
+}
+
 CUresult gpu_transfer(struct device *device, const struct transfer *work, enum transfer_wait wait)
 {
-    if (work->is_fill && work->fill_bytes <= 1 && work->rows == 1 && work->slices == 1 &&
-        !work->asynchronous && is_legacy(work->stream) && wait == WAITS_FOR_NOTHING &&
-        allocation_at(&device->allocations, work->to.pointer)) {
-        batch_fill(&device->gpu->batch, (uintptr_t)work->to.pointer, work->fill, work->width);
+    if (may_be_batched(device, work, wait)) {
+        const uint64_t to = (uintptr_t)work->to.pointer;
+        if (work->is_fill)
+            batch_fill(&device->gpu->batch, to, work->fill, work->width);
+        else
+            batch_copy(&device->gpu->batch, to, (uintptr_t)work->from.pointer, work->width);
         order_after_batch(device);
         return CUDA_SUCCESS;
     }

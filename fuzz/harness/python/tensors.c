@@ -116,7 +116,8 @@ static struct buffer *add_result(const struct python_tensor *tensor, const void 
                                                            .rows = 1,
                                                            .slices = 1,
                                                            .stream = stream,
-                                                           .asynchronous = true});
+                                                           .asynchronous = true,
+                                                           .is_own = true});
     lazy_copy(buffer->host_copy, want, buffer->bytes);
     return buffer;
 }

@@ -61,7 +61,9 @@ static bool start_worker(const struct target *target, struct shared_memory *shar
     unconfirmed_save_if_running(shared, job);
     job->stand_in_has_turn = false;
     job->counters[COUNTER_WORKERS]++;
+    job->is_starting = true;
     const bool started = trials_start(target, shared, job, false, error);
+    job->is_starting = false;
     if (!shared->start_time)
         shared->start_time = clock_seconds();
     return started;

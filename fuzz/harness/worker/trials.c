@@ -7,8 +7,8 @@
 #include "harness/verdict/run.h"
 #include "harness/worker/leaks.h"
 #include "harness/worker/memos.h"
+#include "harness/worker/recorder.h"
 #include "harness/worker/stopwatch.h"
-#include "harness/worker/tally.h"
 #include "intercept/process.h"
 #include "protocol/unconfirmed.h"
 
@@ -28,7 +28,7 @@ struct run {
 // One in a process, like the device.
 static struct {
     const struct target *target;
-    struct tally tally;
+    struct recorder recorder;
     double start_seconds; // what it costs to replace this process
     double check_credit;  // the seconds of its fast runs, less those of its fully checked ones
     struct stopwatch stopwatch;
@@ -41,20 +41,20 @@ static struct {
 
 static bool is_known(uint64_t signature)
 {
-    const struct signature_slot *slot = shared_memory_signature(worker.tally.shared, signature);
+    const struct signature_slot *slot = shared_memory_signature(worker.recorder.shared, signature);
     return slot && slot->state != SIGNATURE_WANTED;
 }
 
 static bool is_paused(void)
 {
-    return worker.tally.shared->paused || worker.tally.shared->failing;
+    return worker.recorder.shared->paused || worker.recorder.shared->failing;
 }
 
 // The flag is raised before the others are read, so a supervisor who pauses and then sees no run can rely on
 // it.
 static void wait_while_paused(void)
 {
-    struct job_memory *job = worker.tally.job;
+    struct job_memory *job = worker.recorder.job;
     for (job->running = true; is_paused(); job->running = true) {
         job->running = false;
         clock_sleep(1);
@@ -63,8 +63,8 @@ static void wait_while_paused(void)
 
 static bool is_due_for_full_checks(void)
 {
-    const struct shared_memory *shared = worker.tally.shared;
-    const atomic_uint_least64_t *counters = worker.tally.job->counters;
+    const struct shared_memory *shared = worker.recorder.shared;
+    const atomic_uint_least64_t *counters = worker.recorder.job->counters;
     if (shared->caps_full_checks && worker.check_credit <= 0)
         return false;
     return 100 * counters[COUNTER_FULLY_CHECKED_RUNS] <
@@ -88,7 +88,7 @@ static bool run_with_due_checks(struct run *run)
         (verdict->outcome == OUTCOME_SLOW ||
          (verdict->finding.kind == KIND_RACE && is_known(finding_signature(&verdict->finding))))) {
         if (verdict->outcome == OUTCOME_FINDING)
-            tally_finding(&worker.tally, verdict);
+            recorder_note_finding(&worker.recorder, verdict);
         request->full_checks = false;
         host_trace_begin();
         run_input(worker.target, request, is_known, verdict, NULL);
@@ -100,14 +100,14 @@ static bool run_with_due_checks(struct run *run)
 // Of the latest run, which has its verdict.
 static void fill_in_trial(const struct run *run)
 {
-    struct shared_memory *shared = worker.tally.shared;
+    struct shared_memory *shared = worker.recorder.shared;
     const struct verdict *verdict = &run->verdict;
     struct trial *trial = run->trial;
     trial->seconds += verdict->worker_spent ? worker.start_seconds : 0;
     worker.check_credit += run->request.full_checks ? -trial->seconds : trial->seconds;
     worker.is_spent |= verdict->worker_spent;
     if (leaks_are_too_large(&worker.leak_check)) {
-        tally_count(&worker.tally, COUNTER_LEAKING_WORKERS);
+        recorder_count(&worker.recorder, COUNTER_LEAKING_WORKERS);
         worker.is_spent = true;
     }
     trial->outcome = verdict->outcome;
@@ -115,14 +115,14 @@ static void fill_in_trial(const struct run *run)
         shared->ever_accepted |= verdict->accepted;
     trial->has_launched = verdict->launch_count > 0;
     trial->had_full_checks = verdict->had_full_checks;
-    tally_verdict(&worker.tally, verdict);
-    atomic_store_explicit(&worker.tally.job->running, worker.in_flight > 0, memory_order_release);
+    recorder_note_verdict(&worker.recorder, verdict);
+    atomic_store_explicit(&worker.recorder.job->running, worker.in_flight > 0, memory_order_release);
     trial->novelty = coverage_collect(shared, verdict, trial->seconds, &worker.features);
     if (!worker.is_in_batch)
         return;
     input_copy(&trial->drawn, &verdict->drawn);
     trial->comparison_count = 0;
-    if (worker.tally.job->batch.traced)
+    if (worker.recorder.job->batch.traced)
         coverage_list_comparisons(trial);
     if (trial->novelty)
         memos_add(&trial->drawn, &worker.features);
@@ -137,7 +137,7 @@ static struct run *next_run(void)
 static bool start(struct trial *trial)
 {
     struct run *run = next_run();
-    struct history *history = job_history(worker.tally.job);
+    struct history *history = job_history(worker.recorder.job);
     history_add(history, &run->request.input);
     run->trial = trial;
     run->number = history->present;
@@ -158,7 +158,7 @@ static bool start(struct trial *trial)
 static const struct verdict *finish_oldest(void)
 {
     struct run *run = &worker.runs[worker.oldest];
-    job_history(worker.tally.job)->present = run->number;
+    job_history(worker.recorder.job)->present = run->number;
     host_trace_restore(&run->host_trace);
     stopwatch_begin_lap(&worker.stopwatch);
     run_finish(&run->attempt, is_known, &run->verdict);
@@ -166,7 +166,7 @@ static const struct verdict *finish_oldest(void)
     worker.oldest = (worker.oldest + 1) % RUNS_IN_FLIGHT;
     worker.in_flight--;
     fill_in_trial(run);
-    worker.tally.job->batch.done++;
+    worker.recorder.job->batch.done++;
     return &run->verdict;
 }
 
@@ -177,7 +177,7 @@ static bool finish_until(size_t most_in_flight)
         const struct verdict *verdict = finish_oldest();
         if (verdict->worker_spent && verdict->outcome == OUTCOME_FINDING) {
             worker.in_flight = 0;
-            worker.tally.job->running = false;
+            worker.recorder.job->running = false;
             return false;
         }
     }
@@ -187,13 +187,13 @@ static bool finish_until(size_t most_in_flight)
 // An error may have come of earlier inputs. It is left to look like a death, which the verifier examines.
 static void note_last_verdict(struct verdict *verdict)
 {
-    struct job_memory *job = worker.tally.job;
+    struct job_memory *job = worker.recorder.job;
     if (verdict->outcome == OUTCOME_ERROR || !job->running)
         return;
     if (verdict->finding.kind == KIND_HANG && !verdict->finding.has_launch)
-        worker.tally.shared->host_hang = finding_signature(&verdict->finding);
+        worker.recorder.shared->host_hang = finding_signature(&verdict->finding);
     verdict->had_full_checks = false;
-    tally_verdict(&worker.tally, verdict);
+    recorder_note_verdict(&worker.recorder, verdict);
     job->running = false;
     if (!worker.is_in_batch)
         return;
@@ -211,7 +211,7 @@ bool trials_start(const struct target *target, struct shared_memory *shared, str
                   bool is_stand_in, struct error *error)
 {
     worker.target = target;
-    worker.tally = (struct tally){.shared = shared, .job = job, .is_stand_in = is_stand_in};
+    worker.recorder = (struct recorder){.shared = shared, .job = job, .is_stand_in = is_stand_in};
     history_clear(job_history(job));
     struct modules *modules = &intercept_device()->modules;
     if (modules->shared_numbering)
@@ -225,15 +225,15 @@ bool trials_start(const struct target *target, struct shared_memory *shared, str
     const uint64_t host_hang = shared->host_hang;
     watchdog_join_campaign(&job->host_is_idle, host_hang && is_known(host_hang));
     const double start = clock_seconds();
-    const bool started = run_start(&worker.tally.platform, note_last_verdict, error);
+    const bool started = run_start(&worker.recorder.platform, note_last_verdict, error);
     worker.start_seconds = clock_seconds() - start;
-    worker.stopwatch.is_on_gpu = worker.tally.platform.backend != BACKEND_CPU;
+    worker.stopwatch.is_on_gpu = worker.recorder.platform.backend != BACKEND_CPU;
     return started;
 }
 
 void trials_run_batch(const uint8_t *bytes, size_t size, size_t ordered)
 {
-    struct batch *batch = &worker.tally.job->batch;
+    struct batch *batch = &worker.recorder.job->batch;
     for (size_t i = 0; i < RUNS_IN_FLIGHT; i++)
         worker.runs[i].request.limits.large_milliseconds =
             (uint32_t)MIN(1e3 * batch->large_seconds, UINT32_MAX);
