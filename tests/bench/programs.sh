@@ -31,13 +31,13 @@ section_programs() {
     rate_row "Executor, lanefuzz, one job" "$(program_rate cpu)"
 }
 
-# seconds_of COMMAND...: with a ">" before them if it had to be stopped, and "failed" if it has.
+# seconds_of LIMIT COMMAND...: with a ">" before them if it had to be stopped, and "failed" if it has.
 seconds_of() {
     local start=$EPOCHREALTIME status=0
-    timeout "$MEMCHECK_SECONDS" "$@" >>"$work/run-time.log" 2>&1 || status=$?
+    timeout "$@" >>"$work/run-time.log" 2>&1 || status=$?
     case $status in
     0) calculate %.2f "$EPOCHREALTIME - $start" ;;
-    124) echo ">$MEMCHECK_SECONDS" ;;
+    124) echo ">$1" ;;
     *) echo failed ;;
     esac
 }
@@ -47,8 +47,8 @@ section_run_time() {
     need_gpu && need_program compute-sanitizer || return 0
     table "Seconds of whole programs that spend a second in kernels" Program "Kernels, unchecked" "lanefuzz run" memcheck Ratio
     while read -r name rounds plain; do
-        ours=$(seconds_of "$LANEFUZZ" run --backend gpu -- "$program" "$name" "$rounds")
-        theirs=$(seconds_of compute-sanitizer --tool memcheck --error-exitcode 1 "$program" "$name" "$rounds")
+        ours=$(seconds_of 120 "$LANEFUZZ" run --backend gpu -- "$program" "$name" "$rounds")
+        theirs=$(seconds_of "$MEMCHECK_SECONDS" compute-sanitizer --tool memcheck --error-exitcode 1 "$program" "$name" "$rounds")
         if [[ $ours != [0-9]* || $theirs == failed ]]; then
             row "$name" "$plain" "$ours" "$theirs" "not known"
             continue

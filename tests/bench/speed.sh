@@ -138,10 +138,25 @@ section_memory() {
     wait $!
 }
 
+# peer_overhead_row LABEL NVCC_FLAGS COMMAND...
+peer_overhead_row() {
+    local times
+    # shellcheck disable=SC2086 # The flags are several words, or none.
+    nvcc -arch=native $2 -o "$work/plain-overhead" tests/bench/plain_overhead.cu 2>>"$work/overhead.log" &&
+        read -ra times < <("${@:3}" "$work/plain-overhead" | sed -n 's/^milliseconds //p') ||
+        times=('not run' '' '')
+    row "$1" "${times[@]}"
+}
+
 section_overhead() {
     need_gpu || return 0
     printf '\n### Kernel time with checks\n\n'
     "$BUILD/tests/bench/overhead" "$BUILD/tests/bench/overhead.ptx"
+    need_program compute-sanitizer || return 0
+    table "The same kernels under NVIDIA's checks, in milliseconds" Checks Streaming Naive Tiled
+    peer_overhead_row None '' env
+    peer_overhead_row memcheck '' compute-sanitizer
+    peer_overhead_row "memcheck, built with \`--sanitize memcheck\`" '--sanitize memcheck' compute-sanitizer
 }
 
 section_executor() {
