@@ -4,6 +4,8 @@ source "$ROOT/tests/lib.sh"
 source "$ROOT/tests/cases/head.sh"
 source=$ROOT/tests/cases/$1
 target=$TARGETS/$2 name=$(basename "$1" .cu)
+# As in a build of the case by itself, which starts CUDA sooner than the bundle does.
+grep -Eqi 'stream|graph' "$source" || export CUDA_DEVICE_MAX_CONNECTIONS=1
 
 # gives TARGET INPUT KINDS
 gives() {

@@ -14,6 +14,7 @@ struct lf_destination {
 };
 void lf_intercept_library(const void *address, const char *const *names,
                           const struct lf_destination *destinations);
+int setenv(const char *name, const char *value, int replaces);
 void *dlopen(const char *path, int mode);
 void *dlsym(void *library, const char *name);
 
@@ -21,6 +22,13 @@ void *dlsym(void *library, const char *name);
     __attribute__((constructor)) static void add_##text(void) \
     {                                                         \
         lf_add_ptx(text);                                     \
+    }
+
+// The driver opens eight queues to the GPU for streams to share, and that is most of its time to start.
+#define ONE_STREAM                                                   \
+    __attribute__((constructor)) static void ask_for_one_queue(void) \
+    {                                                                \
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);               \
     }
 
 // Announces the call, and returns where lf_foreign_NAME is to go on to.

@@ -101,6 +101,8 @@ static bool print_glue(FILE *stream, const struct linker *linker, const struct p
                 "announce_%s; %s; .popsection\");\n",
                 name, name, host_detour.call, name, host_detour.jump);
     }
+    if (!plan->may_have_streams && !has_foreign_libraries(&linker->flags.libraries))
+        fputs("ONE_STREAM\n", stream);
     if (plan->checked.count)
         print_checked_libraries(stream, linker->arena, plan);
     print_unchecked_libraries(stream, linker, plan);

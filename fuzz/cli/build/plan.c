@@ -165,6 +165,12 @@ static void plan_library_calls(struct arena *arena, struct plan *plan, const str
     }
 }
 
+static bool may_lead_to_streams(const char *name)
+{
+    return text_equal(name, "lf_stream") ||
+           (family_of(name) && (strstr(name, "Stream") || strstr(name, "Graph") || strstr(name, "_pt")));
+}
+
 bool plan_make(const struct linker *linker, const struct words *objects, struct plan *plan,
                struct error *error)
 {
@@ -190,11 +196,13 @@ bool plan_make(const struct linker *linker, const struct words *objects, struct 
     for (size_t i = 0; i < survey.symbols.undefined.count; i++) {
         const char *name = survey.symbols.undefined.items[i];
         plan->has_target |= text_equal(name, "lf_impl_register");
+        plan->may_have_streams |= may_lead_to_streams(name);
         if (!family_of(name) || words_hold(&survey.symbols.defined, name))
             continue;
         plan->has_relocatable_code |= text_starts_with(name, "__cudaRegisterLinkedBinary");
         plan_call(arena, plan, name);
     }
+    plan->may_have_streams |= plan->foreign.count || shared.count;
     plan_sharers(arena, plan, &survey);
     plan_library_calls(arena, plan, &survey);
     return true;

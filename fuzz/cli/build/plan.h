@@ -15,6 +15,7 @@ struct plan {
     struct words library_calls;      // what the checked ones call of NVIDIA's
     struct words lookalikes;         // what they call of the user's, under such a name
     bool has_target, has_relocatable_code;
+    bool may_have_streams; // beside the default one
 };
 
 bool plan_make(const struct linker *linker, const struct words *objects, struct plan *plan,
