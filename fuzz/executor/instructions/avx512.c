@@ -326,11 +326,12 @@ INLINE struct object *find_usual_object(const struct warp *warp, uint64_t addres
     return object && object->bytes - WORD <= INT32_MAX - WORD ? object : NULL;
 }
 
-// Counts the words from the object's start. An address that is out of step gives a large number.
+// Counts the words from the object's start. An address that is out of step gives a large number, to which
+// a warp's lanes can still be added.
 INLINE uint64_t word_index(const struct object *object, uint64_t address, bool is_shared)
 {
     const uint64_t offset = is_shared ? (uint32_t)(address - object->start) : address - object->start;
-    return offset / WORD | offset << 62;
+    return offset / WORD | offset % WORD << 60;
 }
 
 // The same for the lanes of a half, from an address. Returns those of `lanes` that are 4 GiB or more from it.
