@@ -16,7 +16,7 @@ lanefuzz_layer(executor
             matrix/chains.c matrix/common.c matrix/descriptor.c matrix/fragments.c matrix/in_flight.c
             matrix/ldmatrix.c matrix/mma.c matrix/product.c matrix/tcgen05.c matrix/tensor_memory.c matrix/wgmma.c
             matrix/wmma.c
-            native/control.c native/load.c native/native.c native/pure.c native/x86.c
+            native/barrier.c native/control.c native/native.c native/pure.c native/words.c native/x86.c
             operands/moves.c operands/operands.c operands/special.c operands/variables.c
     USES lanefuzz_arithmetic lanefuzz_case)
 

@@ -91,7 +91,7 @@ static struct block *admit_block(struct grid *grid, uint64_t number, struct clus
     block->thread_count = (uint32_t)MIN(grid->block_threads, launch->thread_count - block->first_thread);
     block->live_warps = lanes_below((block->thread_count + WARP_LANES - 1) / WARP_LANES);
     block->warp_flip = executor->settings.schedule ? random_next(&executor->random) % WARPS_A_BLOCK : 0;
-    block->barriers_in_use = block->tensor_units = 0;
+    block->barriers_in_use = block->hold.warps = block->tensor_units = 0;
     if (launch->program->shared.count) {
         if (block->prepared_launch != launch->number)
             prepare_shared_memory(block, launch);
@@ -150,7 +150,7 @@ static void end_warp(struct executor *executor, struct block *block, struct warp
                  "the block exits without a tcgen05.dealloc of this tensor memory");
     retire_warp(executor, block, warp->index);
     executor->progress++;
-    if (block->barriers_in_use)
+    if (block->barriers_in_use || block->hold.warps)
         release_complete_barriers(block);
 }
 
@@ -162,29 +162,39 @@ static struct warp *blocked_warp(const struct block *block)
     return NULL;
 }
 
+// Which of the warps has the first turn behind the one of this index, going round.
+static uint32_t next_turn(const struct block *block, uint32_t warps, uint32_t index)
+{
+    const uint32_t turns = flip_lanes(warps, block->warp_flip),
+                   later = turns & ~UINT32_C(1) << (index ^ block->warp_flip);
+    return first_lane(later ? later : turns) ^ block->warp_flip;
+}
+
 // Runs until the block has ended, or all that is left of it waits for something.
 static void run_block(struct grid *grid, struct block *block)
 {
-    for (struct warp *warp; (warp = blocked_warp(block));)
-        warp->state = WARP_RUNNABLE;
     struct executor *executor = grid->executor;
-    const struct program *program = grid->launch->program;
-    for (bool ran = true; ran && block->live_warps;) {
-        ran = false;
-        FOR_LANES (turn, flip_lanes(block->live_warps, block->warp_flip)) {
-            const uint32_t index = turn ^ block->warp_flip;
-            if (!block->warps[index])
-                block->warps[index] = warp_start(executor, grid->launch, block, index);
-            struct warp *warp = block->warps[index];
-            if (warp->state != WARP_RUNNABLE)
-                continue;
-            ran = true;
-            warp_run(warp, program);
-            if (!warp->live)
-                end_warp(executor, block, warp);
-            if (has_faulted(executor))
-                return;
+    FOR_LANES (index, block->live_warps)
+        if (block->warps[index] && block->warps[index]->state == WARP_STALLED)
+            block->warps[index]->state = WARP_RUNNABLE;
+    uint32_t index = (WARPS_A_BLOCK - 1) ^ block->warp_flip;
+    for (uint32_t untried = block->live_warps; untried;) {
+        index = next_turn(block, untried, index);
+        if (!block->warps[index]) {
+            block->warps[index] = warp_start(executor, grid->launch, block, index);
+            block->warps[index]->next_index = next_turn(block, block->live_warps, index);
+        } else if (!is_runnable(block->warps[index])) {
+            untried &= ~(1U << index);
+            continue;
         }
+        block->running = block->warps[index];
+        warp_run(block);
+        index = block->running->index;
+        if (!block->running->live)
+            end_warp(executor, block, block->running);
+        if (has_faulted(executor))
+            return;
+        untried = block->live_warps & ~block->hold.warps;
     }
     if (block->live_warps && !blocked_warp(block))
         report_stuck_barrier(block);

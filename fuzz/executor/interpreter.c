@@ -30,7 +30,8 @@ static const struct step *activate_group(struct warp *warp)
     return earliest;
 }
 
-// Returns as a step_function does, at the latest once the lanes reach others or the program has become hot.
+// Returns as a step_function does, at the latest once the lanes reach others, or native code should take
+// over.
 __attribute__((noinline)) static const struct step *interpret(struct warp *warp, const struct step *step,
                                                               enum coverage coverage)
 {
@@ -40,7 +41,7 @@ __attribute__((noinline)) static const struct step *interpret(struct warp *warp,
     const struct step *const rejoin = warp->rejoin;
     const uint8_t convergence = warp->convergence;
     int64_t patience = native->patience;
-    for (; patience > 0 && step && step < rejoin; patience--) {
+    for (; step && step < rejoin && (patience > 0 || !step->begins_stretch); patience--) {
         if (step->directness > convergence) {
             step->compute(step->operation, registers, step->operands);
             step++;
@@ -50,20 +51,25 @@ __attribute__((noinline)) static const struct step *interpret(struct warp *warp,
         }
     }
     native->patience = patience;
-    if (!patience)
+    if (patience <= 0)
         native_compile(program, warp->executor, coverage);
     return step;
 }
 
-INLINE void run_group(struct warp *warp, const struct step *step)
+// Returns the warp that has run last.
+INLINE struct warp *run_group(struct warp *warp, const struct step *step)
 {
-    do {
+    const struct block *block = warp->block;
+    warp->resume = NULL;
+    while (step && step < warp->rejoin) {
         const enum coverage coverage = coverage_of(warp->active);
-        const uint8_t *code = warp->launch->program->native->versions[coverage].code;
+        const uint8_t *code = warp->native->versions[coverage].code;
         step = code ? native_run(code, coverage, warp, step) : interpret(warp, step, coverage);
-    } while (step && step < warp->rejoin);
+        warp = block->running;
+    }
     if (step)
         warp_park(warp, step, warp->active, GROUP_READY);
+    return warp;
 }
 
 static bool has_group(const struct warp *warp, enum group_state state)
@@ -97,17 +103,17 @@ static void wake_spinning_groups(struct warp *warp)
         }
 }
 
-void warp_run_groups(struct warp *warp, bool wakes)
+void warp_run(struct block *block)
 {
-    if (wakes)
-        wake_spinning_groups(warp);
-    while (warp->live && warp->state == WARP_RUNNABLE && !has_faulted(warp->executor)) {
-        const struct step *step = activate_group(warp);
+    struct warp *warp = block->running;
+    wake_spinning_groups(warp);
+    do {
+        const struct step *step = warp->resume ? warp->resume : activate_group(warp);
         if (step)
-            run_group(warp, step);
+            warp = run_group(warp, step);
         else
             settle(warp);
-    }
+    } while (warp->live && is_runnable(warp) && !has_faulted(warp->executor));
 }
 
 static void prepare_registers(struct warp *warp, struct launch *launch)
@@ -116,10 +122,14 @@ static void prepare_registers(struct warp *warp, struct launch *launch)
     warp->prepared_launch = launch->number;
     warp->launch = launch;
     warp->steps = program->steps.items;
+    warp->native = program->native;
     warp->shapes = program->shapes.items;
     warp->registers = reserve_memory(warp->registers, &warp->register_capacity,
                                      program->shapes.count * sizeof *warp->registers);
     warp->registers[TRUE_REGISTER].mask = ALL_LANES;
+    for (int i = 0; i < INDEX_REGISTER_COUNT; i++)
+        if (program->index_registers[i])
+            fill_register(warp, program->index_registers[i], 0);
     for (size_t i = 0; i < program->prologue.count; i++) {
         const struct step *step = &program->prologue.items[i];
         if (step->compute)
@@ -143,9 +153,11 @@ struct warp *warp_start(struct executor *executor, struct launch *launch, struct
     warp->live = lanes_below(block->thread_count - index * WARP_LANES);
     warp->lane_flip = executor->settings.schedule ? random_next(&executor->random) % WARP_LANES : 0;
     warp->state = WARP_RUNNABLE;
-    warp->groups[0] =
-        (struct group){warp->steps + kernel_routine(launch->program)->entry, warp->live, GROUP_READY};
-    warp->group_count = 1;
+    warp->active = warp->live;
+    warp->convergence = NEVER_DIRECT;
+    warp->resume = warp->steps + kernel_routine(launch->program)->entry;
+    warp->rejoin = launch->program->end;
+    warp->group_count = 0;
     warp->in_flight = (struct in_flight){.marks = warp->in_flight.marks};
     warp->in_flight.marks.count = 0;
     warp->copies.count = 0;

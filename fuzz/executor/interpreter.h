@@ -2,7 +2,6 @@
 // runs first, so that they meet again as soon as their paths do.
 #pragma once
 
-#include "executor/native/native.h"
 #include "executor/warp.h"
 
 // Takes a warp's storage from the executor's spares, with all its lanes at the kernel's first step.
@@ -10,25 +9,11 @@ struct warp *warp_start(struct executor *executor, struct launch *launch, struct
                         uint32_t index);
 void warp_destroy(struct warp *warp);
 
-// For warp_run. `wakes` gives the spinning lanes their turn.
-void warp_run_groups(struct warp *warp, bool wakes);
+// Runs the block's `running` warp until all its lanes have exited, it is no longer runnable, or there is a
+// fault. At a barrier native code may go on with the warps whose turns come next, and then changes `running`.
+void warp_run(struct block *block);
 
-// Runs until all lanes have exited, the state is no longer runnable, or there is a fault.
-// The usual way from one barrier to the next is kept short: a whole warp runs native code.
-INLINE void warp_run(struct warp *warp, const struct program *program)
+static inline bool is_runnable(const struct warp *warp)
 {
-    const uint8_t *code = program->native->versions[WHOLE_WARP].code;
-    if (!code || warp->groups->lanes != ALL_LANES || warp->groups->state != GROUP_READY) {
-        warp_run_groups(warp, true);
-        return;
-    }
-    warp->group_count = 0;
-    warp->active = ALL_LANES;
-    warp->convergence = NEVER_DIRECT;
-    warp->rejoin = program->end;
-    const struct step *step = native_run(code, WHOLE_WARP, warp, warp->groups->step);
-    if (step)
-        warp_park(warp, step, warp->active, GROUP_READY);
-    if (warp->state == WARP_RUNNABLE && warp->live)
-        warp_run_groups(warp, false);
+    return warp->state == WARP_RUNNABLE && !has_lane(warp->block->hold.warps, warp->index);
 }

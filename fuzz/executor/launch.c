@@ -54,6 +54,18 @@ void launch_decode(struct executor *executor, const struct ptx_function *kernel)
     host_end_rounding(callers_rounding);
 }
 
+static void plan_digits(struct launch *launch)
+{
+    for (uint32_t i = 0, count = 0; i < INDEX_REGISTER_COUNT; i++) {
+        const struct digit digit = {i < INDEX_BLOCK_X ? launch->block[i] : launch->grid[i - INDEX_BLOCK_X],
+                                    launch->program->index_registers[i]};
+        if (digit.radix > 1)
+            launch->digits[count++] = digit;
+        if (digit.index_register)
+            launch->digit_count = count;
+    }
+}
+
 static struct launch plan_launch(struct executor *executor, const struct executor_launch *request,
                                  const struct program *program)
 {
@@ -67,6 +79,7 @@ static struct launch plan_launch(struct executor *executor, const struct executo
                             .number = ++executor->launch_count};
     memcpy(launch.grid, request->grid, sizeof launch.grid);
     memcpy(launch.block, request->block, sizeof launch.block);
+    plan_digits(&launch);
     const uint64_t blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];
     if (__builtin_mul_overflow(blocks, launch.block_threads, &launch.thread_count))
         launch.thread_count = UINT64_MAX;

@@ -90,7 +90,9 @@ struct warp {
     union lanes *registers;
     const uint8_t *shapes;
     const struct step *steps;
+    struct native *native;
     const struct step *rejoin; // the earliest step at which a ready group is parked
+    const struct step *resume; // of the active lanes, if they have left off without being parked; else NULL
     uint32_t active, live;
     uint8_t convergence; // steps whose directness is above this may overwrite all lanes
     uint8_t lane_flip;   // lanes act on memory in the order of their number XOR this
@@ -100,6 +102,7 @@ struct warp {
     struct launch *launch;
     struct block *block;
     uint32_t index;        // in the block
+    uint32_t next_index;   // of the warp whose turn comes next, unless it has ended
     uint64_t first_thread; // counted through the grid, cluster by cluster
 
     uint32_t group_count;
@@ -123,12 +126,19 @@ struct warp {
 
 struct barrier {
     uint32_t arrived_warps;
-    uint32_t waiting;              // a set of warps
-    uint32_t expected_warps;       // 0 for all that are live
-    uint32_t votes, voters;        // of a reduction
-    const struct step *step;       // where the first thread arrived, and
-    uint64_t thread;               // which it was
-    const struct step *plain_step; // the same, if each warp has arrived there as one; else NULL
+    uint32_t waiting;        // a set of warps
+    uint32_t expected_warps; // 0 for all that are live
+    uint32_t votes, voters;  // of a reduction
+    const struct step *step; // where the first thread arrived, and
+    uint64_t thread;         // which it was
+};
+
+// The warps at a barrier of the whole block, for as long as each has come as one, to the same step, and no
+// other barrier is in use. They stand behind that step already, so to release them is to empty the set.
+struct hold {
+    uint32_t warps;
+    const struct step *behind;
+    const struct warp *first; // to come
 };
 
 struct cluster {
@@ -143,6 +153,8 @@ struct block {
     uint32_t live_warps; // a set, which includes those that have yet to start
     uint32_t warp_flip;  // warps run in the order of their number XOR this
     uint32_t barriers_in_use;
+    struct hold hold;
+    struct warp *running;
     struct cluster *cluster; // NULL unless the program uses clusters
     uint32_t rank;           // in it
     struct warp *warps[WARPS_A_BLOCK];
@@ -158,6 +170,11 @@ struct block {
     size_t shared_capacity;
 };
 
+// A thread's number in the grid has its six indices as digits.
+struct digit {
+    uint32_t radix, index_register;
+};
+
 struct launch {
     const struct program *program;
     uint32_t grid[3], block[3], cluster[3];
@@ -165,8 +182,10 @@ struct launch {
     uint32_t block_threads, cluster_blocks;
     bool is_dependent, has_explicit_clusters, has_huge_data;
     uint64_t thread_count;
-    uint64_t number;         // unique in the executor's life
-    uint64_t grid_workspace; // of a cooperative launch; else 0
+    uint64_t number;                           // unique in the executor's life
+    uint64_t grid_workspace;                   // of a cooperative launch; else 0
+    struct digit digits[INDEX_REGISTER_COUNT]; // those that are not always 0, up to the last that is read
+    uint32_t digit_count;
     struct object parameters;
 };
 

@@ -9,7 +9,7 @@ struct warp;
 struct step;
 
 // Does the step for `lanes`, of which there is at least one. Returns the step that all active lanes take
-// next; or NULL after a fault, or once each active lane has been parked or has exited.
+// next; or NULL after a fault, once each active lane has been parked or has exited, or if they are to resume.
 typedef const struct step *step_function(struct warp *warp, const struct step *step, uint32_t lanes);
 
 // When `compute` may overwrite all lanes, in place of `run`. A warp's own level says which it can allow.

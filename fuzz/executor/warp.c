@@ -26,6 +26,19 @@ const struct step *warp_divert(struct warp *warp, const struct step *step, uint3
     return NULL;
 }
 
+const struct step *warp_split(struct warp *warp, const struct step *step, uint32_t lanes,
+                              const struct step *to)
+{
+    const struct step *ahead = MAX(to, step + 1);
+    const uint32_t parked = to > step ? lanes : warp->active & ~lanes;
+    warp_park(warp, ahead, parked, GROUP_READY);
+    warp->active &= ~parked;
+    warp->convergence = DIRECT_IF_CONVERGED;
+    warp->rejoin = MIN(warp->rejoin, ahead);
+    warp->resume = MIN(to, step + 1);
+    return NULL;
+}
+
 // Moves the turns that were only counted into each lane's total. Returns the lane that has spent most.
 static uint32_t spend_turns(struct turns *turns, uint32_t next_lanes)
 {
@@ -63,7 +76,7 @@ bool warp_charge_turn(struct warp *warp, const struct step *step, uint32_t lanes
 
 uint64_t warp_hash(const struct warp *warp)
 {
-    uint64_t hash = 0;
+    uint64_t hash = (uintptr_t)warp->resume;
     for (const struct group *group = warp->groups; group < warp->groups + warp->group_count; group++)
         hash += hash_mix((uint64_t)(group->step - warp->steps) << WARP_LANES | group->lanes);
     for (size_t i = 0; i < warp->launch->program->shapes.count; i++)

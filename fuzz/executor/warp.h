@@ -7,6 +7,10 @@ void warp_park(struct warp *warp, const struct step *step, uint32_t lanes, enum 
 // Parks `lanes` at `to`, and the other active lanes behind `step`. Returns NULL, for the step to return.
 const struct step *warp_divert(struct warp *warp, const struct step *step, uint32_t lanes,
                                const struct step *to, enum group_state state);
+// Sends `lanes` to `to`, and the other active lanes behind `step`. Those that are then ahead are parked, and
+// the rest resume. Returns NULL too.
+const struct step *warp_split(struct warp *warp, const struct step *step, uint32_t lanes,
+                              const struct step *to);
 // Removes a group from the list, and moves the last into its place.
 static inline struct group warp_take_group(struct warp *warp, uint32_t index)
 {

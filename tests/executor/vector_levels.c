@@ -152,7 +152,7 @@ static struct ptx_module *draw_calculations(struct random *random)
     for (int i = 0; i < CALCULATIONS; i++) {
         const int predicate = (int)random_below(random, 4), place = (int)random_below(random, 24) - 8;
         const char *guard = ONE_OF(random, "", "@p0", "@!p1");
-        switch (random_below(random, 10) < 3 ? random_below(random, 9) : 9) {
+        switch (random_below(random, 10) < 4 ? random_below(random, 13) : 13) {
         case 0:
         case 1:
         case 2:
@@ -175,6 +175,19 @@ static struct ptx_module *draw_calculations(struct random *random)
             TEXT_APPEND(text, "activemask.b32 t; shfl.sync.%s.b32 r%d|p%d, r%d, %s, %s, t;\n",
                         ONE_OF(random, "up", "down", "bfly", "idx"), predicate, predicate, abs(place) % 4,
                         ONE_OF(random, "r0", "1", "16"), ONE_OF(random, "r1", "31", "0", "0x181f"));
+            break;
+        case 9:
+            TEXT_APPEND(text, "%s st.shared.u32 [near+%d], r%d;\n", guard, place * (place % 5 ? 4 : 1),
+                        predicate);
+            break;
+        case 10:
+            TEXT_APPEND(text, "%s st.global.u32 [data+%d], r%d;\n", guard,
+                        place * (place % 5 ? 4 : 1) + (int)random_below(random, 2) * 4 * (WORDS - 90),
+                        predicate);
+            break;
+        case 11:
+        case 12:
+            TEXT_APPEND(text, "%s bar.sync 0;\n", guard);
             break;
         default:
             draw_calculation(random, &text, i);

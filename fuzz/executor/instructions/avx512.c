@@ -303,11 +303,6 @@ AVX512 INLINE const struct step *store(struct warp *warp, const struct step *ste
 WIDTHS(X)
 #undef X
 
-bool is_word_load(const struct step *step)
-{
-    return step->run == load_4 && step->destination_count == 1;
-}
-
 // The rest is for the commonest stores of all: of one word, to shared memory through a narrow address or to a
 // large slot through a wide one. `is_shared` is a constant, and so is `lanes` for a whole warp.
 
@@ -395,6 +390,12 @@ AVX512 INLINE const struct step *store_word(struct warp *warp, const struct step
     }
 WORD_STORE(store_shared_word, true)
 WORD_STORE(store_global_word, false)
+
+bool is_word_access(const struct step *step)
+{
+    return (step->run == load_4 && step->destination_count == 1) || step->run == store_shared_word ||
+           step->run == store_global_word;
+}
 
 step_function *fastest_access(const struct decoder *decoder, const struct step *step, uint32_t count)
 {

@@ -10,8 +10,8 @@
 step_function *fastest_access(const struct decoder *decoder, const struct step *step, uint32_t count);
 
 #ifdef __x86_64__
-// These two are for native code, which loads through windows by itself and then tells the checkers.
-bool is_word_load(const struct step *step);
+// These two are for native code, which moves single words by itself. After a load it tells the checkers.
+bool is_word_access(const struct step *step);
 AVX512 const struct step *check_windows(struct warp *warp, const struct step *step, uint32_t lanes,
                                         struct object *object, uint32_t low_start, uint32_t high_start,
                                         words low, words high);

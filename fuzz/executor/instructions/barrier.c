@@ -66,8 +66,32 @@ static void announce_release(struct block *block, uint32_t number)
         checkers_block_meeting(block);
 }
 
+// Turns the warps that are held into ordinary arrivals.
+static void end_hold(struct block *block)
+{
+    const struct hold *hold = &block->hold;
+    const struct group first = {hold->behind - 1, hold->first->live, GROUP_AT_BARRIER};
+    const uint32_t number = group_operand(hold->first, &first, NUMBER) % BARRIERS_A_BLOCK;
+    struct barrier *barrier = &block->barriers[number];
+    *barrier = (struct barrier){.arrived_warps = lane_count(hold->warps),
+                                .waiting = hold->warps,
+                                .step = first.step,
+                                .thread = hold->first->first_thread + first_lane(first.lanes)};
+    FOR_LANES (index, hold->warps) {
+        struct warp *warp = block->warps[index];
+        warp_park(warp, first.step, warp->live, GROUP_AT_BARRIER);
+        warp->resume = NULL;
+        warp->state = WARP_AT_BARRIER;
+        barrier->voters += lane_count(warp->live);
+    }
+    block->barriers_in_use = 1U << number;
+    block->hold.warps = 0;
+}
+
 void release_complete_barriers(struct block *block)
 {
+    if (block->hold.warps)
+        end_hold(block);
     FOR_LANES (number, block->barriers_in_use) {
         const struct barrier *barrier = &block->barriers[number];
         if (!is_complete(block, barrier))
@@ -100,13 +124,14 @@ void arrive_at_barrier(struct warp *warp)
     const struct group *first = warp->groups;
     const uint32_t number = group_operand(warp, first, NUMBER) % BARRIERS_A_BLOCK;
     struct barrier *barrier = &block->barriers[number];
+    if (block->hold.warps)
+        end_hold(block);
     if (!has_lane(block->barriers_in_use, number))
         *barrier = (struct barrier){.expected_warps =
                                         (group_operand(warp, first, THREADS) + WARP_LANES - 1) / WARP_LANES,
                                     .step = first->step,
                                     .thread = warp->first_thread + first_lane(first->lanes)};
     block->barriers_in_use |= 1U << number;
-    barrier->plain_step = NULL;
 
     for (const struct group *group = first; group < first + warp->group_count; group++) {
         const bool has_other_number =
@@ -145,52 +170,35 @@ __attribute__((noinline)) static const struct step *run_barrier(struct warp *war
     return NULL;
 }
 
-// The last warp to come goes on at once, as it would after release_complete_barriers.
-__attribute__((noinline)) static const struct step *release_plainly(struct warp *warp,
-                                                                    const struct step *step, uint32_t number)
+__attribute__((noinline)) static void announce_end_of_hold(const struct warp *warp, const struct step *step)
 {
     struct block *block = warp->block;
-    const uint32_t waiting = block->live_warps & ~(1U << warp->index);
-    block->barriers_in_use = 0;
-    if (is_checking(warp->executor)) {
-        struct warp *first = block->warps[first_lane(block->live_warps)];
-        if (step->value)
-            checkers_syncthreads(first, step, first_lane(first->live));
-        checkers_barrier_release(block, number, block->live_warps);
-        checkers_block_meeting(block);
-    }
-    FOR_LANES (index, waiting) {
-        struct warp *other = block->warps[index];
-        other->state = WARP_RUNNABLE;
-        other->groups->step = step + 1;
-        other->groups->state = GROUP_READY;
-    }
-    return step + 1;
+    struct warp *first = block->warps[first_lane(block->live_warps)];
+    if (step->value)
+        checkers_syncthreads(first, step, first_lane(first->live));
+    checkers_barrier_release(block, operand(warp, step, NUMBER)->narrow[0] % BARRIERS_A_BLOCK,
+                             block->live_warps);
+    checkers_block_meeting(block);
 }
 
-// A shortcut for as long as all warps come as one, to the same step.
-static const struct step *run_sync(struct warp *warp, const struct step *step, uint32_t lanes)
+// The last warp to come goes on at once, as it would after release_complete_barriers.
+const struct step *run_sync(struct warp *warp, const struct step *step, uint32_t lanes)
 {
     struct block *block = warp->block;
-    const uint32_t number = operand(warp, step, NUMBER)->narrow[first_lane(lanes)] % BARRIERS_A_BLOCK;
-    struct barrier *barrier = &block->barriers[number];
-    if (lanes != warp->live ||
-        (block->barriers_in_use && (block->barriers_in_use != 1U << number || barrier->plain_step != step)))
+    struct hold *hold = &block->hold;
+    if (lanes != warp->live || block->barriers_in_use || (hold->warps && hold->behind != step + 1))
         return run_barrier(warp, step, lanes);
-    const uint32_t waiting = (block->barriers_in_use ? barrier->waiting : 0) | 1U << warp->index;
-    if (waiting == block->live_warps)
-        return release_plainly(warp, step, number);
-    if (!block->barriers_in_use)
-        *barrier = (struct barrier){
-            .step = step, .plain_step = step, .thread = warp->first_thread + first_lane(lanes)};
-    block->barriers_in_use = 1U << number;
-    barrier->voters += lanes == ALL_LANES ? WARP_LANES : lane_count(lanes);
-    barrier->arrived_warps++;
-    barrier->waiting = waiting;
-    warp->groups[0] = (struct group){step, lanes, GROUP_AT_BARRIER};
-    warp->group_count = 1;
-    warp->state = WARP_AT_BARRIER;
-    return NULL;
+    if (!hold->warps)
+        *hold = (struct hold){.behind = step + 1, .first = warp};
+    hold->warps |= 1U << warp->index;
+    if (hold->warps != block->live_warps) {
+        warp->resume = step + 1;
+        return NULL;
+    }
+    hold->warps = 0;
+    if (is_checking(warp->executor))
+        announce_end_of_hold(warp, step);
+    return step + 1;
 }
 
 void report_stuck_barrier(struct block *block)
@@ -233,7 +241,9 @@ void decode_barrier(struct decoder *decoder)
     decoder->program->reach = MAX(decoder->program->reach, is_counted ? REACH_GRID : REACH_BLOCK);
     const bool is_aligned =
         !is_counted && (instruction->opcode == PTX_OP_BAR || has_modifier(decoder, "aligned"));
-    emit_step(decoder, (struct step){.run = !is_counted && kind == BARRIER_SYNC ? run_sync : run_barrier,
+    const bool may_hold =
+        !is_counted && kind == BARRIER_SYNC && operand_at(decoder, 0)->kind == PTX_OPERAND_INTEGER;
+    emit_step(decoder, (struct step){.run = may_hold ? run_sync : run_barrier,
                                      .may_park = true,
                                      .number = kind,
                                      .value = is_aligned});

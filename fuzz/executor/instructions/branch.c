@@ -37,7 +37,7 @@ const struct step *run_jump(struct warp *warp, const struct step *step, uint32_t
         if (turns->polled && is_waiting(turns))
             return warp_divert(warp, step, lanes, target, GROUP_SPINNING);
     }
-    return lanes == warp->active ? target : warp_divert(warp, step, lanes, target, GROUP_READY);
+    return lanes == warp->active ? target : warp_split(warp, step, lanes, target);
 }
 
 // The predicate is an operand and no guard, so that the step also runs when no lane takes the branch.

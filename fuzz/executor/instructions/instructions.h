@@ -71,6 +71,7 @@ void report_stuck_collective(struct warp *warp);
 
 // barrier.c
 instruction_decoder decode_barrier;
+step_function run_sync;
 // For a warp whose live lanes are all parked at barriers.
 void arrive_at_barrier(struct warp *warp);
 void release_complete_barriers(struct block *block);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static void exit_if(struct compiler *compiler, enum x86_condition condition)
+void exit_if(struct compiler *compiler, enum x86_condition condition)
 {
     x86_aim(&compiler->code, x86_jump(&compiler->code, condition), compiler->exit);
 }
@@ -21,13 +21,26 @@ void call_step_if(struct compiler *compiler, enum x86_condition condition, const
                (struct pending_jump){x86_jump(&compiler->code, condition), index_of(compiler, step)});
 }
 
+void emit_test_for_checks(struct compiler *compiler)
+{
+    x86_constant(&compiler->code, RAX, (uintptr_t)&compiler->executor->settings.full_checks);
+    x86_scalar(&compiler->code, X86_WITH_BYTE, AS_CMP, in_memory(RAX, 0));
+    x86_byte(&compiler->code, false);
+}
+
 // It sets the zero flag if there are none.
 void emit_lanes(struct compiler *compiler, enum x86_register to, uint32_t predicate, uint32_t flip)
 {
     struct code *code = &compiler->code;
-    x86_scalar(code, X86_LOAD, to, in_lanes(predicate, 0));
-    if (flip || is_whole(compiler))
+    if (!predicate || predicate != compiler->copies.predicate)
+        x86_scalar(code, X86_LOAD, to, in_lanes(predicate, 0));
+    else if (to != RAX)
+        x86_scalar(code, X86_LOAD, to, in_register(RAX));
+    compiler->copies.predicate = 0;
+    if (flip)
         x86_immediate(code, AS_XOR, in_register(to), flip);
+    else if (is_whole(compiler))
+        x86_scalar(code, X86_TEST, to, in_register(to));
     if (!is_whole(compiler))
         x86_scalar(code, X86_AND, to, IN_WARP(active));
 }
@@ -163,21 +176,31 @@ static void emit_branch(struct compiler *compiler, const struct step *step)
     emit_edge(compiler, step->number + 1);
 }
 
-static void emit_step_code(struct compiler *compiler, const struct step *step)
+static void emit_other_step(struct compiler *compiler, const struct step *step)
 {
     const bool is_unguarded = step->guard == TRUE_REGISTER;
-    if (emit_pure_step(compiler, step) || emit_word_load(compiler, step))
-        return;
     if (step->directness != NEVER_DIRECT)
         emit_direct_call(compiler, step);
     else if (step->run == run_branch || step->run == run_branch_to_exit)
         emit_branch(compiler, step);
     else if (step->run == run_jump && is_unguarded)
         emit_jump_step(compiler, step);
-    else if (step->run == run_comparison && is_unguarded && step->element_bytes >= sizeof(int32_t))
-        emit_comparison(compiler, step);
-    else
+    else if (step->run == run_sync && is_unguarded)
+        emit_sync(compiler, step);
+    else if (!emit_word_access(compiler, step))
         emit_call(compiler, step);
+}
+
+static void emit_step_code(struct compiler *compiler, const struct step *step)
+{
+    if (step->run == run_comparison && step->guard == TRUE_REGISTER &&
+        step->element_bytes >= sizeof(int32_t)) {
+        emit_comparison(compiler, step);
+        compiler->copies.predicate = 0;
+    } else if (!emit_pure_step(compiler, step)) {
+        emit_other_step(compiler, step);
+        compiler->copies = (struct copies){0};
+    }
 }
 
 static void emit_pending_calls(struct compiler *compiler)
@@ -202,6 +225,8 @@ void emit_steps(struct compiler *compiler)
     size_t *arrivals = memory_allocate(count + 1, sizeof *arrivals);
     for (size_t i = 0; i < count; i++) {
         arrivals[i] = code->bytes.count;
+        if (steps[i].begins_stretch)
+            compiler->copies = (struct copies){0};
         if (steps[i].begins_stretch && !is_whole(compiler)) {
             x86_constant(code, RAX, (uintptr_t)&steps[i]);
             x86_scalar(code, X86_CMP | WIDE_FORM, RAX, IN_WARP(rejoin));
@@ -210,6 +235,7 @@ void emit_steps(struct compiler *compiler)
         steps[i].entries[compiler->coverage] = (uint32_t)code->bytes.count;
         emit_step_code(compiler, &steps[i]);
     }
+    compiler->copies = (struct copies){0};
     arrivals[count] = code->bytes.count;
     x86_constant(code, RAX, (uintptr_t)&steps[count]);
     exit_if(compiler, ALWAYS);

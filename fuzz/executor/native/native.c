@@ -12,6 +12,15 @@ enum { USUAL_PATIENCE = 200, MAPPING_STEPS = 50 };
 
 static uint32_t patience = USUAL_PATIENCE;
 
+void emit_switch_to(struct compiler *compiler, enum x86_register warp)
+{
+    struct code *code = &compiler->code;
+    x86_scalar(code, X86_LOAD | WIDE_FORM, THE_WARP, in_register(warp));
+    x86_scalar(code, X86_LOAD | WIDE_FORM, THE_REGISTERS, IN_WARP(registers));
+    x86_immediate(code, AS_ADD | WIDE_FORM, in_register(THE_REGISTERS),
+                  MIDDLE_REGISTER * sizeof(union lanes));
+}
+
 static void emit_entrance_and_exit(struct compiler *compiler)
 {
     struct code *code = &compiler->code;
@@ -21,10 +30,7 @@ static void emit_entrance_and_exit(struct compiler *compiler)
     x86_scalar(code, X86_STORE, RDX, IN_FRAME(spared));
     x86_constant(code, RAX, INT32_MAX);
     x86_scalar(code, X86_STORE, RAX, IN_FRAME(not_a_number));
-    x86_scalar(code, X86_LOAD | WIDE_FORM, THE_WARP, in_register(RDI));
-    x86_scalar(code, X86_LOAD | WIDE_FORM, THE_REGISTERS, IN_WARP(registers));
-    x86_immediate(code, AS_ADD | WIDE_FORM, in_register(THE_REGISTERS),
-                  MIDDLE_REGISTER * sizeof(union lanes));
+    emit_switch_to(compiler, RDI);
     x86_scalar(code, X86_CONTROL, AS_JUMP, in_register(RSI));
 
     compiler->exit = code->bytes.count;

@@ -1,5 +1,5 @@
 // Compiles the steps of a hot program to the host's own code, on x86-64 with AVX-512. That code does exactly
-// what the interpreter would, so either can take over from the other at any step.
+// what the interpreter would, so it can hand over at any step, and take over wherever lanes can be parked.
 #pragma once
 
 #include "executor/machine.h"

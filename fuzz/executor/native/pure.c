@@ -3,7 +3,12 @@
 #include "executor/arithmetic/vector.h"
 #include "executor/native/compiler.h"
 
-enum { RESULT = FIRST_VECTOR, SOURCE, SCRATCH_MASK = 7 };
+enum {
+    VECTORS_A_COPY = 4,
+    SOURCE_A = FIRST_VECTOR + COPY_COUNT * VECTORS_A_COPY,
+    SOURCE_B,
+    SCRATCH_MASK = 7
+};
 
 // A vector of results is `with_b`(`from_a`(A), `from_b`(B)), and then `with_c`(that, C). A source without a
 // `from` is taken as it is.
@@ -79,6 +84,7 @@ static const struct recipe RECIPES[LOOP_COUNT] = {
 
 struct emitter {
     struct code *code;
+    struct copies *copies;
     const struct step *step;
     const uint8_t *shapes;
     const struct recipe *recipe;
@@ -88,11 +94,32 @@ struct emitter {
     struct x86_operand spared; // the lanes that keep their value
 };
 
-// From that lane on.
-static struct x86_operand operand_from(const struct emitter *emitter, uint32_t index, uint32_t lane)
+// These three take the operand from that lane on.
+static struct x86_operand in_file(const struct emitter *emitter, uint32_t index, uint32_t lane)
 {
     const uint32_t number = emitter->step->operands[index];
     return in_lanes(number, lane * (emitter->shapes[number] == SHAPE_WIDE ? 8 : 4));
+}
+
+static struct x86_operand operand_from(const struct emitter *emitter, uint32_t index, uint32_t lane)
+{
+    const uint32_t number = emitter->step->operands[index],
+                   lanes = emitter->shapes[number] == SHAPE_WIDE ? 8 : 16;
+    for (uint32_t i = 0; i < COPY_COUNT && lane % lanes == 0; i++)
+        if (number && emitter->copies->vectors[i] == number)
+            return in_register(FIRST_VECTOR + i * VECTORS_A_COPY + lane / lanes);
+    return in_file(emitter, index, lane);
+}
+
+// Returns a vector register with what `opcode` makes of it: `to`, unless a copy will do.
+static uint32_t fetch(const struct emitter *emitter, uint32_t opcode, uint32_t to, uint32_t index,
+                      uint32_t lane)
+{
+    const struct x86_operand from = operand_from(emitter, index, lane);
+    if (!opcode && !from.is_memory)
+        return from.number;
+    x86_vector(emitter->code, opcode ? opcode : VMOVD, to, 0, from, 0);
+    return to;
 }
 
 static void load_mask(const struct emitter *emitter, struct x86_operand lanes, uint32_t lane)
@@ -101,45 +128,64 @@ static void load_mask(const struct emitter *emitter, struct x86_operand lanes, u
     x86_mask(emitter->code, emitter->lanes == 8 ? KMOVB : KMOVW, SCRATCH_MASK, 0, lanes);
 }
 
-static void compute_vector(const struct emitter *emitter, uint32_t lane)
+static void compute_vector(const struct emitter *emitter, uint32_t result, uint32_t lane)
 {
     enum { UNORDERED_RELATION = 3 };
     struct code *code = emitter->code;
     const struct recipe *recipe = emitter->recipe;
     if (recipe->kind == CHOICE) {
-        load_mask(emitter, operand_from(emitter, 3, 0), lane);
-        x86_vector(code, VMOVD, RESULT, 0, operand_from(emitter, 2, lane), 0);
-        x86_vector(code, recipe->with_b, RESULT, RESULT, operand_from(emitter, 1, lane), SCRATCH_MASK);
+        load_mask(emitter, in_file(emitter, 3, 0), lane);
+        const uint32_t otherwise = fetch(emitter, 0, result, 2, lane);
+        x86_vector(code, recipe->with_b, result, otherwise, operand_from(emitter, 1, lane), SCRATCH_MASK);
         return;
     }
-    x86_vector(code, recipe->from_a ? recipe->from_a : VMOVD, RESULT, 0, operand_from(emitter, 1, lane), 0);
+    const uint32_t a =
+        fetch(emitter, recipe->from_a || recipe->with_b ? recipe->from_a : VMOVD, result, 1, lane);
     if (recipe->from_b)
-        x86_vector(code, recipe->from_b, SOURCE, 0, operand_from(emitter, 2, lane), 0);
+        fetch(emitter, recipe->from_b, SOURCE_B, 2, lane);
     if (recipe->with_b)
-        x86_vector(code, recipe->with_b, RESULT, RESULT,
-                   recipe->from_b ? in_register(SOURCE) : operand_from(emitter, 2, lane), 0);
+        x86_vector(code, recipe->with_b, result, a,
+                   recipe->from_b ? in_register(SOURCE_B) : operand_from(emitter, 2, lane), 0);
     if (recipe->with_c)
-        x86_vector(code, recipe->with_c, RESULT, recipe->with_b ? RESULT : SOURCE,
+        x86_vector(code, recipe->with_c, result, recipe->with_b ? result : SOURCE_B,
                    operand_from(emitter, 3, lane), 0);
     if (recipe->kind == SINGLE) {
-        x86_vector(code, VCMPPS, SCRATCH_MASK, RESULT, in_register(RESULT), 0);
+        x86_vector(code, VCMPPS, SCRATCH_MASK, result, in_register(result), 0);
         x86_byte(code, UNORDERED_RELATION);
-        x86_vector(code, VPBROADCASTD, RESULT, 0, IN_FRAME(not_a_number), SCRATCH_MASK);
+        x86_vector(code, VPBROADCASTD, result, 0, IN_FRAME(not_a_number), SCRATCH_MASK);
     }
 }
 
 // A whole vector is stored, since a later load would have to wait for a store under a mask.
 static void emit_values(const struct emitter *emitter)
 {
+    struct copies *copies = emitter->copies;
+    const uint32_t own = copies->oldest, number = emitter->step->operands[0];
+    copies->vectors[own] = 0;
     for (uint32_t lane = 0; lane < emitter->end_lane; lane += emitter->lanes) {
-        compute_vector(emitter, lane);
+        const uint32_t result = FIRST_VECTOR + own * VECTORS_A_COPY + lane / emitter->lanes;
+        compute_vector(emitter, result, lane);
         if (emitter->spares) {
             load_mask(emitter, emitter->spared, lane);
-            x86_vector(emitter->code, VMOVD | (emitter->lanes == 8 ? WIDE_FORM : 0), RESULT, 0,
+            x86_vector(emitter->code, VMOVD | (emitter->lanes == 8 ? WIDE_FORM : 0), result, 0,
                        operand_from(emitter, 0, lane), SCRATCH_MASK);
         }
-        x86_vector(emitter->code, VMOVD_STORE, RESULT, 0, operand_from(emitter, 0, lane), 0);
+        x86_vector(emitter->code, VMOVD_STORE, result, 0, in_file(emitter, 0, lane), 0);
     }
+    for (uint32_t i = 0; i < COPY_COUNT; i++)
+        if (copies->vectors[i] == number)
+            copies->vectors[i] = 0;
+    copies->vectors[own] = number;
+    copies->oldest = (own + 1) % COPY_COUNT;
+}
+
+void emit_joined_masks(struct code *code, uint32_t vector_lanes, uint32_t end)
+{
+    for (uint32_t mask = 0; vector_lanes == 8 && mask < end / 8; mask += 2)
+        x86_mask(code, KUNPCKBW, mask, mask + 1, in_register(mask));
+    if (end == WARP_LANES)
+        x86_mask(code, KUNPCKWD, 0, 2, in_register(0));
+    x86_mask(code, KMOVD_OUT, RAX, 0, in_register(0));
 }
 
 // These two leave the predicate in RAX.
@@ -147,22 +193,18 @@ static void compute_test(const struct emitter *emitter)
 {
     struct code *code = emitter->code;
     for (uint32_t lane = 0; lane < emitter->end_lane; lane += emitter->lanes) {
-        x86_vector(code, VMOVD, RESULT, 0, operand_from(emitter, 1, lane), 0);
-        x86_vector(code, emitter->recipe->with_b, lane / 8, RESULT, operand_from(emitter, 2, lane), 0);
+        const uint32_t a = fetch(emitter, 0, SOURCE_A, 1, lane);
+        x86_vector(code, emitter->recipe->with_b, lane / 8, a, operand_from(emitter, 2, lane), 0);
         x86_byte(code, emitter->recipe->relation);
-        if (lane % 16)
-            x86_mask(code, KUNPCKBW, lane / 8 - 1, lane / 8, in_register(lane / 8 - 1));
     }
-    if (emitter->end_lane == WARP_LANES)
-        x86_mask(code, KUNPCKWD, 0, 2, in_register(0));
-    x86_mask(code, KMOVD_OUT, RAX, 0, in_register(0));
+    emit_joined_masks(code, emitter->lanes, emitter->end_lane);
 }
 
 static void compute_logic(const struct emitter *emitter)
 {
-    x86_scalar(emitter->code, X86_LOAD, RAX, operand_from(emitter, 1, 0));
+    x86_scalar(emitter->code, X86_LOAD, RAX, in_file(emitter, 1, 0));
     if (emitter->recipe->with_b)
-        x86_scalar(emitter->code, emitter->recipe->with_b, RAX, operand_from(emitter, 2, 0));
+        x86_scalar(emitter->code, emitter->recipe->with_b, RAX, in_file(emitter, 2, 0));
 }
 
 static void emit_predicate(const struct emitter *emitter)
@@ -170,12 +212,13 @@ static void emit_predicate(const struct emitter *emitter)
     struct code *code = emitter->code;
     (emitter->recipe->kind == TEST ? compute_test : compute_logic)(emitter);
     if (emitter->spares) {
-        x86_scalar(code, X86_LOAD, RCX, operand_from(emitter, 0, 0));
+        x86_scalar(code, X86_LOAD, RCX, in_file(emitter, 0, 0));
         x86_scalar(code, X86_XOR, RCX, in_register(RAX));
         x86_scalar(code, X86_AND, RCX, emitter->spared);
         x86_scalar(code, X86_XOR, RAX, in_register(RCX));
     }
-    x86_scalar(code, X86_STORE, RAX, operand_from(emitter, 0, 0));
+    x86_scalar(code, X86_STORE, RAX, in_file(emitter, 0, 0));
+    emitter->copies->predicate = emitter->step->operands[0];
 }
 
 bool emit_pure_step(struct compiler *compiler, const struct step *step)
@@ -194,6 +237,7 @@ bool emit_pure_step(struct compiler *compiler, const struct step *step)
     // An old integer that is left in a register of floats would be subnormal, and slow other code down.
     const bool skips_upper_half = compiler->coverage == LOWER_HALF && (is_wide || recipe->kind == TEST);
     struct emitter emitter = {code,
+                              &compiler->copies,
                               step,
                               shapes,
                               recipe,

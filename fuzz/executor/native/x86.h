@@ -60,22 +60,39 @@ enum {
     X86_WITH_BYTE = 0x80,
     X86_WITH_WORD = 0x81,
     X86_WITH_SHORT_WORD = 0x83,
+    X86_TEST = 0x85,
     X86_STORE = 0x89,
     X86_LOAD = 0x8b,
+    X86_LEA = 0x8d,
     X86_STORE_BYTE = 0xc6,
     X86_SHIFT = 0xc1,
     X86_CONTROL = 0xff,
+    X86_CMOVE = MAP_0F | 0x44,
     X86_CMOVA = MAP_0F | 0x47,
+    X86_BT = MAP_0F | 0xa3, // these two take the bit's number first
+    X86_BTS = MAP_0F | 0xab,
+    X86_BSR = MAP_0F | 0xbd,
     X86_TZCNT = PREFIX_F3 | MAP_0F | 0xbc,
 };
 // Where the register field is part of the opcode, one of these is given for it.
-enum { AS_ADD = 0, AS_OR = 1, AS_AND = 4, AS_XOR = 6, AS_CMP = 7, AS_SHR = 5, AS_CALL = 2, AS_JUMP = 4 };
+enum {
+    AS_ADD = 0,
+    AS_OR = 1,
+    AS_AND = 4,
+    AS_XOR = 6,
+    AS_CMP = 7,
+    AS_SHL = 4,
+    AS_SHR = 5,
+    AS_CALL = 2,
+    AS_JUMP = 4
+};
 
 enum {
     ON_INTEGERS = PREFIX_66 | MAP_0F,
     ON_INTEGERS_38 = PREFIX_66 | MAP_0F38,
     VMOVD = ON_INTEGERS | 0x6f,
     VMOVD_STORE = ON_INTEGERS | 0x7f,
+    VMOVD_STORE_LOOSE = PREFIX_F3 | MAP_0F | 0x7f, // at any alignment
     VPADDD = ON_INTEGERS | 0xfe,
     VPADDQ = ON_INTEGERS | WIDE_FORM | 0xd4,
     VPSUBD = ON_INTEGERS | 0xfa,

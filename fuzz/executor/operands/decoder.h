@@ -113,5 +113,5 @@ struct step decode_move(struct decoder *decoder, struct move move);
 struct step decode_displacement(struct decoder *decoder, enum shape from, int64_t displacement);
 
 uint32_t special_register(struct decoder *decoder, const char *name);
-// Those of a starting warp's thread and block indices.
+// Those of a starting warp's thread and block indices, unless they are 0 throughout the launch.
 void fill_index_registers(struct warp *warp);

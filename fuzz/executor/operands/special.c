@@ -215,7 +215,6 @@ INLINE void add_to_digit(union lanes *restrict digits, union lanes *restrict car
     }
 }
 
-// A thread's number in the grid has its six indices as digits.
 VECTOR_FUNCTION(void, fill_digits, (struct warp * warp), (warp))
 {
     const struct launch *launch = warp->launch;
@@ -225,15 +224,8 @@ VECTOR_FUNCTION(void, fill_digits, (struct warp * warp), (warp))
     bool has_carries = true;
     FOR_ALL_LANES (lane)
         carries.narrow[lane] = lane;
-    for (int digit = 0; digit < INDEX_REGISTER_COUNT; digit++) {
-        const uint32_t radix =
-            digit < INDEX_BLOCK_X ? launch->block[digit] : launch->grid[digit - INDEX_BLOCK_X];
-        const uint32_t number = launch->program->index_registers[digit];
-        if (radix == 1) {
-            if (number)
-                fill_lanes(&warp->registers[number], SHAPE_NARROW, 0);
-            continue;
-        }
+    for (const struct digit *digit = launch->digits; digit < launch->digits + launch->digit_count; digit++) {
+        const uint32_t radix = digit->radix, number = digit->index_register;
         const uint64_t quotient = rest < radix ? 0 : rest >> 32 ? rest / radix : (uint32_t)rest / radix;
         const uint32_t first = (uint32_t)(rest - quotient * radix);
         union lanes *digits = number ? &warp->registers[number] : &unread;
