@@ -28,9 +28,10 @@ struct copy {
 struct record {
     struct executor_launch request; // of its latest time, with the arguments below
     uint8_t poison;
-    uint64_t misses;  // in a row
-    uint64_t bytes;   // of the objects that it touched the last time
-    bool is_cheap;    // to copy, beside that launch's own time
+    uint64_t misses;   // in a row
+    uint64_t bytes;    // of the objects that it touched the last time
+    uint64_t accesses; // of its warps that time
+    bool may_be_copied;
     bool is_complete; // the copies tell all that it does
     ARRAY(struct copy) copies;
     uint32_t owed_tick; // of its latest time if that was left out, and has not been made up for; else 0
@@ -112,15 +113,19 @@ static bool is_owed_to(const struct executor *executor, const struct record *rec
 }
 
 // The records are in the order of their latest times. Whatever races with an earlier time of a launch also
-// races with its latest.
-static void catch_up(struct executor *executor)
+// races with its latest. Returns the accesses that it took.
+static uint64_t catch_up(struct executor *executor)
 {
+    uint64_t accesses = 0;
     for (size_t i = 0; i < executor->records.count; i++) {
         struct record *record = executor->records.items[i];
-        if (is_owed_to(executor, record, HOST_TIMELINE))
+        if (is_owed_to(executor, record, HOST_TIMELINE)) {
             make_up_for(executor, record);
+            accesses += record->accesses;
+        }
         record->owed_tick = 0;
     }
+    return accesses;
 }
 
 void repeats_before_access(struct executor *executor, uint32_t timeline, uint64_t address)
@@ -265,24 +270,30 @@ static bool complete_copy(struct copy *copy, const struct object *object, struct
     return true;
 }
 
-// Lists the objects that the launch has just touched, and copies them if they have at most so many bytes for
-// each access.
-static void note_footprint(struct executor *executor, struct record *record, uint64_t bytes_an_access)
+// A launch that runs costs its own accesses, and those of the launches that are made up for because of it.
+static bool is_worth_copying(const struct record *record, uint64_t made_up, uint64_t bytes_an_access)
+{
+    return record->may_be_copied &&
+           record->bytes <= FREE_BYTES + (record->accesses + made_up) * bytes_an_access;
+}
+
+// Lists the objects that the launch has just touched, and copies them if that is worth it.
+static void note_footprint(struct executor *executor, struct record *record, uint64_t made_up,
+                           uint64_t bytes_an_access)
 {
     const struct footprint *footprint = &executor->footprint;
     struct record earlier = *record;
-    *record = (struct record){earlier.request, earlier.poison, .misses = earlier.misses};
+    *record = (struct record){earlier.request, earlier.poison, .misses = earlier.misses,
+                              .accesses = footprint->accesses};
     for (size_t i = 0; !footprint->is_incomplete && i < footprint->starts.count; i++) {
         const struct object *object = global_object(executor, footprint->starts.items[i]);
         ARRAY_PUSH(record->copies,
                    (struct copy){object->start, object->bytes, .losses = object->shadow.written.losses});
         record->bytes += object->bytes;
     }
-    record->is_cheap =
-        !footprint->is_incomplete && record->copies.count <= MOST_OBJECTS &&
-        record->bytes <= MIN(MOST_COPIED_BYTES, FREE_BYTES + footprint->accesses * BYTES_FOR_KNOWN);
-    bool is_complete =
-        record->is_cheap && record->bytes <= FREE_BYTES + footprint->accesses * bytes_an_access;
+    record->may_be_copied = !footprint->is_incomplete && record->copies.count <= MOST_OBJECTS &&
+                            record->bytes <= MOST_COPIED_BYTES;
+    bool is_complete = is_worth_copying(record, made_up, bytes_an_access);
     if (is_complete)
         make_room(executor, record->bytes);
     for (size_t i = 0; is_complete && i < record->copies.count; i++) {
@@ -303,9 +314,9 @@ bool repeats_launch(struct executor *executor, const struct executor_launch *req
     struct record *record = find_record(executor, request);
     if (record && leave_out(executor, record, request))
         return true;
-    catch_up(executor);
-    const bool is_new = !record,
-               tries_again = record && is_power_of_two(++record->misses) && record->is_cheap;
+    const uint64_t made_up = catch_up(executor);
+    const bool is_new = !record, tries_again = record && is_power_of_two(++record->misses) &&
+                                               is_worth_copying(record, made_up, BYTES_FOR_KNOWN);
     record = is_new ? add_record(executor, request) : record;
     make_latest(executor, record, request);
     if (tries_again) {
@@ -320,6 +331,6 @@ bool repeats_launch(struct executor *executor, const struct executor_launch *req
             executor->footprint.is_incomplete || checkers_use_of(executor->checkers, object).was_changed;
     }
     if (is_new || tries_again)
-        note_footprint(executor, record, is_new ? BYTES_FOR_NEW : BYTES_FOR_KNOWN);
+        note_footprint(executor, record, made_up, is_new ? BYTES_FOR_NEW : BYTES_FOR_KNOWN);
     return ran;
 }
