@@ -245,6 +245,11 @@ bool executor_host_conflicts(struct executor *executor, uint64_t address, uint64
     return checkers_host_conflicts(executor->checkers, address, bytes, access, other);
 }
 
+bool executor_transfer_covers(struct executor *executor, uint64_t address, uint64_t bytes)
+{
+    return checkers_transfer_covers(executor->checkers, address, bytes);
+}
+
 void executor_decode(struct executor *executor, const struct ptx_function *kernel)
 {
     launch_decode(executor, kernel);

@@ -80,6 +80,8 @@ bool executor_slot_is_in_use(struct executor *executor, uint32_t slot);
 // Whether the host's own access to a range in such a slot conflicts with that work, and with which access.
 bool executor_host_conflicts(struct executor *executor, uint64_t address, uint64_t bytes,
                              enum access_kind access, struct actor *other);
+// Whether one transfer that the host has not waited for writes all of these bytes.
+bool executor_transfer_covers(struct executor *executor, uint64_t address, uint64_t bytes);
 
 // Stops at the first fault. False only if the kernel cannot be run: the error names the instruction or the
 // function, with its source line.

@@ -252,6 +252,59 @@ TEST(names_both_operations_of_a_race)
     assert_int_equal(executor_fault(rig.executor)->other.operation, 101);
 }
 
+// The kernel's words are 16 to 47. Each copy is issued twice, and the race names the later time.
+TEST(races_with_a_copy_by_the_byte)
+{
+    static const struct {
+        uint64_t start, bytes;
+        bool races;
+    } copies[] = {{0, 64, false},
+                  {0, 65, true},
+                  {67, 1, true},
+                  {130, 1, true},
+                  {191, 99, true},
+                  {192, 99, false},
+                  {0, sizeof rig.words, true}};
+    load("", "ld.u32 x, [own+64]; add.u32 x, x, 1; st.u32 [own+64], x;");
+    rig.settings.full_checks = true;
+    for (size_t i = 0; i < COUNT_OF(copies); i++) {
+        const uint64_t address = slot_start(1) + copies[i].start;
+        begin_run();
+        for (uint32_t operation = 1; operation <= 2; operation++)
+            executor_note_transfer(rig.executor, &(struct executor_transfer){2, operation, "upload", address,
+                                                                             0, copies[i].bytes, false});
+        assert_true(executor_transfer_covers(rig.executor, address, copies[i].bytes));
+        assert_false(executor_transfer_covers(rig.executor, address + 1, copies[i].bytes));
+        launch_on(1, 32);
+        assert_int_equal(fault_kind(), copies[i].races ? FAULT_RACE : FAULT_NONE);
+        if (copies[i].races)
+            assert_int_equal(executor_fault(rig.executor)->other.operation, 2);
+    }
+}
+
+// The first launch leaves the buffer alone, and no other waits for it. The last meets the words of two
+// launches in one row.
+TEST(follows_some_launches_and_not_others)
+{
+    load("", "mov.u32 x, %ntid.x; sub.u32 y, x, t; setp.le.u32 p, y, 8; setp.eq.or.u32 p, x, 16, p;"
+             "setp.ne.and.u32 p, x, 1, p; @p st.u32 [own], x;");
+    rig.settings.full_checks = true;
+    for (uint32_t awaited = 0; awaited < 4; awaited++) {
+        begin_run();
+        launch_on(4, 1);
+        for (uint32_t timeline = 1; timeline <= 2; timeline++) {
+            launch_on(timeline, 4 + 8 * (timeline - 1));
+            if (awaited & timeline)
+                executor_wait(rig.executor, 3, timeline);
+        }
+        assert_int_equal(fault_kind(), FAULT_NONE);
+        launch_on(3, 16);
+        assert_int_equal(fault_kind(), awaited == 3 ? FAULT_NONE : FAULT_RACE);
+        if (awaited < 3)
+            assert_int_equal(executor_fault(rig.executor)->other.operation, awaited == 1 ? 102 : 101);
+    }
+}
+
 TEST(allocates_by_the_device_runtime)
 {
     static const char declarations[] =
@@ -403,6 +456,8 @@ int main(void)
         cmocka_unit_test(schedules_by_seed),
         cmocka_unit_test(orders_timelines),
         cmocka_unit_test(names_both_operations_of_a_race),
+        cmocka_unit_test(races_with_a_copy_by_the_byte),
+        cmocka_unit_test(follows_some_launches_and_not_others),
         cmocka_unit_test(allocates_by_the_device_runtime),
         cmocka_unit_test(unloads_modules),
         cmocka_unit_test(limits_the_heap),

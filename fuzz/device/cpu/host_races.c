@@ -174,7 +174,8 @@ static void refresh(struct device *device, const struct allocation *allocation, 
         return;
     if (!conflicts(device, allocation, now, bytes, ACCESS_READ, NULL)) {
         memcpy(old, now, bytes);
-    } else if (bytes > sizeof(uint32_t)) {
+    } else if (bytes > sizeof(uint32_t) &&
+               !executor_transfer_covers(device->cpu->executor, device_address(allocation, now), bytes)) {
         const size_t half = align_up(bytes / 2, sizeof(uint32_t));
         refresh(device, allocation, offset, half);
         refresh(device, allocation, offset + half, bytes - half);

@@ -27,6 +27,7 @@ void checkers_transfer(struct checkers *checkers, const struct executor_transfer
 bool checkers_is_in_use(struct checkers *checkers, const struct object *object);
 bool checkers_host_conflicts(struct checkers *checkers, uint64_t address, uint64_t bytes,
                              enum access_kind access, struct actor *other);
+bool checkers_transfer_covers(struct checkers *checkers, uint64_t address, uint64_t bytes);
 
 void checkers_prepare_program(struct program *program);
 // Its launches have ended for every timeline, so that no report will name them.

@@ -65,6 +65,24 @@ void checkers_fresh_object(struct checkers *checkers, struct object *object)
     object->shadow.written.map_is_stale = true;
 }
 
+static bool is_same_transfer(const struct transfer *a, const struct transfer *b)
+{
+    return a->work.timeline == b->work.timeline && a->address == b->address && a->bytes == b->bytes &&
+           a->access == b->access && a->only_warns == b->only_warns && a->call == b->call;
+}
+
+// It replaces the same transfer before it on its timeline, since whatever races with that also races with it.
+// But a suppression might name only the line of the later one.
+static void remember_transfer(struct checkers *checkers, const struct transfer *transfer)
+{
+    for (size_t i = 0; i < checkers->transfers.count && !checkers->executor->settings.is_suppressed; i++)
+        if (is_same_transfer(&checkers->transfers.items[i], transfer)) {
+            checkers->transfers.items[i] = *transfer;
+            return;
+        }
+    ARRAY_PUSH(checkers->transfers, *transfer);
+}
+
 void checkers_transfer(struct checkers *checkers, const struct executor_transfer *made)
 {
     const struct work work = timelines_begin_work(checkers, made->timeline);
@@ -81,7 +99,7 @@ void checkers_transfer(struct checkers *checkers, const struct executor_transfer
             sides[i].access == ACCESS_WRITE;
         transfers_check(checkers, &sides[i]);
         if (made->timeline != HOST_TIMELINE)
-            ARRAY_PUSH(checkers->transfers, sides[i]);
+            remember_transfer(checkers, &sides[i]);
     }
     if (to != from)
         written_note_transfer(checkers, to, from, made->bytes);
@@ -102,6 +120,18 @@ bool checkers_host_conflicts(struct checkers *checkers, uint64_t address, uint64
     const struct transfer touch = {timelines_begin_work(checkers, HOST_TIMELINE), address, bytes,
                                    .access = access};
     return transfers_find_rival(checkers, &touch, other);
+}
+
+bool checkers_transfer_covers(struct checkers *checkers, uint64_t address, uint64_t bytes)
+{
+    timelines_drop_finished(checkers);
+    for (size_t i = 0; i < checkers->transfers.count; i++) {
+        const struct transfer *transfer = &checkers->transfers.items[i];
+        if (transfer->access == ACCESS_WRITE && transfer->address <= address &&
+            address + bytes <= transfer->address + transfer->bytes)
+            return true;
+    }
+    return false;
 }
 
 void checkers_forget_program(struct checkers *checkers, const struct program *program)

@@ -46,7 +46,9 @@ INLINE bool is_plainly_ordered(const struct plain_order *plain, uint32_t lane, s
 {
     return stamp.thread - plain->low >= plain->span ||
            (stamp.thread == plain->warp->first_thread + lane && stamp.time < ASYNC_TIME) ||
-           is_behind_barrier(plain, stamp) || is_behind_meeting(plain, stamp, MEETING_SYNCWARP);
+           is_behind_barrier(plain, stamp) || is_behind_meeting(plain, stamp, MEETING_SYNCWARP) ||
+           (stamp.thread < plain->checkers->first_thread &&
+            timelines_follow_launch(plain->checkers, launch_of(plain->checkers, stamp.thread)));
 }
 
 INLINE bool is_settled(const struct plain_order *plain, struct cell cell)

@@ -74,6 +74,20 @@ AVX512 INLINE __mmask16 in_warp(const struct plain_order *plain, __mmask16 cells
     return are_below(cells, threads - plain->warp->first_thread, every(WARP_LANES));
 }
 
+// Takes out the cells whose threads are of launches that the one in progress follows.
+AVX512 __attribute__((noinline)) static __mmask16 without_followed(const struct checkers *checkers,
+                                                                   __mmask16 cells, words threads)
+{
+    for (__mmask16 left = are_below(cells, threads, every(checkers->first_thread)), same; left;
+         left &= ~same) {
+        const struct past_launch *past = launch_of(checkers, threads[first_lane(left)]);
+        same =
+            are_below(left, threads - past->first_thread, every(past[1].first_thread - past->first_thread));
+        cells &= timelines_follow_launch(checkers, past) ? ~same : cells;
+    }
+    return cells;
+}
+
 // `owners` are the threads that now access the cells.
 AVX512 INLINE struct stamps load_stamps(const struct plain_order *plain, const struct batch *batch,
                                         enum stamp_kind kind, __mmask16 cells, words owners)
@@ -93,6 +107,8 @@ AVX512 INLINE struct stamps load_stamps(const struct plain_order *plain, const s
                                every(plain->warp->clocks[MEETING_SYNCWARP].all), ordered_until);
     ordered_until = choose(differ(cells, stamps.threads, owners), ordered_until, every(ASYNC_TIME));
     stamps.doubtful = are_at_most(cells, ordered_until, stamps.times);
+    if (__builtin_expect(stamps.doubtful && plain->low < plain->checkers->first_thread, false))
+        stamps.doubtful = without_followed(plain->checkers, stamps.doubtful, stamps.threads);
     return stamps;
 }
 
@@ -389,11 +405,20 @@ AVX512 INLINE uint32_t note_write(const struct warp *warp, const struct located 
     return first_writers;
 }
 
-INLINE bool meets_transfer(const struct checkers *checkers, const struct object *object)
+// Each lane's `width` bytes begin below the transfer's end, and end above its start.
+AVX512 __attribute__((noinline)) static bool
+meets_transfer(const struct checkers *checkers, const struct located *located, uint32_t lanes, uint32_t width)
 {
-    for (size_t i = 0; i < checkers->concurrent_transfers.count; i++)
-        if (checkers->concurrent_transfers.items[i].address - object->start < object->bytes)
+    for (size_t i = 0; i < checkers->concurrent_transfers.count; i++) {
+        const struct transfer *transfer = &checkers->concurrent_transfers.items[i];
+        const uint64_t start = transfer->address - located->object->start;
+        if (start >= located->object->bytes)
+            continue;
+        FOR_HALVES(half)
+        if (are_below(lanes >> half * HALF, located->offsets[half] + (width - 1 - (uint32_t)start),
+                      every((uint32_t)transfer->bytes + width - 1)))
             return true;
+    }
     return false;
 }
 
@@ -432,7 +457,8 @@ AVX512 INLINE uint32_t check(const struct warp *warp, const struct step *step, u
     const struct checkers *checkers = warp->executor->checkers;
     struct object *object = located->object;
     warp->executor->footprint.accesses++;
-    if (!is_numbered(warp->block) || meets_transfer(checkers, object))
+    if (!is_numbered(warp->block) ||
+        (checkers->concurrent_transfers.count && meets_transfer(checkers, located, lanes, width)))
         return 0;
     const uint32_t unwritten =
         is_tracked(checkers, object) ? visit_map_at_any_width(warp, located, kind, lanes, width) : 0;

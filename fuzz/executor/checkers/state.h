@@ -186,6 +186,8 @@ bool timelines_follow(const struct checkers *checkers, struct work earlier);
 void timelines_begin_launch(struct checkers *checkers, const struct launch *launch);
 // Whether the launch in progress may start before this one has ended, although it comes behind it.
 bool timelines_overlap(const struct checkers *checkers, const struct past_launch *past);
+// Whether it has ended for all threads of the launch in progress.
+bool timelines_follow_launch(const struct checkers *checkers, const struct past_launch *past);
 // The launch of a thread that is not below the horizon.
 const struct past_launch *launch_of(const struct checkers *checkers, uint32_t thread);
 

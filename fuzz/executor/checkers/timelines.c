@@ -139,6 +139,11 @@ bool timelines_overlap(const struct checkers *checkers, const struct past_launch
            is_unfinished_on(checkers, past, checkers->timeline);
 }
 
+bool timelines_follow_launch(const struct checkers *checkers, const struct past_launch *past)
+{
+    return timelines_follow(checkers, past->work) && !timelines_overlap(checkers, past);
+}
+
 const struct past_launch *launch_of(const struct checkers *checkers, uint32_t thread)
 {
     size_t low = 0, high = checkers->launches.count;

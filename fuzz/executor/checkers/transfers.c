@@ -62,17 +62,28 @@ static bool counts_as_rival(const struct checkers *checkers, const struct transf
     return !settings->is_suppressed(settings->context, &fault);
 }
 
+struct threads {
+    uint32_t first;
+    uint64_t count;
+};
+
+// `followed` are those of the latest launch that was no rival, which need not be looked up for each cell.
 static bool find_rival_in_cell(const struct checkers *checkers, const struct transfer *transfer,
-                               struct cell cell, uint32_t low, struct actor *rival)
+                               struct cell cell, uint32_t low, struct threads *followed, struct actor *rival)
 {
     for (enum stamp_kind kind = 0; kind < (transfer->access == ACCESS_WRITE ? STAMP_KINDS : LATEST_READ);
          kind++) {
         const struct stamp stamp = stamp_of(cell, kind, low);
-        if (stamp.thread >= low && !timelines_follow(checkers, launch_of(checkers, stamp.thread)->work)) {
-            *rival = actor_of(checkers, stamp);
-            if (counts_as_rival(checkers, transfer, rival))
-                return true;
+        if (stamp.thread < low || (uint64_t)stamp.thread - followed->first < followed->count)
+            continue;
+        const struct past_launch *past = launch_of(checkers, stamp.thread);
+        if (timelines_follow(checkers, past->work)) {
+            *followed = (struct threads){past->first_thread, past->launch.thread_count};
+            continue;
         }
+        *rival = actor_of(checkers, stamp);
+        if (counts_as_rival(checkers, transfer, rival))
+            return true;
     }
     return false;
 }
@@ -107,8 +118,10 @@ bool transfers_find_rival(const struct checkers *checkers, const struct transfer
     if (!has_stamps(history, LAST_WRITE, low) && !(has_reads && transfer->access == ACCESS_WRITE))
         return false;
     const uint64_t offset = transfer->address - object->start, last = offset + transfer->bytes - 1;
+    struct threads followed = {0};
     for (size_t i = offset >> history->cell_bits; i <= last >> history->cell_bits; i++)
-        if (find_rival_in_cell(checkers, transfer, (struct cell){history, (ptrdiff_t)i}, low, rival))
+        if (find_rival_in_cell(checkers, transfer, (struct cell){history, (ptrdiff_t)i}, low, &followed,
+                               rival))
             return true;
     return false;
 }
