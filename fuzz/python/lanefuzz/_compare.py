@@ -1,8 +1,9 @@
 """Calls the kernel and the reference, and hands their results to the library's comparison."""
 
 import ctypes
+import functools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,17 +27,14 @@ _NUMBERS = (int, float)
 _LEAVES = (torch.Tensor, *_NUMBERS, str, torch.dtype, type(None))
 
 
-@dataclass
+@dataclass(slots=True)
 class _Argument:
     """A tensor among the arguments."""
 
     name: str
     tensor: torch.Tensor
-    made: Input | None
-
-    @property
-    def is_inout(self) -> bool:
-        return self.made is not None and self.made.is_inout
+    made: Input | None = None
+    is_inout: bool = False
 
     def copy_to_host(self) -> torch.Tensor:
         tensor = self.tensor
@@ -46,7 +44,8 @@ class _Argument:
         if not _is_plain(tensor):
             size = tensor.untyped_storage().nbytes()
             return _tensors.host_view(tensor, contents, size, int(tensor.storage_offset())).clone()
-        copy = torch.empty(tensor.shape, dtype=tensor.dtype, device=_tensors.CPU)
+        # By its keyword, the size takes half as long to parse.
+        copy = torch.empty(size=tensor.shape, dtype=tensor.dtype, device=_tensors.CPU)
         ctypes.memmove(copy.data_ptr(), contents + tensor.data_ptr() - self.made.address, copy.nbytes)
         return copy
 
@@ -66,6 +65,7 @@ def _is_floating(tensor: torch.Tensor) -> bool:
     return tensor.is_floating_point() or tensor.is_complex()
 
 
+@functools.cache
 def _is_narrow(dtype: torch.dtype) -> bool:
     return (dtype.is_floating_point or dtype.is_complex) and dtype not in (torch.float64, torch.complex128)
 
@@ -75,47 +75,56 @@ def _promoted(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.to(wide if _is_floating(tensor) else tensor.dtype, copy=True)
 
 
-def _flatten(name: str, value: Any) -> Iterator[tuple[str, torch.Tensor | None]]:
+def _flatten(name: str, value: Any) -> Results:
     if value is None or isinstance(value, torch.Tensor):
-        yield name, value
-    elif isinstance(value, bool | int | float | complex):
-        yield name, torch.tensor(value, device="cpu")
-    elif isinstance(value, Mapping | tuple | list):
-        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from _flatten(f"{name}[{key}]", item)
-    else:
+        return {name: value}
+    if isinstance(value, bool | int | float | complex):
+        return {name: torch.tensor(value, device="cpu")}
+    if not isinstance(value, Mapping | tuple | list):
         _failures.refuse(f"lf.compare cannot compare {name}, which is a {type(value).__name__}; return tensors")
+    results: Results = {}
+    for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+        results |= _flatten(f"{name}[{key}]", item)
+    return results
 
 
-def _with_gradients(function: Callable[..., Any], values: list[Any]) -> Any:
-    with torch.enable_grad():
-        return function(*values)
+@functools.lru_cache(maxsize=1024)
+def _buffer_name(name: str, call: int) -> str:
+    """`call` counts the run's comparisons."""
+    suffix = f"#{call}" if call > 1 else ""
+    return name.encode()[: _MOST_NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix
 
 
 class _Call:
     """The arguments of one lf.compare, with which each side is called."""
 
     def __init__(self, values: tuple[Any, ...], backward: bool) -> None:
-        # Most calls have nothing to flatten, which would take longer than their kernel does.
-        is_flat = all(isinstance(value, _LEAVES) for value in values)
         self.leaves: Sequence[Any] = values
         self.structure: TreeSpec | None = None
-        if not is_flat:
-            self.leaves, self.structure = tree_flatten(values)
+        # Most calls have nothing to flatten, which would take longer than their kernel does.
+        for value in values:
+            if not isinstance(value, _LEAVES):
+                self.leaves, self.structure = tree_flatten(values)
+                break
         self.backward = backward
         self.arguments: dict[int, _Argument] = {}  # by identity, so that one which is given twice stays one
+        self.tensors: dict[int, torch.Tensor] = {}  # likewise
+        self.is_narrow = False
+        run, named = Current.run, set()
         for at, leaf in enumerate(self.leaves):
-            if isinstance(leaf, torch.Tensor) and id(leaf) not in self.arguments:
-                made = Current.run.inputs.get(leaf.untyped_storage().data_ptr())
-                is_named = made is not None and all(other.made is not made for other in self.arguments.values())
-                name = made.name if made and is_named else f"args{keystr(tree_flatten_with_path(values)[0][at][0])}"
-                self.arguments[id(leaf)] = _Argument(name, leaf, made)
-        Current.run.comparisons += 1
-        self.suffix = f"#{Current.run.comparisons}" if Current.run.comparisons > 1 else ""
+            if not isinstance(leaf, torch.Tensor) or id(leaf) in self.tensors:
+                continue
+            made = run.inputs.get(leaf.untyped_storage().data_ptr())
+            if made and made.address not in named:
+                name = made.name
+                named.add(made.address)
+            else:
+                name = f"args{keystr(tree_flatten_with_path(values)[0][at][0])}"
+            self.arguments[id(leaf)] = _Argument(name, leaf, made, made is not None and made.is_inout)
+            self.tensors[id(leaf)] = leaf
+            self.is_narrow |= _is_narrow(leaf.dtype)
+        self.number = run.comparisons = run.comparisons + 1
         self.incoming_copies: dict[str, torch.Tensor] = {}  # of gradients, by result
-
-    def buffer_name(self, name: str) -> str:
-        return name.encode()[: _MOST_NAME_BYTES - len(self.suffix)].decode(errors="ignore") + self.suffix
 
     def _incoming_gradient(self, name: str, result: torch.Tensor, is_kernel: bool) -> torch.Tensor:
         if name not in self.incoming_copies:
@@ -123,9 +132,9 @@ class _Call:
             dtype = result.dtype if result.dtype in _tensors.TYPES else torch.float32
             views = _values.item_set(("offset-views", "strided-views"))
             made = _tensors.make(
-                self.buffer_name(f"{name}.grad"), tuple(result.shape), dtype, inout=True, suiting=views
+                _buffer_name(f"{name}.grad", self.number), tuple(result.shape), dtype, inout=True, suiting=views
             )
-            self.incoming_copies[name] = _Argument(name, made, None).copy_to_host()
+            self.incoming_copies[name] = _Argument(name, made).copy_to_host()
             if is_kernel:
                 return made.to(result.device, result.dtype)
         return self.incoming_copies[name].to(result.device, result.dtype, copy=True)
@@ -144,26 +153,39 @@ class _Call:
             f"{name}.grad": torch.zeros_like(leaf) if leaf.grad is None else leaf.grad for name, leaf in leaves.items()
         }
 
-    def run(self, function: Callable[..., Any], tensors: dict[int, torch.Tensor], is_kernel: bool = False) -> Results:
-        """What the function returns, then what it may change in place, and then the gradients."""
+    def _values_with(self, tensors: dict[int, torch.Tensor]) -> list[Any]:
+        values = list(map(tensors.get, map(id, self.leaves), self.leaves))
+        return values if self.structure is None else tree_unflatten(values, self.structure)
+
+    def _add_changed(self, results: Results, tensors: dict[int, torch.Tensor]) -> Results:
+        for key, argument in self.arguments.items():
+            if argument.is_inout:
+                results[argument.name] = tensors[key]
+        return results
+
+    def _run_both_passes(
+        self, function: Callable[..., Any], tensors: dict[int, torch.Tensor], is_kernel: bool
+    ) -> Results:
         leaves = {}
-        for key, argument in self.arguments.items() if self.backward else ():
+        for key, argument in self.arguments.items():
             if _is_floating(tensors[key]):
                 leaves[argument.name] = leaf = tensors[key].detach().requires_grad_()
                 tensors[key] = leaf.clone() if argument.is_inout else leaf  # a leaf cannot be changed
-        values = [tensors.get(id(leaf), leaf) for leaf in self.leaves]
-        if self.structure is not None:
-            values = tree_unflatten(values, self.structure)
-        returned = dict(_flatten("result", _with_gradients(function, values) if self.backward else function(*values)))
-        changed = {argument.name: tensors[key] for key, argument in self.arguments.items() if argument.is_inout}
-        results: Results = {**returned, **changed}
-        if not self.backward:
-            return results
+        with torch.enable_grad():
+            value = function(*self._values_with(tensors))
+        returned = _flatten("result", value)
+        results = self._add_changed(dict(returned), tensors)
         # The backward pass may reuse their memory.
         kept = {name: None if result is None else result.detach().clone() for name, result in results.items()}
         return kept | self._differentiate(
             results if all(value is None for value in returned.values()) else returned, leaves, is_kernel
         )
+
+    def run(self, function: Callable[..., Any], tensors: dict[int, torch.Tensor], is_kernel: bool = False) -> Results:
+        """What the function returns, then what it may change in place, and then the gradients."""
+        if self.backward:
+            return self._run_both_passes(function, dict(tensors), is_kernel)
+        return self._add_changed(_flatten("result", function(*self._values_with(tensors))), tensors)
 
 
 def _summary(result: torch.Tensor | None) -> str:
@@ -171,7 +193,7 @@ def _summary(result: torch.Tensor | None) -> str:
 
 
 def _check_forms(got: Results, want: Results) -> None:
-    for name in {**got, **want}:
+    for name in got | want:
         ours, theirs = got.get(name), want.get(name)
         if ours is not None and theirs is not None and ours.shape == theirs.shape and ours.dtype == theirs.dtype:
             continue
@@ -241,7 +263,7 @@ def _run_kernel(call: _Call, kernel: Callable[..., Any]) -> Results:
     Current.run.is_in_kernel = True
     library.set_in_kernel(True)
     try:
-        return call.run(kernel, {key: argument.tensor for key, argument in call.arguments.items()}, is_kernel=True)
+        return call.run(kernel, call.tensors, is_kernel=True)
     finally:
         Current.run.is_in_kernel = False
         library.set_in_kernel(False)
@@ -282,20 +304,20 @@ def compare(
     _tensors.keep_changes()
     call = _Call(args, backward)
     # The library sees to it that its other inputs do not change, so a huge one is copied only if the kernel passes.
-    copies = {
-        key: argument.copy_to_host()
-        for key, argument in call.arguments.items()
-        if argument.is_inout or not argument.made
-    }
+    copies = {}
+    for key, argument in call.arguments.items():
+        if argument.is_inout or not argument.made:
+            copies[key] = argument.copy_to_host()
     got = _run_kernel(call, kernel)
     has_tolerance = isinstance(rtol, _NUMBERS) or isinstance(atol, _NUMBERS)
-    is_narrow = any(_is_narrow(argument.tensor.dtype) for argument in call.arguments.values())
-    needs_float64 = library.before_reference(is_narrow and not has_tolerance)
-    copies |= {key: argument.copy_to_host() for key, argument in call.arguments.items() if key not in copies}
+    needs_float64 = library.before_reference(call.is_narrow and not has_tolerance)
+    for key, argument in call.arguments.items():
+        if key not in copies:
+            copies[key] = argument.copy_to_host()
     want, precise = _run_references(call, reference, copies, needs_float64)
     _check_forms(got, want)
     for at, (name, result) in enumerate(got.items()):
         wanted = want[name]
         if result is not None and wanted is not None:
             tolerances = _tolerance_of(rtol, at, len(got)), _tolerance_of(atol, at, len(got))
-            _hand_over(call.buffer_name(name), result, wanted, precise.get(name), *tolerances)
+            _hand_over(_buffer_name(name, call.number), result, wanted, precise.get(name), *tolerances)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 
-@dataclass
+@dataclass(slots=True)
 class Input:
     """A tensor that lanefuzz has made."""
 
@@ -15,7 +15,7 @@ class Input:
     version: int = 0  # PyTorch's count of changes to that, when they were last looked at
 
 
-@dataclass
+@dataclass(slots=True)
 class Run:
     inputs: dict[int, Input] = field(default_factory=dict)  # by the address of the storage
     comparisons: int = 0

@@ -66,8 +66,10 @@ def _as_iterable(shape: Any) -> Iterable[Any]:
 
 
 def _checked_shape(name: str, shape: int | Sequence[int]) -> tuple[int, ...]:
+    if isinstance(shape, int) and 0 <= shape < 2**63:
+        return (shape,)
     try:
-        sizes = (shape,) if isinstance(shape, int) else tuple(map(operator.index, _as_iterable(shape)))
+        sizes = tuple(map(operator.index, _as_iterable(shape)))
     except TypeError:
         sizes = (-1,)
     if sizes and not 0 <= min(sizes) <= max(sizes) < 2**63:
@@ -93,20 +95,26 @@ def _view(base: torch.Tensor, shape: tuple[int, ...], strides: _Strides) -> torc
     return base.expand(shape)
 
 
-def _adopt(address: int, shape: tuple[int, ...], dtype: torch.dtype, name: str, is_inout: bool) -> torch.Tensor:
+@functools.lru_cache(maxsize=4096)
+def _contiguous_layout(shape: tuple[int, ...], dtype: torch.dtype) -> tuple[dict[str, Any], int]:
+    """As PyTorch wants it, and its bytes."""
     strides, count = [], 1
     for size in reversed(shape):
         strides.append(count)
         count *= size or 1
-    size = math.prod(shape) * dtype.itemsize
+    layout = {"size": shape, "stride": strides[::-1], "storage_offset": 0, "dtype": dtype}
+    return layout, math.prod(shape) * dtype.itemsize
+
+
+def _adopt(address: int, shape: tuple[int, ...], dtype: torch.dtype, name: str, is_inout: bool) -> torch.Tensor:
+    layout, size = _contiguous_layout(shape, dtype)
     # Unlike an operator, this goes through no dispatcher.
-    base: torch.Tensor = torch._C._construct_CUDA_Tensor_From_Storage_And_Metadata(
-        {"size": shape, "stride": strides[::-1], "storage_offset": 0, "dtype": dtype},
-        torch._C._construct_storage_from_data_pointer(address, DEVICE, size),
-    )
-    if not Current.run.inputs:
-        Current.run.work_count = library.count_work()
-    Current.run.inputs[address] = Input(name, is_inout, address, base, _version(base))
+    storage = torch._C._construct_storage_from_data_pointer(address, DEVICE, size)
+    base: torch.Tensor = torch._C._construct_CUDA_Tensor_From_Storage_And_Metadata(layout, storage)
+    run = Current.run
+    if not run.inputs:
+        run.work_count = library.count_work()
+    run.inputs[address] = Input(name, is_inout, address, base, _version(base))
     return base
 
 

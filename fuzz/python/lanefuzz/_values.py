@@ -1,8 +1,8 @@
 """Named values, and what a target says about its input. Bounds are inclusive, and may depend on earlier values."""
 
+import array
 import ctypes
 import enum
-import operator
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -14,12 +14,11 @@ Item = TypeVar("Item")
 
 def _whole(name: str, *bounds: int) -> list[int]:
     try:
-        numbers = list(map(operator.index, bounds))
+        return array.array("q", bounds).tolist()
     except TypeError:
         _failures.refuse(f'the bounds of "{name}" must be whole numbers, unlike {bounds}')
-    if not -(2**63) <= min(numbers) <= max(numbers) < 2**63:
+    except OverflowError:
         _failures.refuse(f'the bounds of "{name}" must fit 64 bits with a sign, unlike {bounds}')
-    return numbers
 
 
 def _draw(function: str, name: str, low: int, high: int) -> int:
