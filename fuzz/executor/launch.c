@@ -57,50 +57,50 @@ void launch_decode(struct executor *executor, const struct ptx_function *kernel)
 static void plan_digits(struct launch *launch)
 {
     for (uint32_t i = 0, count = 0; i < INDEX_REGISTER_COUNT; i++) {
-        const struct digit digit = {i < INDEX_BLOCK_X ? launch->block[i] : launch->grid[i - INDEX_BLOCK_X],
-                                    launch->program->index_registers[i]};
-        if (digit.radix > 1)
-            launch->digits[count++] = digit;
-        if (digit.index_register)
-            launch->digit_count = count;
+        const uint32_t radix = i < INDEX_BLOCK_X ? launch->block[i] : launch->grid[i - INDEX_BLOCK_X],
+                       number = launch->program->index_registers[i];
+        launch->digits[count] = (struct digit){radix, number};
+        count += radix > 1;
+        launch->digit_count = number ? count : launch->digit_count;
     }
 }
 
-static struct launch plan_launch(struct executor *executor, const struct executor_launch *request,
-                                 const struct program *program)
+static void plan_launch(struct launch *launch, struct executor *executor,
+                        const struct executor_launch *request, const struct program *program)
 {
-    struct launch launch = {.program = program,
-                            .shared_bytes = request->shared_bytes,
-                            .timeline = request->timeline,
-                            .has_huge_data = request->has_huge_data,
-                            .operation = request->operation,
-                            .block_threads = request->block[0] * request->block[1] * request->block[2],
-                            .is_dependent = request->is_dependent,
-                            .number = ++executor->launch_count};
-    memcpy(launch.grid, request->grid, sizeof launch.grid);
-    memcpy(launch.block, request->block, sizeof launch.block);
-    plan_digits(&launch);
-    const uint64_t blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];
-    if (__builtin_mul_overflow(blocks, launch.block_threads, &launch.thread_count))
-        launch.thread_count = UINT64_MAX;
-
     executor->parameter_memory =
         reserve_memory(executor->parameter_memory, &executor->parameter_capacity, program->parameter_bytes);
-    launch.parameters = (struct object){
-        .memory = executor->parameter_memory, .bytes = program->parameter_bytes, .space = PTX_PARAM};
-    return launch;
+    *launch = (struct launch){.program = program,
+                              .shared_bytes = request->shared_bytes,
+                              .timeline = request->timeline,
+                              .has_huge_data = request->has_huge_data,
+                              .operation = request->operation,
+                              .block_threads = request->block[0] * request->block[1] * request->block[2],
+                              .is_dependent = request->is_dependent,
+                              .number = ++executor->launch_count,
+                              .parameters = {.memory = executor->parameter_memory,
+                                             .bytes = program->parameter_bytes,
+                                             .space = PTX_PARAM}};
+    memcpy(launch->grid, request->grid, sizeof launch->grid);
+    memcpy(launch->block, request->block, sizeof launch->block);
+    plan_digits(launch);
+    const uint64_t blocks = (uint64_t)request->grid[0] * request->grid[1] * request->grid[2];
+    if (__builtin_mul_overflow(blocks, launch->block_threads, &launch->thread_count))
+        launch->thread_count = UINT64_MAX;
 }
 
 static bool plan_clusters(struct launch *launch, const struct executor_launch *request, struct error *error)
 {
     const struct program *program = launch->program;
+    launch->cluster[0] = launch->cluster[1] = launch->cluster[2] = launch->cluster_blocks = 1;
+    if (!program->uses_clusters)
+        return true;
     uint32_t required[3];
     launch->has_explicit_clusters = required_cluster_of(request->kernel, required) || request->cluster[0];
     uint64_t blocks = 1;
     bool divides = true;
     for (int axis = 0; axis < 3; axis++) {
-        const uint32_t extent = request->cluster[0] ? MAX(request->cluster[axis], 1) : required[axis];
-        launch->cluster[axis] = program->uses_clusters ? extent : 1;
+        launch->cluster[axis] = request->cluster[0] ? MAX(request->cluster[axis], 1) : required[axis];
         blocks = MIN(blocks * launch->cluster[axis], UINT32_MAX);
         divides &= launch->grid[axis] % launch->cluster[axis] == 0;
     }
@@ -109,8 +109,7 @@ static bool plan_clusters(struct launch *launch, const struct executor_launch *r
         return error_set(error, "the clusters of %s are too large, or do not divide its grid",
                          request->kernel->name);
     // Its own cells, those of each rank, and those of no rank.
-    return !program->uses_clusters ||
-           (blocks + 2) * program->shared.count <= UINT64_C(1) << (32 - SHARED_REGION.cell_bits) ||
+    return (blocks + 2) * program->shared.count <= UINT64_C(1) << (32 - SHARED_REGION.cell_bits) ||
            error_set(error,
                      "the cpu back end cannot run %s with so many shared variables in so large a cluster; "
                      "use --backend gpu",
@@ -126,7 +125,8 @@ static bool run_launch(struct executor *executor, const struct executor_launch *
     if (!program || has_faulted(executor))
         return program;
 
-    struct launch launch = plan_launch(executor, request, program);
+    struct launch launch;
+    plan_launch(&launch, executor, request, program);
     if (!plan_clusters(&launch, request, error))
         return false;
     const uint8_t *buffer = global_memory(executor, packed, program->parameter_bytes);

@@ -15,12 +15,9 @@ uint32_t operation_add(struct device *device, const struct timeline *stream, con
     if (!launch || device->settings.keeps_stacks || device->settings.take_stack)
         call_stack_of_work(device, &operation->stack, launch ? launch->caller : NULL);
     operation->is_node = device->graphs.node_stack;
-    if (stream->number)
-        TEXT_SET(operation->stream, "stream %u", stream->number);
-    else
-        TEXT_SET(operation->stream, "%s default stream", stream->is_per_thread ? "a thread's" : "the");
-    if (device->peers.count > 1)
-        TEXT_APPEND(operation->stream, " of device %u", stream->ordinal);
+    operation->stream_number = stream->number;
+    operation->ordinal = stream->ordinal;
+    operation->is_per_thread = stream->is_per_thread;
     return (uint32_t)cpu->operations.count;
 }
 
@@ -30,6 +27,20 @@ static const struct host_call *operation_of(const struct device *device, const s
     const uint32_t number = actor->operation;
     return number && number <= device->cpu->operations.count ? &device->cpu->operations.items[number - 1]
                                                              : NULL;
+}
+
+static struct stream_name {
+    char text[40];
+} stream_name(const struct device *device, const struct host_call *operation)
+{
+    struct stream_name name;
+    if (operation->stream_number)
+        TEXT_SET(name.text, "stream %u", operation->stream_number);
+    else
+        TEXT_SET(name.text, "%s default stream", operation->is_per_thread ? "a thread's" : "the");
+    if (device->peers.count > 1)
+        TEXT_APPEND(name.text, " of device %u", operation->ordinal);
+    return name;
 }
 
 // A copy has no line but the host's, so that becomes its place.
@@ -46,7 +57,7 @@ static void note_operation(const struct device *device, const struct actor *acto
         TEXT_SET(note, "%s%s was added to a graph", role, place->function);
     else
         TEXT_SET(note, "%s%s was %s on %s", role, place->function, actor->kernel ? "launched" : "issued",
-                 operation->stream);
+                 stream_name(device, operation).text);
     if (issued.line)
         TEXT_APPEND(note, ", at %s:%u", basename(issued.file), issued.line);
     finding_add_note(finding, note);

@@ -32,7 +32,8 @@ struct timelines {
 // A launch or a copy, as a race report speaks of it.
 struct host_call {
     struct call_stack stack;
-    char stream[40];
+    uint32_t stream_number, ordinal; // as in its timeline
+    bool is_per_thread;
     bool is_node; // of a graph
 };
 

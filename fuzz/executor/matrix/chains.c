@@ -23,13 +23,15 @@ struct chains {
 static double multiply_add(const struct warp *warp, enum ptx_type type, double a, double b, double c)
 {
     struct noise *noise = warp->executor->settings.noise;
+    if (type == PTX_F64 && !noise)
+        return fma(a, b, c);
     const uint64_t usual = real_pack(type, fma(a, b, c), RN);
     return real_unpack(type, noise ? fma_perturb(noise, type, a, b, c, usual) : usual, 0);
 }
 
 static double double_at(const struct warp *warp, const struct step *step, uint32_t index, uint32_t lane)
 {
-    return real_unpack(PTX_F64, operand(warp, step, index)->wide[lane], 0);
+    return REINTERPRET(double, uint64_t, operand(warp, step, index)->wide[lane]);
 }
 
 // A tile of doubles is 4 deep.
@@ -52,7 +54,7 @@ static const struct step *run_doubles(struct warp *warp, const struct step *step
                     double_at(warp, step, form->a + across * tiles_down + i / 2, row * LINE_LANES + within),
                     double_at(warp, step, form->b + across, column * LINE_LANES + within), sum);
             }
-            results[i].wide[lane] = real_pack(PTX_F64, sum, 0);
+            results[i].wide[lane] = REINTERPRET(uint64_t, double, sum);
         }
     host_end_rounding(saved);
     for (uint32_t i = 0; i < step->destination_count; i++)

@@ -103,7 +103,10 @@ bool require_uniform(struct warp *warp, const struct step *step, uint32_t index,
 {
     const enum shape shape = operand_shape(warp, step, index);
     const union lanes *values = operand(warp, step, index);
-    FOR_ALL_LANES (lane)
+    const size_t bytes = shape == SHAPE_WIDE ? sizeof *values->wide : sizeof *values->narrow;
+    const bool equals_itself_shifted =
+        !memcmp(values, (const uint8_t *)values + bytes, (WARP_LANES - 1) * bytes);
+    FOR_LANES (lane, equals_itself_shifted ? 0 : ALL_LANES)
         if (lane_value(values, shape, lane) != lane_value(values, shape, 0)) {
             struct fault *fault = raise_fault(warp, step, lane, FAULT_DIVERGENCE);
             TEXT_SET(fault->detail,

@@ -146,13 +146,14 @@ static void arrange_left(struct left *left, const struct product *product, const
                      panel->a_scales + top, depth);
         for (uint32_t k = 0; k < depth; k++) {
             const uint32_t turn = run ? k / run % 2 * (depth / 2) + k / run / 2 * run + k % run : k;
-            for (uint32_t row = top; row < top + COLUMNS_AT_ONCE; row++) {
+            for (size_t line = 0; line < COLUMNS_AT_ONCE; line++) {
                 // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): all 8 lines have been unpacked
-                left->significands[turn][row] = terms.significands[(row - top) * depth + k];
-                left->exponents[turn][row] = terms.exponents[(row - top) * depth + k];
-                left->partners[turn][row] =
-                    product->is_sparse ? sparse_partner(product, panel->metadata[row], k) : (int32_t)k;
+                left->significands[turn][top + line] = terms.significands[line * depth + k];
+                left->exponents[turn][top + line] = terms.exponents[line * depth + k];
+                left->partners[turn][top + line] = (int32_t)k;
             }
+            for (uint32_t row = top; product->is_sparse && row < top + COLUMNS_AT_ONCE; row++)
+                left->partners[turn][row] = sparse_partner(product, panel->metadata[row], k);
         }
     }
 }

@@ -12,7 +12,8 @@ struct transfer {
     uint32_t address, stride, fragment; // operands
     uint32_t words, word_bytes;
     uint32_t element_bytes;           // or 1 for smaller elements
-    uint16_t offsets[MAX_TILE_BYTES]; // by word, lane and element: where that lies in a tile without gaps
+    uint32_t piece_bytes;             // so many of a word lie together in memory, up to 4
+    uint16_t offsets[MAX_TILE_BYTES]; // by word, lane and piece: where that lies in a tile without gaps
 };
 
 // The lanes share the rows out among themselves.
@@ -44,23 +45,39 @@ static bool access_tile(struct warp *warp, const struct step *step, enum access_
     return true;
 }
 
+// Between the fragment and a tile without gaps. `size` is a constant wherever this is inlined.
+INLINE void move_pieces(const struct warp *warp, const struct step *step, uint8_t *restrict tile,
+                        uint32_t size)
+{
+    const struct transfer *form = step->form;
+    const uint32_t count = WARP_LANES * form->word_bytes / size;
+    for (uint32_t word = 0; word < form->words; word++) {
+        const uint16_t *restrict offsets = form->offsets + word * count;
+        uint8_t *restrict held = (uint8_t *)operand(warp, step, form->fragment + word);
+        if (step->destination_count)
+            for (size_t i = 0; i < count; i++)
+                memcpy(held + i * size, tile + offsets[i], size);
+        else
+            for (size_t i = 0; i < count; i++)
+                memcpy(tile + offsets[i], held + i * size, size);
+    }
+}
+
 static const struct step *run_transfer(struct warp *warp, const struct step *step, uint32_t lanes)
 {
     const struct transfer *form = step->form;
     const bool loads = step->destination_count;
-    const uint32_t size = form->element_bytes;
-    const uint16_t *offset = form->offsets;
     uint8_t tile[MAX_TILE_BYTES];
     if (!require_whole_warp(warp, step, lanes) || !require_uniform(warp, step, form->address, "pointer") ||
         !require_uniform(warp, step, form->stride, "stride") ||
         (loads && !access_tile(warp, step, ACCESS_READ, tile)))
         return NULL;
-    for (uint32_t word = 0; word < form->words; word++) {
-        uint8_t *held = (uint8_t *)operand(warp, step, form->fragment + word);
-        for (uint32_t byte = 0; byte < WARP_LANES * form->word_bytes; byte += size, offset++)
-            write_element(loads ? held + byte : tile + *offset, size,
-                          read_element(loads ? tile + *offset : held + byte, size));
-    }
+    if (form->piece_bytes == 1)
+        move_pieces(warp, step, tile, 1);
+    else if (form->piece_bytes == 2)
+        move_pieces(warp, step, tile, 2);
+    else
+        move_pieces(warp, step, tile, 4);
     return loads || access_tile(warp, step, ACCESS_WRITE, tile) ? step + 1 : NULL;
 }
 
@@ -97,16 +114,19 @@ static uint16_t offset_of(const struct arrangement *fragment, uint32_t element_b
         fragment->lines;
     const uint32_t byte = (tile / down % across * LINE_LANES + lane % LINE_LANES) * fragment->lane_bytes +
                           held % fragment->lane_bytes;
-    return (uint16_t)(fragment->is_transposed ? byte * fragment->lines + line * element_bytes
-                                              : line * fragment->line_bytes + byte);
+    const uint32_t within = byte % element_bytes;
+    return (uint16_t)(fragment->is_transposed
+                          ? (byte - within) * fragment->lines + line * element_bytes + within
+                          : line * fragment->line_bytes + byte);
 }
 
 static void lay_out(struct transfer *form, const struct arrangement *fragment)
 {
     uint16_t *offset = form->offsets;
+    form->piece_bytes = fragment->is_transposed ? MIN(form->element_bytes, 4) : 4;
     for (uint32_t word = 0; word < form->words; word++)
         FOR_ALL_LANES (lane)
-            for (uint32_t byte = 0; byte < form->word_bytes; byte += form->element_bytes)
+            for (uint32_t byte = 0; byte < form->word_bytes; byte += form->piece_bytes)
                 *offset++ = offset_of(fragment, form->element_bytes, lane, word * form->word_bytes + byte);
 }
 
