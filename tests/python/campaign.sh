@@ -3,6 +3,30 @@
 source "$ROOT/tests/python/lib.sh"
 file=$here/campaign_targets.py
 
+# A job that never gets through its import. Only the first one, which lists the targets, ends.
+stops_while_importing() {
+    cat >slow.py <<END
+import os, time, lanefuzz as lf
+if os.path.exists("$PWD/listed"):
+    os.makedirs("$PWD/sleeping", exist_ok=True)
+    time.sleep(600)
+os.mkdir("$PWD/listed")
+target = lf.target(lambda: None)
+END
+    "$LANEFUZZ" fuzz slow.py -o out --backend "$BACKEND" --time 200s >fuzz.log 2>&1 &
+    eventually test -e sleeping
+    sleep 8 # a job may be silent for 5 s
+    kill -TERM $!
+    run 2 wait $!
+    if [[ $BACKEND == gpu ]]; then
+        holds fuzz.log 'still starting its target'
+    else
+        holds fuzz.log 'nothing was checked'
+    fi
+}
+(mkdir slow && cd slow && stops_while_importing) &
+slow=$!
+
 has_both_findings() {
     compgen -G 'out/crashes/assert-*' && compgen -G 'out/crashes/mismatch-*'
 }
@@ -23,3 +47,4 @@ says '2 cases .* 2 failed'
 run 1 "$LANEFUZZ" status out
 says 'coverage  [1-9][0-9]* of [1-9]'
 holds out/nodes/*/edge-lines.json campaign_targets.py
+wait $slow
