@@ -293,13 +293,31 @@ LF_TARGET(early_host_function)
     read_in_host_function(false);
 }
 
-// verdict: race the host reads byte 0
-LF_TARGET(host_function_is_no_wait)
+static void wait_for_callback(cudaStream_t stream)
+{
+    std::atomic<bool> has_run{false};
+    cudaStreamAddCallback(
+        stream, [](cudaStream_t, cudaError_t, void *flag) { *(std::atomic<bool> *)flag = true; }, &has_run,
+        0);
+    while (!has_run)
+        std::this_thread::yield();
+}
+
+// warning: race the host reads byte 0.*only if a host function
+LF_TARGET(told_by_host_function)
 {
     Staging s;
     cudaMemcpyAsync(s.memory, lf_input(int, "in", COUNT), BYTES, cudaMemcpyDeviceToHost, s.stream);
-    cudaStreamAddCallback(
-        s.stream, [](cudaStream_t, cudaError_t, void *) {}, nullptr, 0);
+    wait_for_callback(s.stream);
+    read(s.memory);
+}
+
+// verdict: race the host reads byte 0
+LF_TARGET(told_before_the_copy)
+{
+    Staging s;
+    wait_for_callback(s.stream);
+    cudaMemcpyAsync(s.memory, lf_input(int, "in", COUNT), BYTES, cudaMemcpyDeviceToHost, s.stream);
     read(s.memory);
 }
 

@@ -327,7 +327,7 @@ static void describe(struct device *device, const struct fault *fault, const str
         finding_add_note(finding, "the write came before that line, and after the CUDA call before it");
 }
 
-// A host that may have polled counts as having waited.
+// A host that may have polled, or been told by a host function, counts as having waited.
 static void check(struct device *device, const struct touched_page *page, enum access_kind access,
                   const char *start, size_t bytes)
 {
@@ -344,6 +344,13 @@ static void check(struct device *device, const struct touched_page *page, enum a
     }
     struct finding finding;
     describe(device, &fault, allocation, access == ACCESS_READ ? &page->read : &page->write, &finding);
+    executor_wait(device->cpu->executor, HOST_TIMELINE, HOST_FUNCTIONS_TIMELINE);
+    if (!conflicts(device, allocation, start, bytes, access, NULL)) {
+        finding_add_note(&finding,
+                         "this is right only if a host function behind that work has told this thread");
+        report_warning(&device->report, &finding);
+        return;
+    }
     if (fault.other.kernel && access == ACCESS_READ && allocation->kind != MEMORY_MANAGED)
         finding_add_note(&finding, "if the host polls this memory, make the kernel's store volatile");
     if (access == ACCESS_READ && page->read_may_poll) {

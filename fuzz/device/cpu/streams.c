@@ -115,6 +115,7 @@ CUresult cpu_launch_host_function(struct device *device, CUstream stream, CUhost
         return CUDA_ERROR_INVALID_HANDLE;
     executor_record(executor, SAVED_HOST_TIMELINE, HOST_TIMELINE);
     executor_wait(executor, HOST_TIMELINE, work.timeline);
+    executor_wait(executor, HOST_FUNCTIONS_TIMELINE, work.timeline);
     work_end(device);
 
     // It is the user's code, which may never come back.

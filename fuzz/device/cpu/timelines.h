@@ -3,8 +3,12 @@
 
 #include "device/cpu/state.h"
 
-// The saved one holds the host's own past while a host function runs.
-enum { SAVED_HOST_TIMELINE = HOST_TIMELINE + 1, LEGACY_TIMELINE, FIRST_CREATED_TIMELINE };
+enum {
+    SAVED_HOST_TIMELINE = HOST_TIMELINE + 1, // the host's own past, while a host function runs
+    HOST_FUNCTIONS_TIMELINE,                 // what any host function has run behind
+    LEGACY_TIMELINE,
+    FIRST_CREATED_TIMELINE
+};
 
 void timelines_begin_run(struct device *device);
 // NULL once it has stopped the run.
