@@ -1,7 +1,7 @@
 // One access of a warp to memory, as instructions make it and checkers see it.
 #pragma once
 
-#include "executor/machine.h"
+#include "executor/warp.h"
 
 #include <string.h>
 
@@ -125,4 +125,14 @@ INLINE bool write_element(uint8_t *memory, uint32_t bytes, uint64_t value)
     else
         *memory = (uint8_t)value;
     return changes;
+}
+
+// A strong access has read `seen`, which its thread may be waiting to change.
+INLINE void access_polled(const struct access *access, uint64_t seen)
+{
+    struct warp *warp = access->warp;
+    warp_polled(warp, hash_mix(access_address(access, first_lane(access->lanes))) + seen);
+    if (access->object->is_shared_with_host &&
+        (access->step->semantics == VOLATILE || ptx_has(access->step->instruction, "sys")))
+        warp->executor->last_to_poll_host = warp->launch->number;
 }

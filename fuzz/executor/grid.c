@@ -305,7 +305,8 @@ static void charge_idle_round(struct grid *grid)
     grid->idle_rounds++;
     const bool is_spent = grid->idle_rounds > MAX(executor->settings.budget / executor->resident_blocks.count,
                                                   WAITING_ROUND_LIMIT);
-    if (is_at_standstill(grid) || (is_spent && !run_counting_block(grid)))
+    grid->launch->is_stuck = is_at_standstill(grid) || (is_spent && !run_counting_block(grid));
+    if (grid->launch->is_stuck)
         report_endless_wait(executor);
     if (is_spent)
         grid->idle_rounds = 0;

@@ -144,7 +144,12 @@ static bool run_launch(struct executor *executor, const struct executor_launch *
     }
     grid_run(executor, &launch);
     heap_free(&executor->heap, launch.grid_workspace);
-    return true;
+    // The host could end that wait, but goes on only once the launch has returned.
+    return !launch.is_stuck || executor->last_to_poll_host != launch.number ||
+           error_set(
+               error,
+               "the cpu back end cannot run %s, which waits for the host to change memory; use --backend gpu",
+               request->kernel->name);
 }
 
 // Turns the children from `first` on into the top of a stack: they are popped in the order of their launch,

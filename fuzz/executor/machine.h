@@ -181,6 +181,7 @@ struct launch {
     uint32_t shared_bytes, timeline, operation;
     uint32_t block_threads, cluster_blocks;
     bool is_dependent, has_explicit_clusters, has_huge_data;
+    bool is_stuck; // all of its resident threads wait for ever
     uint64_t thread_count;
     uint64_t number;                           // unique in the executor's life
     uint64_t grid_workspace;                   // of a cooperative launch; else 0
@@ -228,6 +229,7 @@ struct executor {
     uint64_t progress; // counts what a waiting thread could be waiting for
     uint64_t effects;  // counts all else that registers do not show: stores, arrivals, readings of the clock
     uint64_t launch_count;
+    uint64_t last_to_poll_host; // the number of a launch
 
     struct footprint footprint;
     ARRAY(struct record *) records; // of repeats.c

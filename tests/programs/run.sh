@@ -47,6 +47,10 @@ warning uninitialized
 if [[ $BACKEND == cpu ]]; then
     check 1 scenes early_read
     verdict race "the host reads byte 0"
+    check 2 scenes latch 1
+    holds stdout "which waits for the host"
+    check 1 scenes latch 0
+    verdict hang
     exit
 fi
 field full_checks false

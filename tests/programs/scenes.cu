@@ -202,6 +202,25 @@ static int share(int, int)
     return cudaIpcGetMemHandle(&handle, allocate(1));
 }
 
+__global__ void await(const volatile int *latch)
+{
+    while (!*latch) {
+    }
+}
+
+// Only the executor may be given this, as nothing opens a latch on the device.
+static int latch(int is_on_host, int)
+{
+    int *latch = nullptr;
+    is_on_host ? cudaMallocHost(&latch, sizeof *latch) : cudaMalloc(&latch, sizeof *latch);
+    cudaMemset(latch, 0, sizeof *latch);
+    cudaDeviceSynchronize();
+    await<<<1, 1>>>(latch);
+    if (is_on_host)
+        *latch = 1;
+    return cudaDeviceSynchronize();
+}
+
 static int no_cuda(int, int)
 {
     return 0;
@@ -227,6 +246,7 @@ int main(int count, char **arguments)
                   {"self_check", self_check},
                   {"fresh_start", fresh_start},
                   {"share", share},
+                  {"latch", latch},
                   {"no_cuda", no_cuda}};
     const auto number = [&](int i) {
         return i < count ? static_cast<int>(strtol(arguments[i], nullptr, 10)) : 0;

@@ -44,7 +44,7 @@ static const struct step *run_atomic(struct warp *warp, const struct step *step,
         FOR_ACCESS_LANES (lane, &access)
             access.changed |= (uint32_t)update_lane(&access, lane, &old) << lane;
         if (access.changed != access.lanes)
-            warp_polled(warp, hash_mix(access_address(&access, first_lane(access.lanes))) + old);
+            access_polled(&access, old);
         executor->progress += access.changed != 0;
         access_announce(&access);
     }

@@ -71,8 +71,7 @@ VECTOR_FUNCTION(const struct step *, load, (struct warp * warp, const struct ste
         access_announce(&access);
         if (step->scope != SCOPE_NONE) {
             const uint32_t lane = first_lane(access.lanes);
-            warp_polled(warp, hash_mix(access_address(&access, lane)) +
-                                  read_element(access_memory(&access, lane), step->element_bytes));
+            access_polled(&access, read_element(access_memory(&access, lane), step->element_bytes));
         }
         load_elements(&access, access.lanes == lanes && clears_idle_lanes(warp, step));
     }
