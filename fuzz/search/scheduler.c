@@ -8,6 +8,9 @@
 
 static const double DEAR_SHARE = 0.45;    // of the time
 static const double CHEAP_MARGIN = 25e-6; // beyond twice the least cost, in seconds
+// Of the least cost, at each run. Else one lucky run, or a machine that has slowed down, would leave no input
+// cheap.
+static const double LEAST_GROWTH = 1 + 1.0 / 2048;
 
 // Of the power law, before anything is learned: a nanosecond for each element.
 static const double PRIOR_LOG_SECONDS = -30;
@@ -46,12 +49,19 @@ static double least_for(const struct scheduler *scheduler, const struct input *i
     return selection && cell->tag == selection >> 32 ? cell->seconds : scheduler->least_seconds;
 }
 
+// `least` is 0 before the first run.
+static double next_least(double least, double seconds)
+{
+    return least ? fmin(least * LEAST_GROWTH, seconds) : seconds;
+}
+
 static void learn_selection(struct scheduler *scheduler, const struct input *input, double seconds)
 {
     const uint64_t selection = selection_of(input);
     struct scheduler_cell *cell = &scheduler->selections[selection % SCHEDULER_SELECTIONS];
-    if (selection && (cell->tag != selection >> 32 || seconds < cell->seconds))
-        *cell = (struct scheduler_cell){selection >> 32, (float)seconds};
+    if (selection)
+        *cell = (struct scheduler_cell){
+            selection >> 32, (float)next_least(cell->tag == selection >> 32 ? cell->seconds : 0, seconds)};
 }
 
 static uint64_t key_of(const struct input *input)
@@ -163,8 +173,8 @@ void scheduler_learn(struct scheduler *scheduler, const struct input *input, dou
         scheduler_wait(scheduler, seconds);
         return;
     }
-    if (!was_refused && (scheduler->least_seconds == 0 || seconds < scheduler->least_seconds))
-        scheduler->least_seconds = seconds;
+    if (!was_refused)
+        scheduler->least_seconds = next_least(scheduler->least_seconds, seconds);
     if (outcome == OUTCOME_PASS)
         learn_selection(scheduler, input, seconds);
     scheduler->longest_seconds = fmax(scheduler->longest_seconds, seconds);

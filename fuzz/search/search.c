@@ -12,7 +12,7 @@
 
 enum { MUTANT_BATCHES = 3, SOLVER_RUNS = 16, PROMISING_INPUTS = 64, CONSTANTS = 256 };
 
-static const double BATCH_SECONDS = 2e-3; // long enough to hide the round trip
+static const double BATCH_SECONDS = 5e-3; // long enough to hide the round trip
 static const double SOLVER_SECONDS = 0.03,
                     SOLVER_SHARE = 0.005; // one solving gets both: a share of all so far
 static const double CHEAP_SEQUEL_SECONDS = 50e-6;

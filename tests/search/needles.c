@@ -18,7 +18,7 @@ struct model {
     struct shared_memory *shared;
     struct trial *trial;
     ARRAY(struct packed_input) queue;
-    uint64_t runs, operator_runs[OPERATORS];
+    uint64_t runs, large_runs, operator_runs[OPERATORS];
     bool found;
     double cheap_seconds, dear_seconds;
     double clock_seconds[RUNNER_COUNT];
@@ -182,6 +182,20 @@ TEST(cheap_and_dear_inputs_both_get_their_share)
     assert_true(dear_share > 0.25 && dear_share < 0.55);
 }
 
+static bool slows_down(struct model *model, const int64_t *v)
+{
+    model->seconds_a_run = model->runs < 1000 ? 0 : 1e-3;
+    model->large_runs += model->runs >= 50000 && v[0] > 1000;
+    return false;
+}
+
+TEST(a_machine_that_slows_down_does_not_leave_only_tiny_inputs)
+{
+    struct model model = {.fails = slows_down};
+    run_search(&model, 1, 60000);
+    assert_true(model.large_runs > 1000);
+}
+
 TEST(a_dear_boundary_is_tried_while_few_such_runs_are_affordable)
 {
     for (uint64_t seed = 0; seed < 5; seed++) {
@@ -273,6 +287,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(needles_in_a_quintillion_inputs_are_found),
         cmocka_unit_test(cheap_and_dear_inputs_both_get_their_share),
+        cmocka_unit_test(a_machine_that_slows_down_does_not_leave_only_tiny_inputs),
         cmocka_unit_test(a_dear_boundary_is_tried_while_few_such_runs_are_affordable),
         cmocka_unit_test(slow_discards_do_not_stall_the_search),
         cmocka_unit_test(values_that_only_a_mutant_draws_are_varied_too),
