@@ -11,6 +11,7 @@ enum { ONLY_ON_EXECUTOR = 1 << 16, ONLY_ON_GPU = 1 << 17 };
 
 struct driver_call {
     const char *name;
+    size_t length; // of the name, which spares a search at each call most of its comparisons
     unsigned versions;
     bool is_per_thread; // its symbol ends with _ptsz or _ptds, and the null stream means the thread's own
     void *function;
@@ -81,7 +82,7 @@ void *driver_function_of_nvidia(const char *symbol);
 #define DRIVER_ROW(row, name, versions, is_per_thread, function)                                   \
     __attribute__((used, section("lanefuzz_driver_calls"),                                         \
                    aligned(_Alignof(struct driver_call)))) static const struct driver_call row = { \
-        name, versions, is_per_thread, (void *)(function)};
+        name, sizeof(name) - 1, versions, is_per_thread, (void *)(function)};
 
 #define NUMBERED(prefix) NUMBERED_AS(prefix, __LINE__)
 #define NUMBERED_AS(prefix, line) PASTE(prefix, line)

@@ -21,9 +21,8 @@ static const struct driver_call *find_row(const char *name, unsigned unwanted)
         return NULL;
     for (const struct driver_call *call = __start_lanefuzz_driver_calls; call < __stop_lanefuzz_driver_calls;
          call++)
-        if (call->versions & version && !(call->versions & unwanted) &&
-            call->is_per_thread == is_per_thread && strncmp(call->name, name, length) == 0 &&
-            !call->name[length])
+        if (call->length == length && call->versions & version && !(call->versions & unwanted) &&
+            call->is_per_thread == is_per_thread && memcmp(call->name, name, length) == 0)
             return call;
     return NULL;
 }
