@@ -190,7 +190,7 @@ const struct allocation *allocation_at(const struct allocations *allocations, co
 
 const struct allocation *allocation_at_fault(const struct allocations *allocations, uint64_t address)
 {
-    const allocation_list *earlier = allocations->earlier_buffers;
+    const allocation_list *earlier = allocations->of_earlier_run;
     for (size_t i = 0; earlier && address_is_in_slot(address) && i < earlier->count; i++)
         if (earlier->items[i].slot == slot_of(address))
             return &earlier->items[i];

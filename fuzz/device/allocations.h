@@ -52,6 +52,7 @@ struct allocation {
     size_t element_bytes, lead_bytes;
     unsigned owner; // the context that it goes with; 0 for the primary one
     bool is_of_graph;
+    bool is_freed_ahead; // of kernels that may still use it as a live one
     size_t holders; // the nodes that allocate it anew at each launch, and so keep its slot while it is freed
     struct call_stack *made_at, *freed_at; // NULL unless the run keeps stacks
     // A piece has no memory of its own, and is in none of the lists. It starts at `offset` in `whole`.
@@ -77,7 +78,7 @@ struct allocations {
     struct allocation *buffers[SLOT_COUNT], *quarantine[QUARANTINE_SLOTS];
     size_t buffer_count, buffer_bytes, freed_count;
     size_t live_count, held_count, piece_count, live_bytes, graph_bytes, host_visible_count;
-    const allocation_list *earlier_buffers; // while the fault of an earlier run is described; else NULL
+    const allocation_list *of_earlier_run; // while its fault is described; else NULL
 };
 
 void allocations_create(struct allocations *allocations);

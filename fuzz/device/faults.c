@@ -54,11 +54,14 @@ struct allocation_phrase allocation_phrase(const struct allocation *allocation)
     return phrase;
 }
 
-static void describe_allocation(const struct allocation *allocation, uint64_t address, struct object *object)
+static void describe_allocation(const struct allocation *allocation, const struct fault *fault,
+                                struct object *object)
 {
     object->bytes = allocation->bytes - allocation->lead_bytes;
-    object->offset = (int64_t)(address - slot_start(allocation->slot) - allocation->lead_bytes);
-    object->is_freed = allocation->state == ALLOCATION_FREED;
+    object->offset = (int64_t)(fault->address - slot_start(allocation->slot) - allocation->lead_bytes);
+    // Only a fault within it shows that its kernel came behind such a free.
+    const bool is_within = object->offset >= 0 && (uint64_t)object->offset + fault->width <= object->bytes;
+    object->is_freed = allocation->state == ALLOCATION_FREED && (is_within || !allocation->is_freed_ahead);
     TEXT_SET(object->name, "%s", allocation->maker ? allocation->maker : allocation->name);
     if (!allocation->type) {
         TEXT_SET(object->phrase, "%s (%" PRIu64 " byte%s)", allocation_phrase(allocation).text, object->bytes,
@@ -91,7 +94,7 @@ static bool find_object(const struct device *device, const struct fault *fault, 
 {
     const struct allocation *allocation = allocation_at_fault(&device->allocations, fault->address);
     if (allocation && allocation->state != ALLOCATION_UNUSED)
-        describe_allocation(allocation, fault->address, object);
+        describe_allocation(allocation, fault, object);
     else if (fault->object)
         describe_variable(fault, object);
     else

@@ -47,4 +47,10 @@ says '2 cases .* 2 failed'
 run 1 "$LANEFUZZ" status out
 says 'coverage  [1-9][0-9]* of [1-9]'
 holds out/nodes/*/edge-lines.json campaign_targets.py
+
+for target in late_mismatch late_overrun; do
+    run 1 "$LANEFUZZ" fuzz "$file::$target" -o $target --backend "$BACKEND" --seed 1 --stop-on-finding --time 200s
+done
+holds late_mismatch/unconfirmed/mismatch-*.case '1 of [0-9]+ elements of "result"'
+holds late_overrun/unconfirmed/out-of-bounds-*.case '0 bytes past the end of memory from PyTorch'
 wait $slow

@@ -146,6 +146,31 @@ LF_TARGET(overrun_once)
     fill<<<1, 32>>>(n + is_the_one_run(n), 1, lf_scratch(int, "out", n));
 }
 
+// The free does not wait for the kernel.
+static void fill_temporary(int n, int filled, bool is_too_late)
+{
+    int *temporary;
+    cudaMallocAsync(&temporary, n * sizeof *temporary, nullptr);
+    if (is_too_late)
+        cudaFreeAsync(temporary, nullptr);
+    fill<<<1, 32>>>(filled, 1, temporary);
+    if (!is_too_late)
+        cudaFreeAsync(temporary, nullptr);
+    fill_and_check(n, 1);
+}
+
+LF_TARGET(temporary_overrun_once)
+{
+    const int n = lf_size("n", 1, 1000);
+    fill_temporary(n, n + is_the_one_run(n), false);
+}
+
+LF_TARGET(temporary_freed_once)
+{
+    const int n = lf_size("n", 1, 1000);
+    fill_temporary(n, n, is_the_one_run(n));
+}
+
 LF_TARGET(killed_now_and_then)
 {
     static int runs;

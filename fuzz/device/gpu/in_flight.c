@@ -8,22 +8,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Anything else would need the device's state as it was.
-static bool has_only_buffers(const struct device *device)
+// Whether a short list of allocations is all that it takes to describe a fault later, and the host has none
+// that it could change in the meantime.
+static bool is_simple(const struct device *device)
 {
+    enum { MOST_ALLOCATIONS = 128 };
     const struct gpu *gpu = device->gpu;
     const struct allocations *allocations = &device->allocations;
-    return allocations->live_count == allocations->buffer_count && !allocations->freed_count &&
-           !allocations->piece_count && !allocations->held_count && !device->has_foreign_calls &&
-           !gpu->has_closed_code && !gpu->has_redzones;
+    return allocations->live_count <= MOST_ALLOCATIONS && allocations->freed_count <= QUARANTINE_SLOTS &&
+           !allocations->host_visible_count && !allocations->piece_count && !allocations->held_count &&
+           !gpu->other_streams_in_use && !gpu->has_closed_code && !gpu->has_redzones;
+}
+
+static void copy_allocations(allocation_list *list, const struct allocations *allocations)
+{
+    list->count = 0;
+    const struct allocation *live;
+    TAILQ_FOREACH (live, &allocations->live, among_live)
+        ARRAY_PUSH(*list, *live);
+    for (size_t i = 0; i < allocations->freed_count; i++)
+        ARRAY_PUSH(*list, *allocations->quarantine[i]);
 }
 
 bool gpu_leave_in_flight(struct device *device)
 {
     struct gpu *gpu = device->gpu;
     const struct device_report *report = &device->report;
-    if (gpu->left_count - gpu->finished_count == RUNS_IN_FLIGHT || gpu->other_streams_in_use ||
-        !has_only_buffers(device))
+    if (gpu->left_count - gpu->finished_count == RUNS_IN_FLIGHT || !is_simple(device))
         return false;
     struct run_in_flight *run = &gpu->in_flight[gpu->left_count % RUNS_IN_FLIGHT];
     run->fetch = control_queue_fetch(device);
@@ -39,9 +50,7 @@ bool gpu_leave_in_flight(struct device *device)
     memcpy(run->launches, report->launches,
            MIN(run->launch_count, DEVICE_LAUNCHES_KEPT) * sizeof *run->launches);
     run->last_kernel = report->last_kernel;
-    run->buffers.count = 0;
-    for (size_t i = 0; i < device->allocations.buffer_count; i++)
-        ARRAY_PUSH(run->buffers, *device->allocations.buffers[i]);
+    copy_allocations(&run->allocations, &device->allocations);
     gpu->left_count++;
     return true;
 }
@@ -63,15 +72,15 @@ void gpu_finish_oldest(struct device *device)
     gpu->driver.is_lost |= was_lost;
     if (!has_arrived)
         return;
-    device->allocations.earlier_buffers = &run->buffers;
+    device->allocations.of_earlier_run = &run->allocations;
     control_deliver(device, &run->fetch);
-    device->allocations.earlier_buffers = NULL;
+    device->allocations.of_earlier_run = NULL;
 }
 
 void gpu_release_runs_in_flight(struct gpu *gpu)
 {
     for (struct run_in_flight *run = gpu->in_flight; run < gpu->in_flight + RUNS_IN_FLIGHT; run++) {
         staging_release(&run->staging, &gpu->driver);
-        free(run->buffers.items);
+        free(run->allocations.items);
     }
 }

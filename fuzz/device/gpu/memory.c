@@ -76,13 +76,23 @@ CUresult gpu_order_allocation(struct device *device, const struct allocation *al
     return CUDA_SUCCESS;
 }
 
-// The slot's bounds change at once, so its stream has to be through with it. What is still in the batch can
-// stay there, as it needs no bounds and comes before the slot's next owner.
+// The batches change a slot's bounds in the legacy stream's order. A job then has to wait only before the
+// slot leaves its quarantine, so that a fault is not put down to the next owner.
+static bool may_free_ahead(const struct device *device, const struct allocation *allocation, CUstream stream)
+{
+    return device->settings.is_unreported && is_legacy(stream) && !device->gpu->other_streams_in_use &&
+           !allocation->host && !allocation->is_of_graph &&
+           (device->allocations.freed_count + 1) % QUARANTINE_SLOTS != 0;
+}
+
+// Any other stream has to be through with it. What is still in the batch can stay there, as it needs no
+// bounds and comes before the slot's next owner.
 CUresult gpu_order_free(struct device *device, const char *call, const struct allocation *allocation,
                         CUstream stream)
 {
-    (void)call, (void)allocation;
-    return DRIVER_WAIT(device, cuStreamSynchronize, stream);
+    (void)call;
+    ((struct allocation *)allocation)->is_freed_ahead = may_free_ahead(device, allocation, stream);
+    return allocation->is_freed_ahead ? CUDA_SUCCESS : DRIVER_WAIT(device, cuStreamSynchronize, stream);
 }
 
 CUresult gpu_map_registered(struct device *device, const struct allocation *allocation, void **pointer)

@@ -31,7 +31,7 @@ struct run_in_flight {
     uint32_t launch_count;
     struct geometry launches[DEVICE_LAUNCHES_KEPT];
     const char *last_kernel;
-    allocation_list buffers;
+    allocation_list allocations;
 };
 
 struct redzone {

@@ -260,12 +260,6 @@ void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdic
     attempt->count = attempt->is_in_flight ? results_gather(attempt->comparisons) : 0;
     if (!attempt->is_in_flight)
         conclude(ending, report, attempt, verdict);
-    if (current.lacks_precise_reference && attempt->was_compared && verdict->finding.kind == KIND_MISMATCH) {
-        struct plan precise = current.plan;
-        precise.has_precise_reference = has_needed_precise_reference = true;
-        attempt_run(&precise, attempt, verdict);
-        return;
-    }
     for (size_t i = 0; i < report->warning_count; i++)
         verdict_warn(verdict, &report->warnings[i]);
     attempt->suppressed_read.kind = KIND_NONE;
@@ -286,6 +280,17 @@ void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdic
     attempt->has_no_reference = current.has_no_reference;
     attempt->inout_was_exposed = current.buffers.inout_was_exposed;
     attempt->has_returned = ending->kind == ENDED_BY_RETURN;
+    attempt->lacks_precise_reference = current.lacks_precise_reference;
+    attempt_retry_precisely(attempt, verdict);
+}
+
+void attempt_retry_precisely(struct attempt *attempt, struct verdict *verdict)
+{
+    if (!attempt->lacks_precise_reference || !attempt->was_compared || verdict->finding.kind != KIND_MISMATCH)
+        return;
+    struct plan precise = attempt->plan;
+    precise.has_precise_reference = has_needed_precise_reference = true;
+    attempt_run(&precise, attempt, verdict);
 }
 
 static void copy_attempt(struct attempt *to, const struct attempt *from)
@@ -305,6 +310,8 @@ void attempt_keep(const struct attempt *attempt, struct kept_attempt *kept)
     for (struct comparison *next = comparisons; next < end; next++) {
         next->want = memcpy(place, next->want, next->count * next->scalar->bytes);
         place += align_up(next->count * next->scalar->bytes, sizeof(max_align_t));
+        if (next->shape)
+            next->shape = memcpy(&kept->shapes[next - comparisons], next->shape, sizeof *next->shape);
     }
 }
 

@@ -8,7 +8,7 @@
 // What a run leaves beside its verdict.
 struct attempt {
     struct plan plan;
-    bool has_no_reference;
+    bool has_no_reference, lacks_precise_reference;
     bool has_returned, is_large;
     bool is_in_flight;        // it has passed so far, and attempt_finish gives its verdict
     bool was_compared;        // the target ran clean to its end
@@ -34,6 +34,7 @@ struct attempt {
 struct kept_attempt {
     struct attempt attempt;
     struct store wanted;
+    struct shape shapes[MAX_BUFFERS];
 };
 
 // The plan of a request's first run.
@@ -45,6 +46,8 @@ void attempt_keep(const struct attempt *attempt, struct kept_attempt *kept);
 // For the oldest in flight, with the verdict that attempt_run has left. Waits for it, and makes it the
 // latest.
 void attempt_finish(const struct kept_attempt *kept, struct attempt *attempt, struct verdict *verdict);
+// Call this after attempt_finish. If it has missed a reference that could be more precise, it is run again.
+void attempt_retry_precisely(struct attempt *attempt, struct verdict *verdict);
 // Releases the latest run's buffers.
 void attempt_release(void);
 // The verdict of a run that the process does not outlive.

@@ -177,7 +177,7 @@ bool results_can_wait(void)
     size_t count, bytes = 0;
     const struct buffer *buffers = buffers_list(&count);
     for (const struct buffer *buffer = buffers; buffer < buffers + count; buffer++) {
-        if (buffer->tensor || buffer->spans.count || buffer->lead_bytes)
+        if (buffer->spans.count || buffer->lead_bytes)
             return false;
         bytes += buffer->bytes;
     }

@@ -353,6 +353,7 @@ void run_finish(const struct kept_attempt *in_flight, known_signature *known, st
     const struct request *request = in_flight->attempt.plan.request;
     attempt_finish(in_flight, &runner.baseline.first, verdict);
     limits_begin_input(&request->limits);
+    attempt_retry_precisely(&runner.baseline.first, verdict);
     find_cause(known, verdict);
     complete_verdict(request, verdict);
     limits_end_input();
