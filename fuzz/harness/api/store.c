@@ -20,7 +20,9 @@ static void release(struct store *store)
         free(store->bytes);
     }
     free(store->memo);
-    *store = (struct store){0};
+    store->bytes = NULL;
+    store->memo = NULL;
+    store->capacity = 0;
 }
 
 static void reserve(struct store *store, size_t bytes)
