@@ -35,8 +35,13 @@ function(lanefuzz_shell_test name)
     add_test(NAME ${name} COMMAND bash "${test_SCRIPT}" ${test_ARGS})
     set(environment "LANEFUZZ=${PROJECT_BINARY_DIR}/bin/lanefuzz" "TARGETS=${PROJECT_BINARY_DIR}/targets"
                     "ROOT=${PROJECT_SOURCE_DIR}" "BACKEND=${test_BACKEND}")
+    # Processes that start CUDA at once wait for each other, so a test on a GPU slows down with its neighbours.
+    set(seconds 300)
+    if(test_BACKEND STREQUAL gpu)
+        set(seconds 900)
+    endif()
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "shell;${test_BACKEND}"
-                                            SKIP_RETURN_CODE 77 TIMEOUT 300)
+                                            SKIP_RETURN_CODE 77 TIMEOUT ${seconds})
 endfunction()
 
 # lanefuzz_ptx(NAME SOURCE nvcc_flag...): makes NAME.ptx in the current build folder.

@@ -67,7 +67,8 @@ need_python() {
     need_program "$LANEFUZZ_PYTHON"
 }
 
-# From two looks at a running campaign, so that its start is left out, as the plain loop's is.
+# From two looks at a running campaign, so that its start is left out, as the plain loop's is. The verifier starts
+# CUDA and tries the items during its first seconds.
 python_rate() {
     local run=python-rate-$1 campaign before after start
     "$LANEFUZZ" fuzz tests/bench/small_triton.py -o "$work/$run" --backend "$1" --jobs 1 --seed 1 --time 120s >"$work/$run.log" 2>&1 &
@@ -76,6 +77,7 @@ python_rate() {
         sleep 0.2
         before=$(python_runs "$run")
     done
+    sleep 10
     before=$(python_next_runs "$run") start=$EPOCHREALTIME
     sleep $((2 * RATE_SECONDS))
     after=$(python_next_runs "$run")

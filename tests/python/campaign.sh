@@ -3,14 +3,13 @@
 source "$ROOT/tests/python/lib.sh"
 file=$here/campaign_targets.py
 
-# A job that never gets through its import. Only the first one, which lists the targets, ends.
+# A job that never gets through its import.
 stops_while_importing() {
     cat >slow.py <<END
 import os, time, lanefuzz as lf
-if os.path.exists("$PWD/listed"):
+if "LANEFUZZ_JOB" in os.environ:
     os.makedirs("$PWD/sleeping", exist_ok=True)
     time.sleep(600)
-os.mkdir("$PWD/listed")
 target = lf.target(lambda: None)
 END
     "$LANEFUZZ" fuzz slow.py -o out --backend "$BACKEND" --time 200s >fuzz.log 2>&1 &

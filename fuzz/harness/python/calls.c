@@ -50,11 +50,6 @@ void lf_python_accept(unsigned items)
     current.plan.accepted |= items;
 }
 
-cudaStream_t lf_python_stream(void)
-{
-    RETURN_SHIELDED(lf_stream());
-}
-
 void lf_python_pass(void)
 {
     current.has_checked = true;

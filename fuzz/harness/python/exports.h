@@ -14,7 +14,7 @@ struct python_hooks {
     // Imports the file and registers its targets, once the device has started. Returns NULL, or why it could
     // not.
     const char *(*load)(void);
-    void (*call_target)(const char *name);
+    void (*call_target)(const char *name, cudaStream_t stream); // as lf_stream gives it
     // The innermost line of the user's own code, which lasts for good; NULL if there is none.
     const struct python_line *(*current_line)(void);
 };
@@ -43,7 +43,6 @@ LF_API size_t lf_python_choose(const char *name, const char *const *names, size_
 // The items of a list with commas, as a set.
 LF_API unsigned lf_python_items(const char *list);
 LF_API void lf_python_accept(unsigned items);
-LF_API cudaStream_t lf_python_stream(void);
 
 LF_API void lf_python_pass(void);
 // Whether the code under test is running, and not the target's own.

@@ -50,9 +50,10 @@ static void call_target(void)
     device->settings.locate = locate;
     device->settings.warns_at_once = true; // before the tensor is freed, and another has its slot
     device->settings.is_outside_test = true;
+    cudaStream_t stream = lf_stream();
     sandbox_set_way_back(NULL);
     lf_python_must_return = false;
-    hooks.call_target(current.plan.target->name);
+    hooks.call_target(current.plan.target->name, stream);
 }
 
 void lf_python_register(const char *name)

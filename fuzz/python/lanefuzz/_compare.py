@@ -23,6 +23,7 @@ Results = dict[str, torch.Tensor | None]
 _ERROR_FACTOR = 4
 _MOST_NAME_BYTES = 47
 _CALL = b"lf.compare"
+_PAUSED = paused()
 _NUMBERS = (int, float)
 _LEAVES = (torch.Tensor, *_NUMBERS, str, torch.dtype, type(None))
 
@@ -274,7 +275,7 @@ def _run_references(
     call: _Call, reference: Callable[..., Any], copies: dict[int, torch.Tensor], needs_float64: bool
 ) -> tuple[Results, Results]:
     promoted = {key: _promoted(copy) for key, copy in copies.items()} if needs_float64 else None
-    with paused():
+    with _PAUSED:
         try:
             want = call.run(reference, copies)
         except RunIsOver:

@@ -17,7 +17,7 @@ class Line(ctypes.Structure):
 
 
 Load = ctypes.CFUNCTYPE(c_void_p)
-CallTarget = ctypes.CFUNCTYPE(None, c_char_p)
+CallTarget = ctypes.CFUNCTYPE(None, c_char_p, c_size_t)
 CurrentLine = ctypes.CFUNCTYPE(c_void_p)
 
 
@@ -58,7 +58,6 @@ _CALLS_THAT_MAY_END_THE_RUN: dict[str, tuple[Any, ...]] = {
     "real": (c_double, c_char_p, c_double, c_double),
     "choose": (c_size_t, c_char_p, POINTER(c_char_p), c_size_t),
     "items": (c_uint, c_char_p),
-    "stream": (c_void_p,),
     "stop": (None, c_char_p, c_char_p, c_char_p, c_char_p, POINTER(Line)),
     "before_reference": (c_bool, c_bool),
     "tensor": (c_void_p, POINTER(Tensor), c_bool, c_uint, c_uint, POINTER(c_longdouble), POINTER(c_int)),

@@ -3,6 +3,7 @@
 import array
 import ctypes
 import enum
+import functools
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -21,9 +22,14 @@ def _whole(name: str, *bounds: int) -> list[int]:
         _failures.refuse(f'the bounds of "{name}" must fit 64 bits with a sign, unlike {bounds}')
 
 
+@functools.cache
+def _address_of(function: str) -> int | None:
+    return ctypes.cast(running().symbols[function], ctypes.c_void_p).value
+
+
 def _draw(function: str, name: str, low: int, high: int) -> int:
-    library = running()
-    return int(library.draw(getattr(library.symbols, function), encode(name), *_whole(name, low, high)))
+    low, high = _whole(name, low, high)
+    return int(running().draw(_address_of(function), encode(name), low, high))
 
 
 def integer(name: str, low: int, high: int) -> int:

@@ -89,11 +89,10 @@ class _Worker:
         self.failure = ctypes.create_string_buffer(encode(failure or ""))
         return ctypes.addressof(self.failure) if failure else None
 
-    def run(self, target: Target) -> None:
+    def run(self, target: Target, stream: int) -> None:
         Current.run = Run()
         for generator in self.generators:
             generator.manual_seed(0)
-        stream = library.stream() or 0
         if stream != self.tensors.current_stream():
             self.torch.cuda.set_stream(self.torch.cuda.ExternalStream(stream) if stream else self.default_stream)
         try:
@@ -104,11 +103,14 @@ class _Worker:
         except BaseException as exception:
             _failures.stop_for_exception("assert", "the launcher", exception)
 
-    def call_target(self, name: bytes) -> None:
+    def call_target(self, name: bytes, stream: int) -> None:
         library.is_running_target = True
-        with contextlib.suppress(RunIsOver):
-            self.run(self.targets[name.decode()])
-        library.is_running_target = False
+        try:
+            self.run(self.targets[name.decode()], stream)
+        except RunIsOver:
+            pass
+        finally:
+            library.is_running_target = False
         # The collector could free a tensor from within any call of the device's, so it runs only here.
         if gc.get_count()[0] > _GARBAGE_WORTH_COLLECTING:
             with _compilers.paused(is_compiling=True):
