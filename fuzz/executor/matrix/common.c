@@ -104,9 +104,10 @@ bool require_uniform(struct warp *warp, const struct step *step, uint32_t index,
     const enum shape shape = operand_shape(warp, step, index);
     const union lanes *values = operand(warp, step, index);
     const size_t bytes = shape == SHAPE_WIDE ? sizeof *values->wide : sizeof *values->narrow;
-    const bool equals_itself_shifted =
-        !memcmp(values, (const uint8_t *)values + bytes, (WARP_LANES - 1) * bytes);
-    FOR_LANES (lane, equals_itself_shifted ? 0 : ALL_LANES)
+    // Only a row of equal values equals itself shifted by a lane.
+    if (memcmp(values, (const uint8_t *)values + bytes, (WARP_LANES - 1) * bytes) == 0)
+        return true;
+    FOR_ALL_LANES (lane)
         if (lane_value(values, shape, lane) != lane_value(values, shape, 0)) {
             struct fault *fault = raise_fault(warp, step, lane, FAULT_DIVERGENCE);
             TEXT_SET(fault->detail,
