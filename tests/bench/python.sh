@@ -63,7 +63,7 @@ python_table() {
 }
 
 need_python() {
-    export LANEFUZZ_PYTHON=${LANEFUZZ_PYTHON:-$PWD/.venv/bin/python} PYTHONDONTWRITEBYTECODE=1
+    export LANEFUZZ_PYTHON=${LANEFUZZ_PYTHON:-$PWD/.venv/bin/python}
     need_program "$LANEFUZZ_PYTHON"
 }
 

@@ -330,6 +330,16 @@ def operators():
     lf.compare(operator, operator, lf.tensor("x", (2, 4, 6)), backward=True)
 
 
+# On a GPU, its first kernel has a local array, and is the first of its process to be patched.
+# -> pass
+@lf.target
+def first_patched_kernel():
+    def norm(x):
+        return torch.nn.functional.layer_norm(x, x.shape[1:])
+
+    lf.compare(norm, norm, lf.tensor("x", (2, 3)))
+
+
 # -> pass
 @lf.target
 def random_numbers():

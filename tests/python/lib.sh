@@ -6,7 +6,7 @@ source "$ROOT/tests/lib.sh"
 PYTHON=${LANEFUZZ_PYTHON:-$ROOT/.venv/bin/python}
 "$PYTHON" -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec("torch"))' ||
     skip "$PYTHON has no PyTorch; scripts/test installs it"
-export LANEFUZZ_PYTHON=$PYTHON PYTHONDONTWRITEBYTECODE=1
+export LANEFUZZ_PYTHON=$PYTHON
 # What the tests compile is kept with the build, and out of the user's own caches.
 export XDG_CACHE_HOME=$TARGETS/python-cache
 export TRITON_CACHE_DIR=$XDG_CACHE_HOME/triton CUPY_CACHE_DIR=$XDG_CACHE_HOME/cupy TORCHINDUCTOR_CACHE_DIR=$XDG_CACHE_HOME/inductor

@@ -7,7 +7,7 @@ enum patch_access { PATCH_READ = 1, PATCH_WRITE = 2, PATCH_ATOMIC = PATCH_READ |
 
 struct patch_fault {
     uint64_t address;
-    uint32_t kernel; // its place among those that have been launched, from 1 on; or 0
+    uint32_t kernel; // the low half of its callback data
     uint32_t width, access, is_misaligned;
     uint32_t thread[3], block[3];
 };

@@ -11,6 +11,10 @@
 
 #define LIBRARY "libsanitizer-public.so"
 
+// A kernel without a number has 0. And 1 is also a patch's answer to end the warp: with that in the low half
+// of the callback data, the API ends warps of some kernels at accesses that no patch has objected to.
+enum { FIRST_KERNEL_NUMBER = 2 };
+
 // patches.cu, compiled for every architecture.
 __asm__(".pushsection .rodata; .balign 16; patches_image: .incbin \"" LANEFUZZ_PATCHES "\"; .popsection");
 extern const char patches_image[] __attribute__((visibility("hidden")));
@@ -105,12 +109,12 @@ static void introduce(struct patches *patches, struct seen_module *module,
     name_as_written(name, sizeof name, launch->name ? launch->name : "");
     ARRAY_PUSH(module->launched, launch->function);
     ARRAY_PUSH(patches->kernel_names, text_format("%s", name));
-    const size_t number = patches->kernel_names.count - 1;
+    const size_t index = patches->kernel_names.count - 1;
     if (module->state == MODULE_UNPATCHED)
-        patches->unpatched = patches->kernel_names.items[number];
+        patches->unpatched = patches->kernel_names.items[index];
     else
-        patches->api.sanitizerSetCallbackData(launch->function,
-                                              pointer_to(slot_start(CONTROL_SLOT) + number + 1));
+        patches->api.sanitizerSetCallbackData(
+            launch->function, pointer_to(slot_start(CONTROL_SLOT) + FIRST_KERNEL_NUMBER + index));
 }
 
 static void before_launch(struct patches *patches, const struct sanitizer_launch *launch)
@@ -257,8 +261,7 @@ void patches_explain(struct patches *patches, const struct fault_record *record,
     memcpy(fault->actor.thread, words.thread, sizeof words.thread);
     memcpy(fault->actor.block, words.block, sizeof words.block);
     pthread_mutex_lock(&patches->lock);
-    fault->actor.call = words.kernel - 1 < patches->kernel_names.count
-                            ? patches->kernel_names.items[words.kernel - 1]
-                            : "a kernel";
+    const uint32_t index = words.kernel - FIRST_KERNEL_NUMBER;
+    fault->actor.call = index < patches->kernel_names.count ? patches->kernel_names.items[index] : "a kernel";
     pthread_mutex_unlock(&patches->lock);
 }
