@@ -185,12 +185,19 @@ bool process_run(const struct process_settings *settings, char **output, int *st
     return child > 0 && process_wait(child, INFINITY, status);
 }
 
+static bool is_executable(const char *path)
+{
+    return file_exists(path) && access(path, X_OK) == 0;
+}
+
 char *process_find(const char *program)
 {
+    if (strchr(program, '/'))
+        return is_executable(program) ? text_format("%s", program) : NULL;
     for (const char *folders = getenv("PATH"); folders && *folders;) {
         const size_t length = strcspn(folders, ":");
         char *path = text_format("%.*s/%s", (int)length, folders, program);
-        if (length > 0 && file_exists(path) && access(path, X_OK) == 0)
+        if (length > 0 && is_executable(path))
             return path;
         free(path);
         folders += length + (folders[length] == ':');

@@ -40,7 +40,7 @@ int process_stop(pid_t child, int signal, double seconds);
 // receives standard output and error together, to be freed; `redirects` may send either elsewhere.
 bool process_run(const struct process_settings *settings, char **output, int *status, struct error *error);
 
-// Where PATH has the program, to be freed; NULL if nowhere.
+// Where process_start would find the program, to be freed; NULL if nowhere.
 char *process_find(const char *program);
 
 // "exited with code 3", or "was killed by signal 11 (Segmentation fault)".

@@ -27,17 +27,26 @@ static bool refuse_program(const char *path, const char *reason, struct error *e
                      path, reason);
 }
 
+static bool can_run_python(struct error *error)
+{
+    char *interpreter = process_find(python_interpreter());
+    char *launcher = interpreter ? installation_find(python_launcher, error) : NULL;
+    if (!interpreter)
+        error_set(error, "cannot run %s: there is no such program; name your Python in " PYTHON_VARIABLE,
+                  python_interpreter());
+    free(interpreter);
+    free(launcher);
+    return launcher;
+}
+
 bool worker_check_program(const char *path, struct error *error)
 {
     if (!file_exists(path) && is_python_file(path))
         return error_set(error, "there is no file %s", path);
     if (!file_exists(path))
         return refuse_program(path, folder_exists(path) ? "it is a folder" : "there is no such file", error);
-    if (is_python_file(path)) {
-        char *launcher = installation_find(python_launcher, error);
-        free(launcher);
-        return launcher;
-    }
+    if (is_python_file(path))
+        return can_run_python(error);
     if (access(path, X_OK) != 0)
         return refuse_program(path, "it is not executable", error);
     return file_holds(path, serve_option) || refuse_program(path, "it is some other program", error);

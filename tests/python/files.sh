@@ -21,6 +21,8 @@ run 2 "$LANEFUZZ" replay missing.py --set n=1
 says 'there is no file missing.py'
 run 2 env LANEFUZZ_PYTHON=/no/python "$LANEFUZZ" replay empty.py --set n=1
 says 'cannot run /no/python'
+run 2 env LANEFUZZ_PYTHON=/no/python "$LANEFUZZ" fuzz empty.py -o never
+says 'cannot run /no/python'
 run 2 env CUDA_VISIBLE_DEVICES= "$LANEFUZZ" replay empty.py --set n=1 --backend gpu
 says 'no GPU: .*use --backend cpu'
 
