@@ -18,16 +18,18 @@ lanefuzz_ptx(features_debug features.cu -arch=sm_90 -G -rdc=true)
 add_custom_target(ptx_samples DEPENDS checked.ptx checked_debug.ptx linked_first.ptx linked_second.ptx
                                       features.ptx features_debug.ptx hopper.ptx hopper_clusters.ptx)
 
-lanefuzz_unit_test(instrumented SOURCES instrumented.c runner_cpu.c USES ptx_rig lanefuzz_executor)
-add_dependencies(test_instrumented ptx_samples)
-set_tests_properties(instrumented PROPERTIES WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+foreach(name instrumented loops)
+    lanefuzz_unit_test(${name} SOURCES ${name}.c runner_cpu.c USES ptx_rig lanefuzz_executor)
+    set_tests_properties(${name} PROPERTIES WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-add_executable(test_instrumented_gpu instrumented.c)
+    add_executable(test_${name}_gpu ${name}.c)
+    target_link_libraries(test_${name}_gpu PRIVATE cmocka ptx_runner_gpu)
+    # Otherwise it would find the toolkit's stub of the driver.
+    set_target_properties(test_${name}_gpu PROPERTIES SKIP_BUILD_RPATH ON)
+    lanefuzz_shell_test(${name}.gpu SCRIPT on_gpu.sh BACKEND gpu ARGS $<TARGET_FILE:test_${name}_gpu>)
+endforeach()
+add_dependencies(test_instrumented ptx_samples)
 add_dependencies(test_instrumented_gpu ptx_samples)
-target_link_libraries(test_instrumented_gpu PRIVATE cmocka ptx_runner_gpu)
-# Otherwise it would find the toolkit's stub of the driver.
-set_target_properties(test_instrumented_gpu PROPERTIES SKIP_BUILD_RPATH ON)
-lanefuzz_shell_test(instrumented.gpu SCRIPT on_gpu.sh BACKEND gpu ARGS $<TARGET_FILE:test_instrumented_gpu>)
 
 configure_file(dialects.ptx . COPYONLY)
 lanefuzz_unit_test(ptx_parser SOURCES parser.c USES lanefuzz_ptx)
