@@ -330,7 +330,7 @@ def operators():
     lf.compare(operator, operator, lf.tensor("x", (2, 4, 6)), backward=True)
 
 
-# On a GPU, its first kernel has a local array, and is the first of its process to be patched.
+# On a GPU, its first kernel uses local memory, and is the first of its process to be patched.
 # -> pass
 @lf.target
 def first_patched_kernel():

@@ -53,17 +53,8 @@ def main(lanefuzz, backend, path):
     assert expected
     for name, target, given, _, _ in expected:
         Path(name).write_text(case_text(target, given))
-    command = [
-        lanefuzz,
-        "replay",
-        path,
-        "--json",
-        "--backend",
-        backend,
-        "--jobs",
-        "1",
-        *(name for name, *_ in expected),
-    ]
+    jobs = "4" if backend == "gpu" else "1"  # there, each process has to start CUDA and import the file
+    command = [lanefuzz, "replay", path, "--json", "--backend", backend, "--jobs", jobs, *(row[0] for row in expected)]
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
     results = {result["case"]: result for result in map(json.loads, output.splitlines()) if "case" in result}
     wrong = [row for row in expected if row[0] not in results or not is_right(results[row[0]], *row[3:])]
