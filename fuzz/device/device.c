@@ -84,7 +84,7 @@ void device_unload_module(struct device *device, struct module *module)
     device_lock(device);
     if (device->is_started)
         device->calls->collect(device);
-    device->report.last_kernel = NULL;
+    device->report.launches.last_kernel = NULL;
     device->calls->remove_module(device, module);
     modules_remove(&device->modules, module);
     device_unlock(device);

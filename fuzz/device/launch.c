@@ -226,7 +226,7 @@ static CUresult submit(struct device *device, struct launch launch)
     if (status != CUDA_SUCCESS)
         return refuse(device, &launch, device->calls->status_name(device, status), status);
     // A launcher may loop until a kernel says stop, which one that has faulted never does.
-    if (device->report.launch_count > DEVICE_LAUNCHES_KEPT &&
+    if (device->report.launches.count > DEVICE_LAUNCHES_KEPT &&
         !device->calls->is_capturing(device, launch.stream))
         device_notice_fault(device);
     return CUDA_SUCCESS;

@@ -12,8 +12,8 @@ void report_clear(struct device_report *report)
     report->out_of_budget = report->may_deadlock = false;
     report->too_large = report->failed = report->unsupported = report->must_stop = false;
     report->warning_count = 0;
-    report->launch_count = report->skipped_count = report->patched_launch_count = 0;
-    report->last_kernel = NULL;
+    report->launches.count = report->skipped_count = report->patched_launch_count = 0;
+    report->launches.last_kernel = NULL;
     if (report->suppressed.end) {
         suppressed_clear(&report->suppressed);
         report->suppressed_signatures.count = 0;
@@ -96,11 +96,11 @@ void report_stand_in(struct device_report *report, const char *library, const ch
 
 void report_launch(struct device_report *report, const char *kernel, const struct geometry *geometry)
 {
-    if (report->launch_count < DEVICE_LAUNCHES_KEPT)
-        report->launches[report->launch_count] = *geometry;
-    report->launch_count++;
+    if (report->launches.count < DEVICE_LAUNCHES_KEPT)
+        report->launches.first[report->launches.count] = *geometry;
+    report->launches.count++;
     report->work_count++;
-    report->last_kernel = kernel;
+    report->launches.last_kernel = kernel;
 }
 
 bool report_stop(struct device_report *report, enum stop_reason reason, const char *format, ...)

@@ -7,6 +7,12 @@
 
 enum { DEVICE_LAUNCHES_KEPT = 8 };
 
+struct launch_log {
+    uint32_t count;
+    struct geometry first[DEVICE_LAUNCHES_KEPT];
+    const char *last_kernel; // as the user wrote its name; NULL before a launch
+};
+
 // How often, and for how long, the host has waited for a GPU.
 struct device_waits {
     uint64_t count;
@@ -26,14 +32,13 @@ struct device_report {
     bool holds_memory; // the launcher has allocations that outlive the run
     size_t warning_count;
     struct finding warnings[VERDICT_MAX_WARNINGS]; // those of KIND_UNINITIALIZED await another poison
-    uint32_t launch_count, skipped_count;
+    struct launch_log launches;
+    uint32_t skipped_count;
     uint32_t patched_launch_count;                                // of machine code, whoever has launched it
     uint32_t repeated_launch_count, partly_repeated_launch_count; // of a GPU's, by the executor
-    struct geometry launches[DEVICE_LAUNCHES_KEPT];               // the first ones
-    const char *last_kernel;   // as the user wrote its name; NULL before a launch
-    struct device_waits waits; // over all runs, as are the next two
-    double loading_seconds;    // of kernels on a GPU
-    uint64_t work_count;       // launches, copies, and calls of closed code
+    struct device_waits waits;                                    // over all runs, as are the next two
+    double loading_seconds;                                       // of kernels on a GPU
+    uint64_t work_count; // launches, copies, and calls of closed code
 
     const struct suppressions *suppressions; // the run's; may be NULL
     bool repeats_gpu;                        // which counts for itself what it can see

@@ -148,7 +148,7 @@ TEST(two_threads_launch_at_once)
     assert_job_gave(&jobs[0], LAUNCHES);
     assert_job_gave(&jobs[1], 7 * LAUNCHES);
     assert_clean();
-    assert_int_equal(device_report(device)->launch_count, 2 * LAUNCHES);
+    assert_int_equal(device_report(device)->launches.count, 2 * LAUNCHES);
     assert_false(device_is_busy(device));
 }
 

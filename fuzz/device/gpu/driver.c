@@ -105,8 +105,8 @@ CUresult driver_watch(struct driver *driver, CUresult status)
         lose(driver);
         struct finding finding = {.kind = status == CUDA_ERROR_ASSERT ? KIND_ASSERT : KIND_DEVICE_FAULT};
         TEXT_SET(finding.headline, "the GPU stopped with %s", driver_status_name(driver, status));
-        if (driver->report->last_kernel)
-            TEXT_SET(finding.place.function, "%s", driver->report->last_kernel);
+        if (driver->report->launches.last_kernel)
+            TEXT_SET(finding.place.function, "%s", driver->report->launches.last_kernel);
         report_finding(driver->report, &finding);
     }
     return status;

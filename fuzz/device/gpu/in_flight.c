@@ -6,7 +6,6 @@
 #include "device/gpu/control.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 // Whether a short list of allocations is all that it takes to describe a fault later, and the host has none
 // that it could change in the meantime.
@@ -46,10 +45,7 @@ bool gpu_leave_in_flight(struct device *device)
     gpu->batch.staging = spare;
     staging_recycle(&gpu->batch.staging);
 
-    run->launch_count = report->launch_count;
-    memcpy(run->launches, report->launches,
-           MIN(run->launch_count, DEVICE_LAUNCHES_KEPT) * sizeof *run->launches);
-    run->last_kernel = report->last_kernel;
+    run->launches = report->launches;
     copy_allocations(&run->allocations, &device->allocations);
     gpu->left_count++;
     return true;
@@ -61,10 +57,7 @@ void gpu_finish_oldest(struct device *device)
     struct device_report *report = &device->report;
     const struct run_in_flight *run = &gpu->in_flight[gpu->finished_count++ % RUNS_IN_FLIGHT];
     report_clear(report);
-    report->launch_count = run->launch_count;
-    memcpy(report->launches, run->launches,
-           MIN(run->launch_count, DEVICE_LAUNCHES_KEPT) * sizeof *run->launches);
-    report->last_kernel = run->last_kernel;
+    report->launches = run->launches;
     // If a later run has been told that the GPU is lost, the fault may well be this one's.
     const bool was_lost = gpu->driver.is_lost;
     gpu->driver.is_lost = false;

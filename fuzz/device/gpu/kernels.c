@@ -27,7 +27,7 @@ void gpu_remove_module(struct device *device, struct module *module)
 {
     struct gpu *gpu = device->gpu;
     for (size_t i = 0; i < RUNS_IN_FLIGHT; i++)
-        gpu->in_flight[i].last_kernel = NULL;
+        gpu->in_flight[i].launches.last_kernel = NULL;
     for (size_t i = 0; i < module->parts.count; i++)
         gpu->driver.cuModuleUnload(module->parts.items[i]);
     for (size_t i = 0; i < module->units.count; i++) {

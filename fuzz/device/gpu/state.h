@@ -28,9 +28,7 @@ struct run_in_flight {
     uint32_t mark;
     struct staging staging;
     struct control_fetch fetch;
-    uint32_t launch_count;
-    struct geometry launches[DEVICE_LAUNCHES_KEPT];
-    const char *last_kernel;
+    struct launch_log launches;
     allocation_list allocations;
 };
 

@@ -139,7 +139,7 @@ void reporter_conclude(struct device_report *report)
     verdict.finding = report->finding;
     verdict.error = report->error;
     suppressed_unite(&verdict.suppressed, &report->suppressed);
-    verdict.launch_count = report->launch_count;
+    verdict.launch_count = report->launches.count;
     verdict.patched_launch_count = report->patched_launch_count;
     verdict.repeated_launch_count = report->repeated_launch_count;
     verdict.partly_repeated_launch_count = report->partly_repeated_launch_count;
@@ -156,7 +156,7 @@ void reporter_send_feedback(const struct device_report *report)
         return;
     struct program_feedback feedback = {.feedback = *reporter.feedback,
                                         .edges_in_use = describe_new_edges(intercept_device())};
-    memcpy(feedback.launches, report->launches, sizeof feedback.launches);
+    memcpy(feedback.launches, report->launches.first, sizeof feedback.launches);
     program_write_feedback(reporter.folder, &feedback);
 }
 

@@ -102,9 +102,9 @@ static void add_launches(feature_list *features)
 {
     enum { WARP = 32 };
     const struct device_report *report = device_report(intercept_device());
-    add(features, FAMILY(LAUNCHES), bit_length(report->launch_count));
-    for (uint32_t i = 0; i < MIN(report->launch_count, DEVICE_LAUNCHES_KEPT); i++) {
-        const struct geometry *launch = &report->launches[i];
+    add(features, FAMILY(LAUNCHES), bit_length(report->launches.count));
+    for (uint32_t i = 0; i < MIN(report->launches.count, DEVICE_LAUNCHES_KEPT); i++) {
+        const struct geometry *launch = &report->launches.first[i];
         const uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
         uint64_t shape = (threads > WARP) * 2 + (threads % WARP == 0);
         for (int axis = 0; axis < 3; axis++)

@@ -42,7 +42,7 @@ static void take_report(void *context, const struct process_report *taken)
     struct device_report *report = context;
     const struct verdict *verdict = &taken->verdict;
     program.process_count += taken->greeting.ready;
-    report->launch_count += verdict->launch_count;
+    report->launches.count += verdict->launch_count;
     suppressed_add(&report->suppressed, &verdict->suppressed);
     report->may_deadlock |= verdict->may_deadlock;
     for (size_t i = 0; i < taken->warnings.count; i++)
@@ -93,9 +93,9 @@ static bool execute(struct device *device, enum process_choice choice, const cha
     program_take_feedback(server->folder, &program.feedback);
     if (!publish_edges(server, &error))
         return report_stop(&device->report, STOP_FAILED, "%s", error.message);
-    _Static_assert(sizeof device->report.launches == sizeof program.feedback.launches,
+    _Static_assert(sizeof device->report.launches.first == sizeof program.feedback.launches,
                    "they are the same ones");
-    memcpy(device->report.launches, program.feedback.launches, sizeof device->report.launches);
+    memcpy(device->report.launches.first, program.feedback.launches, sizeof device->report.launches.first);
     device->adopted_feedback = &program.feedback.feedback;
     return !report_is_decided(&device->report);
 }

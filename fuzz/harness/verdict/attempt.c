@@ -56,12 +56,12 @@ static const struct ending *call_target(const struct plan *plan, struct attempt 
 struct finding attempt_last_launch(void)
 {
     const struct device_report *report = device_report(intercept_device());
-    struct finding finding = {.has_launch =
-                                  report->launch_count > 0 && report->launch_count <= DEVICE_LAUNCHES_KEPT};
-    if (report->last_kernel)
-        TEXT_SET(finding.place.function, "%s", report->last_kernel);
+    struct finding finding = {.has_launch = report->launches.count > 0 &&
+                                            report->launches.count <= DEVICE_LAUNCHES_KEPT};
+    if (report->launches.last_kernel)
+        TEXT_SET(finding.place.function, "%s", report->launches.last_kernel);
     if (finding.has_launch)
-        finding.launch = report->launches[report->launch_count - 1];
+        finding.launch = report->launches.first[report->launches.count - 1];
     return finding;
 }
 
@@ -267,9 +267,9 @@ void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdic
         suppressed_add(&verdict->suppressed, &report->suppressed);
         attempt->suppressed_read = report->suppressed_read;
     }
-    verdict->launch_count = report->launch_count;
-    verdict->was_idle = verdict->outcome == OUTCOME_PASS && !report->launch_count && !current.buffers.count &&
-                        !report->warning_count;
+    verdict->launch_count = report->launches.count;
+    verdict->was_idle = verdict->outcome == OUTCOME_PASS && !report->launches.count &&
+                        !current.buffers.count && !report->warning_count;
     note_state_of_device(report, attempt, verdict);
     verdict->holds_memory = report->holds_memory;
     warn_if_nothing_was_compared(verdict);
@@ -367,7 +367,7 @@ struct verdict *attempt_conclude_last(const struct ending *ending)
         verdict->finding.kind = KIND_NONE;
     if (report)
         suppressed_unite(&verdict->suppressed, &report->suppressed);
-    verdict->launch_count = report ? report->launch_count : 0;
+    verdict->launch_count = report ? report->launches.count : 0;
     verdict->may_deadlock = report && report->may_deadlock;
     verdict->worker_spent = true;
     return verdict;
