@@ -14,9 +14,10 @@ add_dependencies(lanefuzz_installed_files lanefuzz_runtime lanefuzz_preload lane
 
 set_target_properties(lanefuzz lanefuzz_mutator PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 if(SKBUILD)
-    # From site-packages/lanefuzz/installation/lib/lanefuzz to NVIDIA's wheel of the runtime.
+    # From site-packages/lanefuzz/installation/lib/lanefuzz to NVIDIA's wheels of the runtime and the Sanitizer API.
+    set(wheels "$ORIGIN/../../../../nvidia/cu${CUDAToolkit_VERSION_MAJOR}")
     set_target_properties(lanefuzz_python lanefuzz_checker PROPERTIES
-                          INSTALL_RPATH "$ORIGIN/../../../../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib")
+                          INSTALL_RPATH "${wheels}/lib;${wheels}/compute-sanitizer")
 endif()
 install(TARGETS lanefuzz EXPORT lanefuzz DESTINATION bin)
 install(TARGETS lanefuzz_mutator lanefuzz_preload lanefuzz_checker DESTINATION lib/lanefuzz)
