@@ -78,14 +78,20 @@ static __device__ verdict check(void *kernel, uint64_t address, uint32_t width, 
                   is_mapped && !is_misaligned ? GO_ON : END_WARP);
 }
 
-// A compiler may widen a load over padding. `data` then points to a mask of the bytes that are used.
+// A compiler may widen a load over padding, and `data` then points to a mask of the bytes that are used. An
+// atomic on one or two bytes reads and swaps the word around them, and nothing tells which bytes it means.
+static __device__ uint32_t used_bytes(uint32_t width, uint32_t access, const uint32_t *data)
+{
+    const uint32_t used =
+        access == PATCH_READ && data ? min(width, 32U - __clz(static_cast<int>(*data))) : width;
+    return width == sizeof(uint32_t) && access != PATCH_WRITE ? min(used, 1U) : used;
+}
+
 extern "C" __device__ __attribute__((noinline)) verdict lf_check_access(void *kernel, uint64_t /*pc*/,
                                                                         uint64_t address, uint32_t width,
                                                                         uint32_t flags, const uint32_t *data)
 {
-    const uint32_t access = flags & PATCH_ATOMIC;
-    const uint32_t used =
-        access == PATCH_READ && data ? min(width, 32U - __clz(static_cast<int>(*data))) : width;
+    const uint32_t access = flags & PATCH_ATOMIC, used = used_bytes(width, access, data);
     return flags & IS_PREFETCH || !used ? GO_ON : check(kernel, address, width, used, access);
 }
 
