@@ -1,5 +1,6 @@
 #include "device/gpu/patches.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "device/allocations.h"
 #include "device/gpu/patch_fault.h"
@@ -74,6 +75,7 @@ static void forget(struct patches *patches, CUmodule handle)
 static void patch(struct patches *patches, CUmodule module)
 {
     const struct sanitizer_api *api = &patches->api;
+    const double start = clock_seconds();
     pthread_mutex_lock(&patches->patching);
     // An older API knows no such instruction, and nor do the GPUs that it is for.
     api->sanitizerPatchInstructions(SANITIZER_BARRIER_ATTEMPT, module, "lf_check_barrier_wait");
@@ -83,6 +85,7 @@ static void patch(struct patches *patches, CUmodule module)
     pthread_mutex_unlock(&patches->patching);
     pthread_mutex_lock(&patches->lock);
     find_or_add(patches, module)->state = ok ? MODULE_PATCHED : MODULE_UNPATCHED;
+    patches->seconds += clock_seconds() - start;
     pthread_mutex_unlock(&patches->lock);
 }
 
@@ -241,6 +244,8 @@ void patches_report(struct patches *patches, struct device_report *report)
         report_unchecked(report, patches->unpatched,
                          "it runs without checks, as its machine code cannot be patched");
     patches->unpatched = NULL;
+    report->loading_seconds += patches->seconds;
+    patches->seconds = 0;
     pthread_mutex_unlock(&patches->lock);
 }
 

@@ -28,6 +28,7 @@ struct patches {
     ARRAY(CUmodule) waiting; // those that were loaded before the patches
     ARRAY(char *) kernel_names;
     const char *unpatched; // the name of a kernel that has run without patches, until that is reported
+    double seconds;        // that patching has taken, likewise
 };
 
 // Before the driver is opened, as the API has to see the context being made.

@@ -5,6 +5,7 @@
 #include "harness/worker/afl_loop.h"
 #include "harness/worker/leaks.h"
 #include "harness/worker/stand_in.h"
+#include "harness/worker/stopwatch.h"
 #include "intercept/intercept.h"
 #include "protocol/signals.h"
 #include "protocol/wire.h"
@@ -79,7 +80,7 @@ static int answer_requests(const struct target *target, FILE *requests)
             traced_run(target, &request, &verdict);
         else
             run_input(target, &request, NULL, &verdict, NULL);
-        verdict.worker_spent |= leaks_are_too_large(&leak_check);
+        verdict.worker_spent |= leaks_are_too_large(&leak_check, stopwatch_compile_seconds());
         if (!answer(&verdict))
             return EXIT_OWN_FAULT;
     }

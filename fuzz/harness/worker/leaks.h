@@ -8,8 +8,11 @@
 struct leak_check {
     uint64_t runs;
     double next_time;
-    uint64_t first_bytes; // resident after the first run
+    uint64_t first_bytes, last_bytes; // resident after the first run, and at the last check
+    uint64_t code_bytes;              // of the growth, what came with compiling and loading code
+    double compile_seconds;           // at the last check
 };
 
-// Call it after each run. It mostly returns at once.
-bool leaks_are_too_large(struct leak_check *check);
+// Call it after each run, with the time that compiling and loading have taken so far. It mostly returns at
+// once.
+bool leaks_are_too_large(struct leak_check *check, double compile_seconds);

@@ -34,8 +34,7 @@ void stopwatch_wind(struct stopwatch *watch)
         watch->processor_seconds = clock_seconds_of(CLOCK_THREAD_CPUTIME_ID);
 }
 
-// That is paid only once.
-static double seconds_of_compiling(void)
+double stopwatch_compile_seconds(void)
 {
     return current.compile_seconds + device_report(intercept_device())->loading_seconds;
 }
@@ -43,7 +42,7 @@ static double seconds_of_compiling(void)
 void stopwatch_begin_lap(struct stopwatch *watch)
 {
     watch->waits = device_report(intercept_device())->waits;
-    watch->compile_seconds = seconds_of_compiling();
+    watch->compile_seconds = stopwatch_compile_seconds();
     watch->lap_start = clock_seconds();
 }
 
@@ -69,7 +68,7 @@ double stopwatch_end_lap(struct stopwatch *watch)
     const double seconds = clock_seconds() - watch->lap_start, before = watch->processor_seconds;
     if (program_target_is_present()) // another process has done the work
         return seconds;
-    const double compiling = seconds_of_compiling() - watch->compile_seconds;
+    const double compiling = stopwatch_compile_seconds() - watch->compile_seconds;
     if (watch->is_on_gpu)
         return end_lap_on_gpu(watch, compiling ? MAX(seconds - compiling, SHORT_LAP_SECONDS) : seconds);
     watch->processor_seconds += seconds;

@@ -16,6 +16,8 @@ struct stopwatch {
     double queued_seconds;     // for which the laps since the last winding waited for others' work
 };
 
+// Of compiling and loading code so far. That is paid only once, so no lap counts it.
+double stopwatch_compile_seconds(void);
 // Call it after each pause, and stopwatch_begin_lap before each run.
 void stopwatch_wind(struct stopwatch *watch);
 void stopwatch_begin_lap(struct stopwatch *watch);

@@ -106,7 +106,7 @@ static void fill_in_trial(const struct run *run)
     trial->seconds += verdict->worker_spent ? worker.start_seconds : 0;
     worker.check_credit += run->request.full_checks ? -trial->seconds : trial->seconds;
     worker.is_spent |= verdict->worker_spent;
-    if (leaks_are_too_large(&worker.leak_check)) {
+    if (leaks_are_too_large(&worker.leak_check, stopwatch_compile_seconds())) {
         recorder_count(&worker.recorder, COUNTER_LEAKING_WORKERS);
         worker.is_spent = true;
     }
