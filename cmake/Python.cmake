@@ -5,7 +5,7 @@ cmake_path(GET afl_folder PARENT_PATH afl_folder)
 find_file(afl_runtime afl-compiler-rt.o REQUIRED NO_DEFAULT_PATH
           PATHS ENV AFL_PATH "${afl_folder}/../lib/afl" "${afl_folder}/../lib64/afl" "${afl_folder}")
 
-list(APPEND python_sources calls.c forks.c libraries.c memory.c process.c tensors.c ../checker/runtimes.c
+list(APPEND python_sources calls.c forks.c libraries.c memory.c process.c stand_ins.c tensors.c ../checker/runtimes.c
                            ../preload/nvrtc.c ../preload/redirect.c)
 list(TRANSFORM python_sources PREPEND "${harness}/python/")
 add_library(lanefuzz_python MODULE ${python_sources})

@@ -1,7 +1,5 @@
 #include "oracle/perturb.h"
 
-#include "base/random.h"
-
 #include <fenv.h>
 #include <float.h>
 
@@ -25,6 +23,14 @@ void perturb_recipe(const struct perturbation *perturbation, struct recipe *reci
     recipe->special = recipe->large = (struct stretch){0};
 }
 
+void perturb_scalar(const struct scalar *scalar, int digits, struct random *random, void *at)
+{
+    const double share = perturbation_input_step(digits) * (2 * random_unit(random) - 1);
+    const double moved = scalar_at(scalar, at, 0) * (1 + share);
+    if (fabs(moved) <= scalar->most)
+        scalars_store(scalar, &moved, 1, at);
+}
+
 void perturb_input(const struct perturbation *perturbation, const struct scalar *scalar, const char *name,
                    bool is_large, size_t first, void *data, size_t count)
 {
@@ -33,13 +39,13 @@ void perturb_input(const struct perturbation *perturbation, const struct scalar 
     // A whole number may be an index or a label. Among halves or large values, too many are whole to spare
     // them.
     const bool spares_whole_numbers = perturbation->digits >= FLT_MANT_DIG && !is_large;
-    const double step = perturbation_input_step(perturbation->digits);
     struct random random = {hash_mix(perturbation->seed) ^ hash_text(name)};
     random_skip(&random, first);
     for (uint8_t *at = data; count > 0; count--, at += scalar->bytes) {
         const double number = scalar_at(scalar, at, 0);
-        const double moved = number * (1 + step * (2 * random_unit(&random) - 1));
-        if (fabs(moved) <= scalar->most && !(spares_whole_numbers && number == trunc(number)))
-            scalars_store(scalar, &moved, 1, at);
+        if (spares_whole_numbers && number == trunc(number))
+            random_skip(&random, 1);
+        else
+            perturb_scalar(scalar, perturbation->digits, &random, at);
     }
 }

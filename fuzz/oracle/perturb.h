@@ -1,6 +1,7 @@
 // The ways in which a target is run again, to see how far its results move.
 #pragma once
 
+#include "base/random.h"
 #include "oracle/data.h"
 
 enum perturbation_kind {
@@ -26,6 +27,8 @@ int perturbation_host_mode(const struct perturbation *perturbation);
 double perturbation_input_step(int digits);
 // For each buffer that is filled.
 void perturb_recipe(const struct perturbation *perturbation, struct recipe *recipe);
+// Moves a floating scalar by a few roundings to `digits`, with one draw.
+void perturb_scalar(const struct scalar *scalar, int digits, struct random *random, void *at);
 // For each buffer on its way to the device, or for its scalars from index `first` on.
 void perturb_input(const struct perturbation *perturbation, const struct scalar *scalar, const char *name,
                    bool is_large, size_t first, void *data, size_t count);

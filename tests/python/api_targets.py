@@ -330,12 +330,45 @@ def operators():
     lf.compare(operator, operator, lf.tensor("x", (2, 4, 6)), backward=True)
 
 
+# The bias cancels all but the last digits, and the reference has no error of its own to go by.
+# cpu: -> pass rounding in the kernels explains
+# gpu: -> pass ok=True
+# eps=2e-5 -> mismatch
+@lf.target
+def rounding_of_operators():
+    def norm(x, eps):
+        return F.layer_norm(x, (2,), bias=-x, eps=eps)
+
+    x, eps = lf.tensor("x", 2).copy_(torch.tensor([1, -1])), lf.real("eps", 1e-5, 2e-5)
+    lf.compare(lambda x: norm(x, eps), lambda x: norm(x.double(), 1e-5).to(x.dtype), x)
+
+
+# Its sum is exact, so no noise may move it across the threshold.
+# or_equal=False -> pass
+# or_equal=True -> mismatch
+@lf.target
+def exact_operators():
+    reaches = torch.ge if lf.choice("or_equal", [False, True]) else torch.gt
+    lf.compare(lambda x: reaches(x.sum(), 4), lambda x: x.sum() > 4, lf.tensor("x", 4, low=1, high=1))
+
+
+# A GPU adds to the last element by swapping a whole word, half of which lies past the end.
+# -> pass
+@lf.target
+def narrow_atomics():
+    def count(x):
+        places = torch.arange(3, device=x.device)
+        return torch.zeros_like(x).scatter_add(0, places, x).scatter_reduce(0, places, x, "amax")
+
+    lf.compare(count, count, lf.tensor("x", 3, torch.bfloat16))
+
+
 # On a GPU, its first kernel uses local memory, and is the first of its process to be patched.
 # -> pass
 @lf.target
 def first_patched_kernel():
     def norm(x):
-        return torch.nn.functional.layer_norm(x, x.shape[1:])
+        return F.layer_norm(x, x.shape[1:])
 
     lf.compare(norm, norm, lf.tensor("x", (2, 3)))
 

@@ -58,14 +58,6 @@ void *lf_python_access(const char *call, cudaStream_t stream, bool is_write, con
     return memory;
 }
 
-void lf_python_note_stand_in(void)
-{
-    struct device *device = intercept_device();
-    device_lock(device);
-    report_stand_in(&device->report, "PyTorch", "its CPU code");
-    device_unlock(device);
-}
-
 void lf_python_wait(cudaStream_t stream)
 {
     device_wait_for_stream(intercept_device(), stream);

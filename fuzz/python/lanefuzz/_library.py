@@ -48,7 +48,10 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "contents": (c_void_p, c_void_p),
     "pause": (None, c_bool, c_bool),
     "wait": (None, c_void_p),
-    "note_stand_in": (None,),
+    "note_stand_in": (c_bool,),
+    "begin_operator": (None, c_bool),
+    "end_operator": (c_bool,),
+    "perturb_operand": (None, c_int, c_void_p, c_size_t, c_uint),
     "keep_change": (None, c_void_p, c_void_p),
     "share": (None, c_void_p),
 }

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_map_only
 
-from . import _failures
+from . import _failures, _noise
 from ._library import encode, library
 from ._run import Current
 from ._tensors import CPU, DEVICE, current_stream, host_view
@@ -85,6 +85,7 @@ class _StandIn:
         self.names = [argument.name for argument in arguments]
         self.written = {argument.name for argument in arguments if argument.is_write}
         self.has_dynamic_shape = torch.Tag.dynamic_output_shape in self.operator.tags
+        self.is_random = torch.Tag.nondeterministic_seeded in self.operator.tags
 
     def _to_host(self, value: Any, is_write: bool, written: list[tuple[torch.Tensor, torch.Tensor]]) -> Any:
         if isinstance(value, torch.Tensor):
@@ -138,16 +139,17 @@ class _StandIn:
         return self.has_dynamic_shape or isinstance(result, int | float | complex)
 
     def __call__(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        if Current.run.is_in_kernel and self.name not in _PLUMBING:
-            library.note_stand_in()
+        is_measured = Current.run.is_in_kernel and self.name not in _PLUMBING and library.note_stand_in()
         written: list[tuple[torch.Tensor, torch.Tensor]] = []
-        result = self._run(
-            [
-                self._to_host(value, name in self.written, written)
-                for name, value in zip(self.names, arguments, strict=False)
-            ],
-            {name: self._to_host(value, name in self.written, written) for name, value in keywords.items()},
-        )
+        host_arguments = [
+            self._to_host(value, name in self.written, written)
+            for name, value in zip(self.names, arguments, strict=False)
+        ]
+        host_keywords = {name: self._to_host(value, name in self.written, written) for name, value in keywords.items()}
+        if is_measured and not self.is_random:
+            result = _noise.run(self._run, host_arguments, host_keywords, [view for view, _ in written])
+        else:
+            result = self._run(host_arguments, host_keywords)
         for view, original in written:
             if view.shape != original.shape:  # an `out` that the operator has resized
                 on_host(original.resize_(view.shape), self.call, is_write=True).copy_(view)

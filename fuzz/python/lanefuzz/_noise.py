@@ -1,0 +1,43 @@
+"""Runs a CPU operator with noise, to show what rounding can cost the CUDA operator that it stands in for."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.utils._pytree import tree_flatten, tree_unflatten
+
+from ._library import library
+from ._tensors import TYPES
+
+
+def _perturbed(tensor: torch.Tensor, position: int) -> torch.Tensor:
+    copy = tensor.clone()
+    library.perturb_operand(TYPES[copy.dtype][1], copy.data_ptr(), copy.numel() * (1 + copy.is_complex()), position)
+    return copy
+
+
+def run(
+    operator: Callable[[list[Any], dict[str, Any]], Any],
+    arguments: list[Any],
+    keywords: dict[str, Any],
+    written: list[torch.Tensor],
+) -> Any:
+    """A trial on copies comes first, as an operator that rounds nothing must stay exact."""
+    operands, structure = tree_flatten((arguments, keywords))
+
+    def call(values: list[Any], is_perturbed: bool) -> tuple[Any, bool]:
+        library.begin_operator(is_perturbed)
+        try:
+            result = operator(*tree_unflatten(values, structure))
+        finally:
+            has_rounded = library.end_operator()
+        return result, has_rounded
+
+    copies = [operand.clone() if isinstance(operand, torch.Tensor) else operand for operand in operands]
+    _, has_rounded = call(copies, is_perturbed=False)
+    for position, (operand, copy) in enumerate(zip(operands, copies, strict=True)):
+        may_move = has_rounded and isinstance(operand, torch.Tensor) and operand.dtype in TYPES
+        # Some write an operand without saying so, as batch_norm does its running mean.
+        if may_move and all(operand is not other for other in written) and operand.equal(copy):
+            operands[position] = _perturbed(operand, position)
+    return call(operands, has_rounded)[0]
