@@ -371,7 +371,8 @@ static bool passes_as_approximation(struct measurement *m)
 static void survey_buffers(struct measurement *m)
 {
     bool has_doubles = false, has_coarser = false;
-    m->largest = m->usual_size = compare_largest(m->comparison);
+    m->usual_size = compare_largest(m->comparison);
+    m->largest = fmax(m->usual_size, m->test->largest_inout);
     for (const struct comparison *other = m->test->all; other < m->test->all + m->test->count; other++) {
         m->longest = MAX(m->longest, MAX(other->count, other->whole_count));
         has_doubles |= other->scalar->id == LF_DOUBLE;

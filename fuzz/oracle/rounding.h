@@ -21,6 +21,7 @@ struct rounding_test {
 
     const struct comparison *all; // of the run, inputs too
     size_t count;
+    double largest_inout; // of the numbers that the run began with, and that no comparison holds
     bool has_random_data;
     bool ran_on_executor, host_overflowed;
     bool spares_executor; // estimate the kernels' rounding, as when the executor cannot run them

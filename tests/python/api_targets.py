@@ -343,6 +343,19 @@ def rounding_of_operators():
     lf.compare(lambda x: norm(x, eps), lambda x: norm(x.double(), 1e-5).to(x.dtype), x)
 
 
+# The result is far smaller than the terms, which are rounded on the way and then overwritten.
+# -> pass ok=True
+@lf.target
+def overwritten_terms():
+    def subtract(x):
+        x[:] = x[0] * 3 - x[1] * 2 - x[2]
+
+    def subtract_exactly(x):
+        x[:] = x.double() @ torch.tensor([3, -2, -1]).double()
+
+    lf.compare(subtract, subtract_exactly, lf.tensor("x", 3, torch.bfloat16, low=0.7, high=0.7, inout=True))
+
+
 # Its sum is exact, so no noise may move it across the threshold.
 # or_equal=False -> pass
 # or_equal=True -> mismatch

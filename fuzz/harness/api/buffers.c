@@ -55,6 +55,8 @@ static void fill(struct buffer *buffer, struct recipe recipe)
     recipe.seed = conditions->seed;
     recipe.pattern = conditions->pattern;
     perturb_recipe(&current.plan.perturbation, &recipe);
+    if (buffer->role == LF_INOUT && scalar_is_floating(buffer->scalar))
+        current.largest_inout = MAX(current.largest_inout, (double)MAX(-recipe.lo, recipe.hi));
     const size_t count = buffer->bytes / buffer->scalar->bytes;
     if (lazy_holds(buffer->host_copy, buffer->bytes)) {
         large_fill(buffer, &recipe);

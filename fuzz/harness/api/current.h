@@ -41,8 +41,9 @@ extern struct current_run {
     bool is_large;                // it has a lazy buffer
     atomic_bool has_checked;      // an lf_check has held
     size_t uploads;
-    unsigned asked;    // items that the conditions have
-    unsigned withheld; // items that were left out, as they had not been accepted by then
+    double largest_inout; // that the data of a buffer which is changed in place may have begun with
+    unsigned asked;       // items that the conditions have
+    unsigned withheld;    // items that were left out, as they had not been accepted by then
     bool has_asked_for_stream, is_on_side_stream;
     double compile_seconds; // of the processor's, over all runs
 } current;

@@ -10,6 +10,8 @@
 
 bool lf_python_must_return;
 
+static bool is_in_reference;
+
 int64_t lf_python_draw(int64_t (*draw)(const char *name, int64_t lo, int64_t hi), const char *name,
                        int64_t lo, int64_t hi)
 {
@@ -55,16 +57,6 @@ void lf_python_pass(void)
     current.has_checked = true;
 }
 
-void lf_python_set_in_kernel(bool is_in_kernel)
-{
-    intercept_device()->settings.is_outside_test = !is_in_kernel;
-}
-
-uint64_t lf_python_count_work(void)
-{
-    return device_report(intercept_device())->work_count;
-}
-
 _Noreturn static void stop(const char *kind, const char *headline, const char *notes, const char *subject,
                            const struct python_line *line)
 {
@@ -95,12 +87,30 @@ void lf_python_stop(const char *kind, const char *headline, const char *notes, c
     SHIELDED(stop(kind, headline, notes, subject, line));
 }
 
-bool lf_python_before_reference(bool could_be_precise)
+void lf_python_begin_kernel(cudaStream_t stream)
 {
+    lf_python_keep_unseen_changes(stream);
+    intercept_device()->settings.is_outside_test = false;
+}
+
+bool lf_python_begin_reference(bool could_be_precise)
+{
+    intercept_device()->settings.is_outside_test = true;
     SHIELDED(if (report_is_decided(device_report(intercept_device())) || current.plan.request->is_traced)
                  sandbox_leave());
+    if (!is_in_reference)
+        watchdog_pause(true);
+    is_in_reference = true;
     current.lacks_precise_reference |= could_be_precise && !current.plan.has_precise_reference;
     return could_be_precise && current.plan.has_precise_reference;
+}
+
+void lf_python_end_sides(void)
+{
+    intercept_device()->settings.is_outside_test = true;
+    if (is_in_reference)
+        watchdog_pause(false);
+    is_in_reference = false;
 }
 
 void lf_python_pause(bool is_paused, bool is_compiling)

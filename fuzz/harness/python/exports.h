@@ -1,6 +1,7 @@
 // What lib/lanefuzz/python.so offers to the package in fuzz/python/, which calls it through ctypes.
 #pragma once
 
+#include "case/input.h"
 #include "include/lanefuzz.h"
 
 // ---- The process ----
@@ -45,42 +46,48 @@ LF_API unsigned lf_python_items(const char *list);
 LF_API void lf_python_accept(unsigned items);
 
 LF_API void lf_python_pass(void);
-// Whether the code under test is running, and not the target's own.
-LF_API void lf_python_set_in_kernel(bool is_in_kernel);
-// As `work_count` of the device's report.
-LF_API uint64_t lf_python_count_work(void);
 // `kind` is the name of a finding's kind, or "discard", "unsupported" or "error". `subject` tells apart
 // failures on one line.
 LF_API void lf_python_stop(const char *kind, const char *headline, const char *notes, const char *subject,
                            const struct python_line *line);
+// These three go around the two sides of a comparison. The last is called however those have ended.
+LF_API void lf_python_begin_kernel(cudaStream_t stream);
 // Ends the run if the device has failed, or if the reference is not wanted. Returns whether that is to run in
 // float64 too. If it could but does not, an input that misses is run again.
-LF_API bool lf_python_before_reference(bool could_be_precise);
+LF_API bool lf_python_begin_reference(bool could_be_precise);
+LF_API void lf_python_end_sides(void);
 // What goes on between two calls is no hang. If it `is_compiling`, it is not the input's cost either.
 LF_API void lf_python_pause(bool is_paused, bool is_compiling);
 
 // ---- Tensors ----
 
+// All but its sizes, so that one serves many runs.
 struct python_tensor {
     const char *name, *type; // the second lasts for good
     enum lf_scalar scalar;
     size_t element_bytes, rank;
-    const int64_t *sizes;
+
+    // Of an input.
+    bool is_inout;
+    unsigned suiting, accepted; // as in struct tensor_rules
+    const long double *range;   // NULL for the default data
+    enum strides strides;       // set to those that it is to have, for which its storage is large enough
 };
 
-// `strides` gets the enum strides that it is to have, and its storage is large enough for those.
-// `range` is NULL for the default data.
-LF_API void *lf_python_tensor(const struct python_tensor *tensor, bool is_inout, unsigned suiting,
-                              unsigned accepted, const long double *range, int *strides);
-LF_API void *lf_python_indices(const struct python_tensor *tensor, int64_t lo, int64_t hi, unsigned order);
+LF_API void *lf_python_tensor(struct python_tensor *tensor, const int64_t *sizes);
+LF_API void *lf_python_indices(const struct python_tensor *tensor, const int64_t *sizes, int64_t lo,
+                               int64_t hi, unsigned order);
 // The target itself has changed this storage. If it is an input's, the kernel is held to what it holds now.
 LF_API void lf_python_keep_change(const void *storage, cudaStream_t stream);
+// The same for all inputs, if the GPU has done any work since the first was made. PyTorch does not count a
+// change through `.data`, or by another library. It does nothing after the run's first call.
+LF_API void lf_python_keep_unseen_changes(cudaStream_t stream);
 // The host's copy of what an input's storage was given, or was last changed to by the target.
 LF_API const void *lf_python_contents(const void *storage);
 // Has the run compare contiguous device memory with the host's. Unless the tolerance `is_given`, `abs` is
 // added to the default one.
-LF_API void lf_python_compare(const struct python_tensor *tensor, const void *got, cudaStream_t stream,
-                              const void *want, bool is_given, double rel, double abs);
+LF_API void lf_python_compare(const struct python_tensor *tensor, const int64_t *sizes, const void *got,
+                              cudaStream_t stream, const void *want, bool is_given, double rel, double abs);
 
 // For an operator that runs on the CPU: as device_access_from_host.
 LF_API void *lf_python_access(const char *call, cudaStream_t stream, bool is_write, const void *start,
@@ -89,9 +96,9 @@ LF_API void lf_python_wait(cudaStream_t stream);
 // Warns that the code under test has used such an operator. Returns whether this run measures rounding, and
 // only then may the next three be called.
 LF_API bool lf_python_note_stand_in(void);
-// These go around the operator. The second returns whether it has rounded anything.
+// These go around the operator. The second returns whether it counts as having rounded anything.
 LF_API void lf_python_begin_operator(bool is_perturbed);
-LF_API bool lf_python_end_operator(void);
+LF_API bool lf_python_end_operator(bool may_round_unseen);
 // `position` is the operand's among those of its operator.
 LF_API void lf_python_perturb_operand(enum lf_scalar id, void *data, size_t count, unsigned position);
 

@@ -29,9 +29,9 @@ void lf_python_begin_operator(bool is_perturbed)
         fesetround(perturbation_host_mode(&(struct perturbation){PERTURB_HOST_MODE, .seed = noise->seed}));
 }
 
-bool lf_python_end_operator(void)
+bool lf_python_end_operator(bool may_round_unseen)
 {
-    const bool is_inexact = fetestexcept(FE_INEXACT);
+    const bool is_inexact = may_round_unseen || fetestexcept(FE_INEXACT);
     feupdateenv(&outer_environment);
     intercept_device()->settings.noise->inexact |= is_inexact;
     return is_inexact;

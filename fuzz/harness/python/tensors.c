@@ -9,15 +9,21 @@
 // By buffer. One more, for the buffer that is refused.
 static struct tensor_rules all_rules[MAX_BUFFERS + 1];
 
+static uint64_t work_before_inputs; // of the device
+static bool may_have_unseen_changes;
+
 // Dimensions that the shape has no room for are merged into its first.
-static struct tensor_rules *next_rules(const struct python_tensor *tensor)
+static struct tensor_rules *next_rules(const struct python_tensor *tensor, const int64_t *sizes)
 {
+    if (current.buffers.count == 0) {
+        work_before_inputs = device_report(intercept_device())->work_count;
+        may_have_unseen_changes = intercept_has_gpu();
+    }
     struct tensor_rules *rules = &all_rules[current.buffers.count];
     *rules = (struct tensor_rules){.shape.rank = MIN(tensor->rank, MOST_DIMENSIONS), .counts = {1}};
-    memcpy(rules->shape.sizes, tensor->sizes + tensor->rank - rules->shape.rank,
-           rules->shape.rank * sizeof *tensor->sizes);
+    memcpy(rules->shape.sizes, sizes + tensor->rank - rules->shape.rank, rules->shape.rank * sizeof *sizes);
     for (size_t axis = 0; axis < tensor->rank; axis++)
-        if (__builtin_mul_overflow(*rules->counts, tensor->sizes[axis], rules->counts))
+        if (__builtin_mul_overflow(*rules->counts, sizes[axis], rules->counts))
             *rules->counts = INT64_MAX;
     return rules;
 }
@@ -29,42 +35,42 @@ static struct buffer *add(enum lf_role role, const struct python_tensor *tensor,
                        rules->counts[STRIDES_CONTIGUOUS], rules);
 }
 
-static void *make_input(const struct python_tensor *tensor, bool is_inout, const struct tensor_rules *rules,
-                        const long double *range, int *strides)
+static void *make_input(struct python_tensor *tensor, const struct tensor_rules *rules)
 {
-    const struct buffer *buffer = add(is_inout ? LF_INOUT : LF_INPUT, tensor, rules);
-    if (range)
-        lf_fill(buffer->device, range[0], range[1]);
-    *strides = buffer->items & ITEM_BIT(ITEM_STRIDED_VIEWS)
-                   ? current.plan.request->input.conditions.items[ITEM_STRIDED_VIEWS].amount
-                   : STRIDES_CONTIGUOUS;
+    const struct buffer *buffer = add(tensor->is_inout ? LF_INOUT : LF_INPUT, tensor, rules);
+    if (tensor->range)
+        lf_fill(buffer->device, tensor->range[0], tensor->range[1]);
+    tensor->strides = buffer->items & ITEM_BIT(ITEM_STRIDED_VIEWS)
+                          ? current.plan.request->input.conditions.items[ITEM_STRIDED_VIEWS].amount
+                          : STRIDES_CONTIGUOUS;
     return buffer->device;
 }
 
 // The elements of an `inout` tensor must not overlap, so it cannot be expanded.
-static void count_views(const struct python_tensor *tensor, bool is_inout, int64_t counts[STRIDES_COUNT])
+static void count_views(const struct python_tensor *tensor, const int64_t *sizes,
+                        int64_t counts[STRIDES_COUNT])
 {
     const int64_t count = MIN(counts[STRIDES_CONTIGUOUS], INT64_MAX / 2);
     counts[STRIDES_TRANSPOSED] = tensor->rank > 1 ? count : 0;
     counts[STRIDES_SLICED] = tensor->rank > 1 ? 2 * count : 0;
     counts[STRIDES_STEPPED] = tensor->rank ? 2 * count : 0;
-    counts[STRIDES_EXPANDED] = tensor->rank && count && !is_inout ? count / *tensor->sizes : 0;
+    counts[STRIDES_EXPANDED] = tensor->rank && count && !tensor->is_inout ? count / *sizes : 0;
 }
 
-void *lf_python_tensor(const struct python_tensor *tensor, bool is_inout, unsigned suiting, unsigned accepted,
-                       const long double *range, int *strides)
+void *lf_python_tensor(struct python_tensor *tensor, const int64_t *sizes)
 {
-    struct tensor_rules *rules = next_rules(tensor);
-    rules->suiting = suiting;
-    rules->accepted = accepted;
-    count_views(tensor, is_inout, rules->counts);
-    RETURN_SHIELDED(make_input(tensor, is_inout, rules, range, strides));
+    struct tensor_rules *rules = next_rules(tensor, sizes);
+    rules->suiting = tensor->rank ? tensor->suiting : tensor->suiting & ~ITEM_BIT(ITEM_STRIDED_VIEWS);
+    rules->accepted = tensor->accepted;
+    count_views(tensor, sizes, rules->counts);
+    RETURN_SHIELDED(make_input(tensor, rules));
 }
 
-void *lf_python_indices(const struct python_tensor *tensor, int64_t lo, int64_t hi, unsigned order)
+void *lf_python_indices(const struct python_tensor *tensor, const int64_t *sizes, int64_t lo, int64_t hi,
+                        unsigned order)
 {
     RETURN_SHIELDED(lf_impl_indices(tensor->scalar, tensor->type, tensor->element_bytes, tensor->name,
-                                    *next_rules(tensor)->counts, lo, hi, order));
+                                    *next_rules(tensor, sizes)->counts, lo, hi, order));
 }
 
 static struct buffer *find_input(const void *storage)
@@ -94,6 +100,14 @@ void lf_python_keep_change(const void *storage, cudaStream_t stream)
         store_copy(&buffer->sent, now, buffer->bytes);
 }
 
+void lf_python_keep_unseen_changes(cudaStream_t stream)
+{
+    const bool has_worked = device_report(intercept_device())->work_count != work_before_inputs;
+    for (size_t i = 0; may_have_unseen_changes && has_worked && i < current.buffers.count; i++)
+        lf_python_keep_change(current.buffers.list[i].device, stream);
+    may_have_unseen_changes = false;
+}
+
 const void *lf_python_contents(const void *storage)
 {
     const struct buffer *buffer = find_input(storage);
@@ -101,10 +115,10 @@ const void *lf_python_contents(const void *storage)
 }
 
 // The copy is work on the stream, so it races with what another stream has yet to write.
-static struct buffer *add_result(const struct python_tensor *tensor, const void *got, cudaStream_t stream,
-                                 const void *want)
+static struct buffer *add_result(const struct python_tensor *tensor, const int64_t *sizes, const void *got,
+                                 cudaStream_t stream, const void *want)
 {
-    struct tensor_rules *rules = next_rules(tensor);
+    struct tensor_rules *rules = next_rules(tensor, sizes);
     rules->is_result = true;
     struct buffer *buffer = add(LF_OUTPUT, tensor, rules);
     if (!buffer->bytes)
@@ -128,9 +142,9 @@ static void set_tolerance(struct buffer *buffer, bool is_given, struct tolerance
     buffer->tolerance = tolerance;
 }
 
-void lf_python_compare(const struct python_tensor *tensor, const void *got, cudaStream_t stream,
-                       const void *want, bool is_given, double rel, double abs)
+void lf_python_compare(const struct python_tensor *tensor, const int64_t *sizes, const void *got,
+                       cudaStream_t stream, const void *want, bool is_given, double rel, double abs)
 {
-    SHIELDED(set_tolerance(add_result(tensor, got, stream, want), is_given,
+    SHIELDED(set_tolerance(add_result(tensor, sizes, got, stream, want), is_given,
                            (struct tolerance){.abs = abs, .rel = rel}));
 }

@@ -189,6 +189,7 @@ static const struct ending *run_once(const struct plan *plan, struct attempt *at
     atomic_store_explicit(&current.has_checked, false, memory_order_relaxed);
     current.has_asked_for_stream = current.is_on_side_stream = false;
     current.uploads = current.withheld = 0;
+    current.largest_inout = 0;
     current.asked = items_in_use(&plan->request->input.conditions);
     attempt->noise =
         (struct noise){.seed = plan->perturbation.seed, .least_digits = plan->perturbation.digits};
@@ -277,6 +278,7 @@ void attempt_run(const struct plan *plan, struct attempt *attempt, struct verdic
     attempt->plan.uploads = current.uploads;
     attempt->plan.may_stay_in_flight = false; // for its reruns
     attempt->is_large = current.is_large;
+    attempt->largest_inout = current.largest_inout;
     attempt->has_no_reference = current.has_no_reference;
     attempt->inout_was_exposed = current.buffers.inout_was_exposed;
     attempt->has_returned = ending->kind == ENDED_BY_RETURN;

@@ -18,6 +18,7 @@ struct attempt {
     bool uploads_are_current; // known early, as the host has time for it while the results arrive
     bool inout_was_exposed;   // the target had the host copy of an lf_inout before its first launch
     bool host_overflowed;     // only known under large values
+    double largest_inout;     // as in struct current_run
 
     // Of a run whose kernels were perturbed.
     struct noise noise;

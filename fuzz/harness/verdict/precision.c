@@ -74,6 +74,7 @@ static bool measure(struct sampler *sampler, struct comparison *comparison, bool
         .context = sampler,
         .all = baseline->first.comparisons,
         .count = baseline->first.count,
+        .largest_inout = baseline->first.largest_inout,
         .has_random_data = baseline->first.plan.request->input.conditions.pattern == PATTERN_RANDOM,
         .ran_on_executor = baseline_is_on_executor(baseline),
         .host_overflowed = baseline->first.host_overflowed,

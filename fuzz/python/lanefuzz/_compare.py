@@ -11,7 +11,6 @@ import torch
 from torch.utils._pytree import TreeSpec, keystr, tree_flatten, tree_flatten_with_path, tree_unflatten
 
 from . import _failures, _lines, _tensors, _values
-from ._compilers import paused
 from ._library import RunIsOver, library, running
 from ._operators import copy_to_host
 from ._run import Current, Input
@@ -23,8 +22,12 @@ Results = dict[str, torch.Tensor | None]
 _ERROR_FACTOR = 4
 _MOST_NAME_BYTES = 47
 _CALL = b"lf.compare"
-_PAUSED = paused()
 _NUMBERS = (int, float)
+_NARROW = {
+    dtype
+    for dtype in vars(torch).values()
+    if isinstance(dtype, torch.dtype) and (dtype.is_floating_point or dtype.is_complex)
+} - {torch.float64, torch.complex128}
 _LEAVES = (torch.Tensor, *_NUMBERS, str, torch.dtype, type(None))
 
 
@@ -35,7 +38,6 @@ class _Argument:
     name: str
     tensor: torch.Tensor
     made: Input | None = None
-    is_inout: bool = False
 
     def copy_to_host(self) -> torch.Tensor:
         tensor = self.tensor
@@ -45,8 +47,7 @@ class _Argument:
         if not _is_plain(tensor):
             size = tensor.untyped_storage().nbytes()
             return _tensors.host_view(tensor, contents, size, int(tensor.storage_offset())).clone()
-        # By its keyword, the size takes half as long to parse.
-        copy = torch.empty(size=tensor.shape, dtype=tensor.dtype, device=_tensors.CPU)
+        copy = torch.empty_like(tensor, device=_tensors.CPU)
         ctypes.memmove(copy.data_ptr(), contents + tensor.data_ptr() - self.made.address, copy.nbytes)
         return copy
 
@@ -56,19 +57,12 @@ def _is_plain(tensor: torch.Tensor) -> bool:
     return tensor.is_contiguous() and not tensor.is_conj() and not tensor.is_neg()
 
 
-def _plain_on(device: torch.device, tensor: torch.Tensor) -> torch.Tensor:
-    if tensor.device == device and _is_plain(tensor):
-        return tensor
+def _made_plain(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
     return tensor.detach().to(device).resolve_conj().resolve_neg().contiguous()
 
 
 def _is_floating(tensor: torch.Tensor) -> bool:
     return tensor.is_floating_point() or tensor.is_complex()
-
-
-@functools.cache
-def _is_narrow(dtype: torch.dtype) -> bool:
-    return (dtype.is_floating_point or dtype.is_complex) and dtype not in (torch.float64, torch.complex128)
 
 
 def _promoted(tensor: torch.Tensor) -> torch.Tensor:
@@ -96,10 +90,15 @@ def _buffer_name(name: str, call: int) -> str:
     return name.encode()[: _MOST_NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix
 
 
+def _name_by_place(values: tuple[Any, ...], tensor: torch.Tensor) -> str:
+    return next(f"args{keystr(path)}" for path, leaf in tree_flatten_with_path(values)[0] if leaf is tensor)
+
+
 class _Call:
     """The arguments of one lf.compare, with which each side is called."""
 
     def __init__(self, values: tuple[Any, ...], backward: bool) -> None:
+        self.values = values
         self.leaves: Sequence[Any] = values
         self.structure: TreeSpec | None = None
         # Most calls have nothing to flatten, which would take longer than their kernel does.
@@ -109,23 +108,24 @@ class _Call:
                 break
         self.backward = backward
         self.arguments: dict[int, _Argument] = {}  # by identity, so that one which is given twice stays one
-        self.tensors: dict[int, torch.Tensor] = {}  # likewise
+        self.copies: dict[int, torch.Tensor] = {}  # likewise, for the reference
+        self.inouts: list[_Argument] = []
+        self.incoming_copies: dict[str, torch.Tensor] = {}  # of gradients, by result
         self.is_narrow = False
         run, named = Current.run, set()
-        for at, leaf in enumerate(self.leaves):
-            if not isinstance(leaf, torch.Tensor) or id(leaf) in self.tensors:
+        self.number = run.comparisons = run.comparisons + 1
+        for leaf in self.leaves:
+            if not isinstance(leaf, torch.Tensor) or id(leaf) in self.arguments:
                 continue
             made = run.inputs.get(leaf.untyped_storage().data_ptr())
-            if made and made.address not in named:
-                name = made.name
-                named.add(made.address)
-            else:
-                name = f"args{keystr(tree_flatten_with_path(values)[0][at][0])}"
-            self.arguments[id(leaf)] = _Argument(name, leaf, made, made is not None and made.is_inout)
-            self.tensors[id(leaf)] = leaf
-            self.is_narrow |= _is_narrow(leaf.dtype)
-        self.number = run.comparisons = run.comparisons + 1
-        self.incoming_copies: dict[str, torch.Tensor] = {}  # of gradients, by result
+            name = made.name if made and made.address not in named else _name_by_place(values, leaf)
+            named.add(made and made.address)
+            self.arguments[id(leaf)] = argument = _Argument(name, leaf, made)
+            self.is_narrow |= leaf.dtype in _NARROW
+            # The library sees to it that its other inputs do not change, so those are copied only if the kernel passes.
+            if not made or made.is_inout:
+                self.copies[id(leaf)] = argument.copy_to_host()
+                self.inouts += [argument] if made else []
 
     def _incoming_gradient(self, name: str, result: torch.Tensor, is_kernel: bool) -> torch.Tensor:
         if name not in self.incoming_copies:
@@ -155,53 +155,50 @@ class _Call:
         }
 
     def _values_with(self, tensors: dict[int, torch.Tensor]) -> list[Any]:
-        values = list(map(tensors.get, map(id, self.leaves), self.leaves))
+        values = [tensors.get(id(leaf), leaf) for leaf in self.leaves]
         return values if self.structure is None else tree_unflatten(values, self.structure)
 
-    def _add_changed(self, results: Results, tensors: dict[int, torch.Tensor]) -> Results:
-        for key, argument in self.arguments.items():
-            if argument.is_inout:
-                results[argument.name] = tensors[key]
-        return results
+    def _changed(self, tensors: dict[int, torch.Tensor]) -> Results:
+        return {inout.name: tensors.get(id(inout.tensor), inout.tensor) for inout in self.inouts}
 
-    def _run_both_passes(
-        self, function: Callable[..., Any], tensors: dict[int, torch.Tensor], is_kernel: bool
-    ) -> Results:
-        leaves = {}
+    def _run_both_passes(self, function: Callable[..., Any], copies: dict[int, torch.Tensor] | None) -> Results:
+        leaves, tensors = {}, dict(copies or {})
         for key, argument in self.arguments.items():
-            if _is_floating(tensors[key]):
-                leaves[argument.name] = leaf = tensors[key].detach().requires_grad_()
-                tensors[key] = leaf.clone() if argument.is_inout else leaf  # a leaf cannot be changed
+            tensor = tensors.get(key, argument.tensor)
+            if _is_floating(tensor):
+                leaves[argument.name] = leaf = tensor.detach().requires_grad_()
+                # A leaf cannot be changed.
+                tensors[key] = leaf.clone() if argument.made and argument.made.is_inout else leaf
         with torch.enable_grad():
             value = function(*self._values_with(tensors))
         returned = _flatten("result", value)
-        results = self._add_changed(dict(returned), tensors)
+        results = returned | self._changed(tensors)
         # The backward pass may reuse their memory.
         kept = {name: None if result is None else result.detach().clone() for name, result in results.items()}
         return kept | self._differentiate(
-            results if all(value is None for value in returned.values()) else returned, leaves, is_kernel
+            results if all(value is None for value in returned.values()) else returned, leaves, copies is None
         )
 
-    def run(self, function: Callable[..., Any], tensors: dict[int, torch.Tensor], is_kernel: bool = False) -> Results:
-        """What the function returns, then what it may change in place, and then the gradients."""
+    def run(self, function: Callable[..., Any], copies: dict[int, torch.Tensor] | None = None) -> Results:
+        """What the function returns, then what it may change in place, and then the gradients.
+
+        The reference gets `copies` in place of the tensors.
+        """
         if self.backward:
-            return self._run_both_passes(function, dict(tensors), is_kernel)
-        return self._add_changed(_flatten("result", function(*self._values_with(tensors))), tensors)
+            return self._run_both_passes(function, copies)
+        results = _flatten("result", function(*(self._values_with(copies) if copies else self.values)))
+        return results | self._changed(copies or {}) if self.inouts else results
 
 
 def _summary(result: torch.Tensor | None) -> str:
     return "None" if result is None else f"{tuple(result.shape)} of {str(result.dtype).removeprefix('torch.')}"
 
 
-def _check_forms(got: Results, want: Results) -> None:
-    for name in got | want:
-        ours, theirs = got.get(name), want.get(name)
-        if ours is not None and theirs is not None and ours.shape == theirs.shape and ours.dtype == theirs.dtype:
-            continue
-        forms = [_summary(side[name]) if name in side else "missing" for side in (got, want)]
-        if forms[0] != forms[1]:
-            message = f'"{name}" is {forms[0]}, and the reference\'s is {forms[1]}'
-            _failures.stop("mismatch", message, subject=name, line=_lines.current())
+def _check_form(name: str, got: Results, want: Results) -> None:
+    forms = [_summary(side[name]) if name in side else "missing" for side in (got, want)]
+    if forms[0] != forms[1]:
+        message = f'"{name}" is {forms[0]}, and the reference\'s is {forms[1]}'
+        _failures.stop("mismatch", message, subject=name, line=_lines.current())
 
 
 def _tolerance_of(given: Tolerance, at: int, count: int) -> float | None:
@@ -241,51 +238,62 @@ def _hand_over(
     got: torch.Tensor,
     want: torch.Tensor,
     precise: torch.Tensor | None,
-    rtol: float | None,
-    atol: float | None,
+    rtol: float | None = None,
+    atol: float | None = None,
 ) -> None:
-    got, want = _plain_on(_tensors.DEVICE, got), _plain_on(_tensors.CPU, want)
+    if not (got.is_cuda and _is_plain(got) and want.is_cpu and _is_plain(want)):
+        got, want = _made_plain(got, _tensors.DEVICE), _made_plain(want, _tensors.CPU)
     if want.dtype not in _tensors.TYPES and want.is_floating_point():  # 8 bits, of which the last may differ
         limits = torch.finfo(want.dtype)
         if rtol is None and atol is None:
             rtol, atol = limits.eps, limits.eps * limits.smallest_normal
         got, want = got.detach().float(), want.detach().float()
     is_given = rtol is not None or atol is not None
-    if not is_given and precise is not None and precise.shape == want.shape and want.numel():
+    shape = want.shape
+    if precise is not None and not is_given and precise.shape == shape and want.numel():
         want, error = _use_float64(got, want.detach(), precise.detach().cpu())
-        want, atol = _plain_on(_tensors.CPU, want), _ERROR_FACTOR * error
-    described = _tensors.describe(name, want.shape, want.dtype)
-    running().compare(
-        described, got.data_ptr(), _tensors.current_stream(), want.data_ptr(), is_given, rtol or 0, atol or 0
+        want, atol = _made_plain(want, _tensors.CPU), _ERROR_FACTOR * error
+    library.compare(
+        _tensors.describe(name, len(shape), want.dtype),
+        _tensors.pack(shape),
+        got.data_ptr(),
+        _tensors.current_stream(),
+        want.data_ptr(),
+        is_given,
+        rtol or 0,
+        atol or 0,
     )
 
 
 def _run_kernel(call: _Call, kernel: Callable[..., Any]) -> Results:
-    Current.run.is_in_kernel = True
-    library.set_in_kernel(True)
+    run = Current.run
+    run.is_in_kernel = True
+    library.begin_kernel(_tensors.current_stream())
     try:
-        return call.run(kernel, call.tensors, is_kernel=True)
+        return call.run(kernel)
     finally:
-        Current.run.is_in_kernel = False
-        library.set_in_kernel(False)
-        _tensors.disown_changes()
+        run.is_in_kernel = False
+        for made in run.versioned:
+            made.version = made.base._version  # these changes are not the target's
 
 
-def _run_references(
-    call: _Call, reference: Callable[..., Any], copies: dict[int, torch.Tensor], needs_float64: bool
-) -> tuple[Results, Results]:
+def _run_references(call: _Call, reference: Callable[..., Any], may_be_precise: bool) -> tuple[Results, Results]:
+    needs_float64 = library.begin_reference(may_be_precise)
+    copies = call.copies
+    for key, argument in call.arguments.items():
+        if key not in copies:
+            copies[key] = argument.copy_to_host()
     promoted = {key: _promoted(copy) for key, copy in copies.items()} if needs_float64 else None
-    with _PAUSED:
-        try:
-            want = call.run(reference, copies)
-        except RunIsOver:
-            raise
-        except BaseException as exception:
-            _failures.stop_for_exception("reference-fault", "the reference", exception)
-        try:
-            return want, call.run(reference, promoted) if promoted else {}
-        except Exception:  # it has fixed types of its own, so a miss is left to the measurement of rounding
-            return want, {}
+    try:
+        want = call.run(reference, copies)
+    except RunIsOver:
+        raise
+    except BaseException as exception:
+        _failures.stop_for_exception("reference-fault", "the reference", exception)
+    try:
+        return want, call.run(reference, promoted) if promoted else {}
+    except Exception:  # it has fixed types of its own, so a miss is left to the measurement of rounding
+        return want, {}
 
 
 def compare(
@@ -304,21 +312,17 @@ def compare(
     running()
     _tensors.keep_changes()
     call = _Call(args, backward)
-    # The library sees to it that its other inputs do not change, so a huge one is copied only if the kernel passes.
-    copies = {}
-    for key, argument in call.arguments.items():
-        if argument.is_inout or not argument.made:
-            copies[key] = argument.copy_to_host()
-    got = _run_kernel(call, kernel)
-    has_tolerance = isinstance(rtol, _NUMBERS) or isinstance(atol, _NUMBERS)
-    needs_float64 = library.before_reference(call.is_narrow and not has_tolerance)
-    for key, argument in call.arguments.items():
-        if key not in copies:
-            copies[key] = argument.copy_to_host()
-    want, precise = _run_references(call, reference, copies, needs_float64)
-    _check_forms(got, want)
-    for at, (name, result) in enumerate(got.items()):
-        wanted = want[name]
-        if result is not None and wanted is not None:
-            tolerances = _tolerance_of(rtol, at, len(got)), _tolerance_of(atol, at, len(got))
-            _hand_over(_buffer_name(name, call.number), result, wanted, precise.get(name), *tolerances)
+    is_measured = rtol is None and atol is None
+    has_tolerance = not is_measured and (isinstance(rtol, _NUMBERS) or isinstance(atol, _NUMBERS))
+    try:
+        got = _run_kernel(call, kernel)
+        want, precise = _run_references(call, reference, call.is_narrow and not has_tolerance)
+    finally:
+        library.end_sides()
+    for at, name in enumerate(got if got.keys() == want.keys() else got | want):
+        result, wanted = got.get(name), want.get(name)
+        if result is None or wanted is None or result.shape != wanted.shape or result.dtype != wanted.dtype:
+            _check_form(name, got, want)
+            continue
+        tolerances = () if is_measured else (_tolerance_of(rtol, at, len(got)), _tolerance_of(atol, at, len(got)))
+        _hand_over(_buffer_name(name, call.number), result, wanted, precise.get(name), *tolerances)

@@ -32,7 +32,11 @@ class Tensor(ctypes.Structure):
         ("scalar", c_int),
         ("element_bytes", c_size_t),
         ("rank", c_size_t),
-        ("sizes", POINTER(c_int64)),
+        ("is_inout", c_bool),
+        ("suiting", c_uint),
+        ("accepted", c_uint),
+        ("range", POINTER(c_longdouble)),
+        ("strides", c_int),
     )
 
 
@@ -43,16 +47,17 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "main": (None, POINTER(Hooks), c_int, POINTER(c_char_p), c_char_p),
     "accept": (None, c_uint),
     "pass": (None,),
-    "set_in_kernel": (None, c_bool),
-    "count_work": (ctypes.c_uint64,),
+    "begin_kernel": (None, c_void_p),
+    "end_sides": (None,),
     "contents": (c_void_p, c_void_p),
     "pause": (None, c_bool, c_bool),
     "wait": (None, c_void_p),
     "note_stand_in": (c_bool,),
     "begin_operator": (None, c_bool),
-    "end_operator": (c_bool,),
+    "end_operator": (c_bool, c_bool),
     "perturb_operand": (None, c_int, c_void_p, c_size_t, c_uint),
     "keep_change": (None, c_void_p, c_void_p),
+    "keep_unseen_changes": (None, c_void_p),
     "share": (None, c_void_p),
 }
 _CALLS_THAT_MAY_END_THE_RUN: dict[str, tuple[Any, ...]] = {
@@ -62,12 +67,14 @@ _CALLS_THAT_MAY_END_THE_RUN: dict[str, tuple[Any, ...]] = {
     "choose": (c_size_t, c_char_p, POINTER(c_char_p), c_size_t),
     "items": (c_uint, c_char_p),
     "stop": (None, c_char_p, c_char_p, c_char_p, c_char_p, POINTER(Line)),
-    "before_reference": (c_bool, c_bool),
-    "tensor": (c_void_p, POINTER(Tensor), c_bool, c_uint, c_uint, POINTER(c_longdouble), POINTER(c_int)),
-    "indices": (c_void_p, POINTER(Tensor), c_int64, c_int64, c_uint),
-    "compare": (None, POINTER(Tensor), c_void_p, c_void_p, c_void_p, c_bool, c_double, c_double),
+    "begin_reference": (c_bool, c_bool),
+    "tensor": (c_void_p, POINTER(Tensor), c_char_p),
+    "indices": (c_void_p, POINTER(Tensor), c_char_p, c_int64, c_int64, c_uint),
+    "compare": (None, POINTER(Tensor), c_char_p, c_void_p, c_void_p, c_void_p, c_bool, c_double, c_double),
     "access": (c_void_p, c_char_p, c_void_p, c_bool, c_void_p, c_size_t, c_bool),
 }
+# These take no lock and wait for nothing, so other threads need not be let in.
+_CALLS_THAT_KEEP_THE_GIL = {"draw", "multiple", "real", "choose", "contents", "begin_reference", "end_sides"}
 
 
 def _load(path: Path) -> ctypes.CDLL:
@@ -97,6 +104,7 @@ class Library:
         self.path = path
         # Its __gmon_start__ must be global, to see each library that is loaded after it.
         self.symbols = _load(path)
+        quick_symbols = ctypes.PyDLL(str(path))
         must_return = c_bool.in_dll(self.symbols, "lf_python_must_return")
 
         def raise_if_over(result: Any, _function: object, _arguments: object) -> Any:
@@ -105,7 +113,7 @@ class Library:
             return result
 
         for name, (result, *parameters) in (_CALLS | _CALLS_THAT_MAY_END_THE_RUN).items():
-            function = self.symbols[f"lf_python_{name}"]
+            function = (quick_symbols if name in _CALLS_THAT_KEEP_THE_GIL else self.symbols)[f"lf_python_{name}"]
             function.restype, function.argtypes = result, parameters
             if name in _CALLS_THAT_MAY_END_THE_RUN:
                 function.errcheck = raise_if_over

@@ -24,13 +24,15 @@ def run(
 ) -> Any:
     """A trial on copies comes first, as an operator that rounds nothing must stay exact."""
     operands, structure = tree_flatten((arguments, keywords))
+    # The processor does not see these being rounded, and CUDA's operator may round them more often.
+    is_narrow = any(getattr(operand, "dtype", None) in (torch.float16, torch.bfloat16) for operand in operands)
 
     def call(values: list[Any], is_perturbed: bool) -> tuple[Any, bool]:
         library.begin_operator(is_perturbed)
         try:
             result = operator(*tree_unflatten(values, structure))
         finally:
-            has_rounded = library.end_operator()
+            has_rounded = library.end_operator(is_narrow)
         return result, has_rounded
 
     copies = [operand.clone() if isinstance(operand, torch.Tensor) else operand for operand in operands]

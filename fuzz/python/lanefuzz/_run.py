@@ -1,6 +1,6 @@
 """What the package remembers during one run of a target."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -15,13 +15,13 @@ class Input:
     version: int = 0  # PyTorch's count of changes to that, when they were last looked at
 
 
-@dataclass(slots=True)
 class Run:
-    inputs: dict[int, Input] = field(default_factory=dict)  # by the address of the storage
-    comparisons: int = 0
-    work_count: int = 0  # of the device, when the first input had been made
-    is_in_kernel: bool = False  # the code under test is running, and not the target's own
-    configurations: dict[Any, int] = field(default_factory=dict)  # as drawn, by autotuner
+    def __init__(self) -> None:
+        self.inputs: dict[int, Input] = {}  # by the address of the storage
+        self.versioned: list[Input] = []  # those of them whose changes are found by their version
+        self.comparisons = 0
+        self.is_in_kernel = False  # the code under test is running, and not the target's own
+        self.configurations: dict[Any, int] = {}  # as drawn, by autotuner
 
 
 class Current:

@@ -1,11 +1,11 @@
 """Guarded CUDA tensors of seeded data."""
 
+import array
 import ctypes
 import enum
 import functools
-import math
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
@@ -36,9 +36,9 @@ TYPES = {
     for dtype in (*filter(None, _SCALARS), torch.complex32, torch.complex64, torch.complex128)
 }
 DEVICE, CPU = torch.device("cuda", 0), torch.device("cpu")
+current_stream: Callable[[], int] = functools.partial(torch._C._cuda_getCurrentRawStream, 0)
 
 _ALL_ITEMS = 0xFF
-_STRIDED_VIEWS = 16
 _SORTED, _DISTINCT = 1, 2
 
 
@@ -52,13 +52,25 @@ class _Strides(enum.IntEnum):
     EXPANDED = 4
 
 
-@functools.lru_cache(maxsize=4096)
-def describe(name: str, shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
+@functools.lru_cache(maxsize=1024)
+def describe(
+    name: str,
+    rank: int,
+    dtype: torch.dtype,
+    bounds: tuple[float, float] | None = None,
+    is_inout: bool = False,
+    suiting: int = 0,
+    accepted: int = 0,
+) -> Tensor:
     if dtype not in TYPES:
         known = ", ".join(type_name.decode() for type_name, _ in TYPES.values())
         _failures.refuse(f'"{name}" cannot have the type {dtype}; make one of these and convert it: {known}')
-    sizes = (ctypes.c_int64 * len(shape))(*shape)
-    return Tensor(encode(name), *TYPES[dtype], dtype.itemsize, len(shape), sizes)
+    limits = bounds and (ctypes.c_longdouble * 2)(*bounds)
+    return Tensor(encode(name), *TYPES[dtype], dtype.itemsize, rank, is_inout, suiting, accepted, limits)
+
+
+def pack(shape: Sequence[int]) -> bytes:
+    return array.array("q", shape).tobytes()
 
 
 def _as_iterable(shape: Any) -> Iterable[Any]:
@@ -95,35 +107,24 @@ def _view(base: torch.Tensor, shape: tuple[int, ...], strides: _Strides) -> torc
     return base.expand(shape)
 
 
-@functools.lru_cache(maxsize=4096)
-def _contiguous_layout(shape: tuple[int, ...], dtype: torch.dtype) -> tuple[dict[str, Any], int]:
-    """As PyTorch wants it, and its bytes."""
-    strides, count = [], 1
-    for size in reversed(shape):
-        strides.append(count)
-        count *= size or 1
-    layout = {"size": shape, "stride": strides[::-1], "storage_offset": 0, "dtype": dtype}
-    return layout, math.prod(shape) * dtype.itemsize
-
-
 def _adopt(address: int, shape: tuple[int, ...], dtype: torch.dtype, name: str, is_inout: bool) -> torch.Tensor:
-    layout, size = _contiguous_layout(shape, dtype)
+    strides: tuple[int, ...] = ()
+    count = 1
+    for size in shape[::-1]:
+        strides = (count, *strides)
+        count *= size or 1
     # Unlike an operator, this goes through no dispatcher.
-    storage = torch._C._construct_storage_from_data_pointer(address, DEVICE, size)
+    storage = torch._C._construct_storage_from_data_pointer(
+        address, DEVICE, 0 if 0 in shape else count * dtype.itemsize
+    )
+    layout = {"size": shape, "stride": strides, "storage_offset": 0, "dtype": dtype}
     base: torch.Tensor = torch._C._construct_CUDA_Tensor_From_Storage_And_Metadata(layout, storage)
     run = Current.run
-    if not run.inputs:
-        run.work_count = library.count_work()
-    run.inputs[address] = Input(name, is_inout, address, base, _version(base))
+    run.inputs[address] = made = Input(name, is_inout, address, base)
+    # On the executor, the operators tell of their changes.
+    if library.has_gpu and not is_inout and not base.is_inference():
+        run.versioned.append(made)
     return base
-
-
-def _version(tensor: torch.Tensor) -> int:
-    return 0 if tensor.is_inference() else tensor._version
-
-
-def current_stream() -> int:
-    return int(torch._C._cuda_getCurrentRawStream(0))
 
 
 def host_view(tensor: torch.Tensor, address: int, size: int, offset: int) -> torch.Tensor:
@@ -139,47 +140,27 @@ def host_view(tensor: torch.Tensor, address: int, size: int, offset: int) -> tor
 
 
 def keep_changes() -> None:
-    """Tells the library which inputs the target itself has changed. On the executor, the operators have done so."""
-    run = Current.run
-    if not library.has_gpu:
-        return
-    # PyTorch does not count a change through `.data`, or by another library.
-    may_be_unseen = not run.comparisons and library.count_work() != run.work_count
-    for address, made in run.inputs.items():
-        if may_be_unseen or _version(made.base) != made.version:
-            library.keep_change(address, current_stream())
-
-
-def disown_changes() -> None:
-    """Those so far are the kernel's."""
-    for made in Current.run.inputs.values():
-        made.version = _version(made.base)
+    """Tells the library which inputs the target itself has changed."""
+    for made in Current.run.versioned:
+        if made.base._version != made.version:
+            library.keep_change(made.address, current_stream())
 
 
 def make(
     name: str,
     shape: tuple[int, ...],
     dtype: torch.dtype,
-    *,
     bounds: tuple[float, float] | None = None,
     inout: bool = False,
     suiting: int = _ALL_ITEMS,
     accepted: int = 0,
 ) -> torch.Tensor:
     """`suiting` has the items that it may get at all, and `accepted` those that need not be the target's."""
-    running()
-    chosen = ctypes.c_int()
-    address = library.tensor(
-        describe(name, shape, dtype),
-        inout,
-        suiting if shape else suiting & ~_STRIDED_VIEWS,
-        accepted,
-        bounds and (ctypes.c_longdouble * 2)(*bounds),
-        chosen,
-    )
-    if not chosen.value:
+    described = describe(name, len(shape), dtype, bounds, inout, suiting, accepted)
+    address = library.tensor(described, pack(shape))
+    if not described.strides:
         return _adopt(address, shape, dtype, name, inout)
-    strides = _Strides(chosen.value)
+    strides = _Strides(described.strides)
     return _view(_adopt(address, _storage_shape(shape, strides), dtype, name, inout), shape, strides)
 
 
@@ -205,9 +186,7 @@ def tensor(
         bounds = (usual[0] if low is None else low, usual[1] if high is None else high)
     accepted = 0 if accept is None else _values.item_set(accept)
     suiting = _ALL_ITEMS if accept is None else accepted
-    return make(
-        name, _checked_shape(name, shape), dtype, bounds=bounds, inout=inout, suiting=suiting, accepted=accepted
-    )
+    return make(name, _checked_shape(name, shape), dtype, bounds, inout, suiting, accepted)
 
 
 def indices(
@@ -223,5 +202,6 @@ def indices(
     """A guarded CUDA tensor of whole numbers from `low` to `high`, for slots, offsets and permutations."""
     running()
     sizes = _checked_shape(name, shape)
-    address = library.indices(describe(name, sizes, dtype), low, high, _SORTED * sorted | _DISTINCT * distinct)
+    order = _SORTED * sorted | _DISTINCT * distinct
+    address = library.indices(describe(name, len(sizes), dtype), pack(sizes), low, high, order)
     return _adopt(address, sizes, dtype, name, is_inout=False)

@@ -22,14 +22,17 @@ def _whole(name: str, *bounds: int) -> list[int]:
         _failures.refuse(f'the bounds of "{name}" must fit 64 bits with a sign, unlike {bounds}')
 
 
-@functools.cache
-def _address_of(function: str) -> int | None:
-    return ctypes.cast(running().symbols[function], ctypes.c_void_p).value
+@functools.lru_cache(maxsize=1024)
+def _drawing(function: str, name: str, low: int, high: int) -> tuple[object, ...]:
+    address = ctypes.cast(running().symbols[function], ctypes.c_void_p)
+    return address, encode(name), *map(ctypes.c_int64, _whole(name, low, high))
 
 
 def _draw(function: str, name: str, low: int, high: int) -> int:
-    low, high = _whole(name, low, high)
-    return int(running().draw(_address_of(function), encode(name), low, high))
+    if type(low) is not int or type(high) is not int:  # it may be a tensor, or have no hash
+        low, high = _whole(name, low, high)
+    value: int = running().draw(*_drawing(function, name, low, high))
+    return value
 
 
 def integer(name: str, low: int, high: int) -> int:

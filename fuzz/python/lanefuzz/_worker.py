@@ -98,6 +98,8 @@ class _Worker:
         try:
             target()
             self.tensors.keep_changes()
+            if not Current.run.comparisons:
+                library.keep_unseen_changes(self.tensors.current_stream())
         except RunIsOver:
             raise
         except BaseException as exception:
