@@ -88,9 +88,11 @@ warning() {
     fail "there is no $1 warning with /${2:-}/"
 }
 
-# eventually COMMAND...: it must succeed within a minute.
+# eventually COMMAND...: it must succeed within a minute, or three on a GPU, where it waits for other tests to start CUDA.
 eventually() {
-    for _ in {1..1200}; do
+    local tries=1200
+    [[ ${BACKEND:-} != gpu ]] || tries=3600
+    while ((tries-- > 0)); do
         "$@" && return
         sleep 0.05
     done
