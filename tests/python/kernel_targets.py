@@ -69,6 +69,36 @@ def triton_in_place():
 
 
 @triton.jit
+def read_back_kernel(x, scratch, y, STORED: tl.constexpr, BLOCK: tl.constexpr, HAS_BARRIER: tl.constexpr):
+    at = tl.arange(0, STORED)
+    tl.store(scratch + at, tl.load(x + at) + 1)
+    if HAS_BARRIER:
+        tl.debug_barrier()
+    tl.store(y + tl.arange(0, BLOCK), 2 * tl.load(scratch + at))
+
+
+# All 128 threads load what one has stored. That matters only if the other warps have something to store.
+# Under that schedule, they run first.
+# stored=8 block=8 -> pass
+# cpu: stored=8 block=8 +schedule=1 -> pass spare copy
+# stored=1 block=32 -> pass
+# stored=1 block=64 -> race another warp of its block
+# cpu: stored=1 block=64 +schedule=1 -> mismatch spare copy
+# cpu: stored=1 block=128 +schedule=1 -> race another warp of its block
+# stored=1 block=128 barrier=1 -> pass
+@lf.target
+def triton_reads_back():
+    stored, block, has_barrier = lf.pow2("stored", 1, 8), lf.pow2("block", 8, 128), lf.integer("barrier", 0, 1)
+
+    def kernel(x):
+        y = x.new_empty(block)
+        read_back_kernel[(1,)](x, torch.ones_like(x), y, stored, block, has_barrier)
+        return y
+
+    lf.compare(kernel, lambda x: (2 * (x + 1)).expand(block), lf.tensor("x", stored))
+
+
+@triton.jit
 def row_products_kernel(x, y, out):
     at = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
     tl.store(out + tl.arange(0, 16), tl.sum(tl.load(x + at) * tl.load(y + at), 1))

@@ -93,12 +93,20 @@ static bool compacts_in_place(const struct conflict *conflict)
 // Where a tensor has fewer elements than the block has threads, Triton lets several threads load each
 // element, and only one of them store it. The others' results are dropped, and their warps have no branch to
 // part their lanes.
-static bool updates_in_place(const struct conflict *conflict)
+static struct ruling rule_on_spare_copy(const struct conflict *conflict, struct ruling otherwise)
 {
     const struct site read = conflict->later.stores ? conflict->earlier : conflict->later;
     const struct site write = conflict->later.stores ? conflict->later : conflict->earlier;
-    return conflict->may_be_spare && !conflict->is_shared && !read.stores && read.step < write.step &&
-           (conflict->distance == SAME_WARP || !read.decides);
+    const char *remark = "; harmless if Triton only gave that warp a spare copy of the element";
+    if (!conflict->may_be_spare || conflict->is_shared || read.stores)
+        return otherwise;
+    if (conflict->distance == SAME_WARP)
+        return FINE;
+    // torch.compile reads back what it has stored. So does a kernel that lacks a barrier behind the store of
+    // a scalar, but there the other warps use the value.
+    if (read.step > write.step && otherwise.severity == SEVERITY_FINDING)
+        return (struct ruling){SEVERITY_IF_READER_STORES, remark};
+    return read.step < write.step && !read.decides ? warning(remark) : otherwise;
 }
 
 // Each thread that has a copy of a value stores it, when Triton changes a tensor's layout. The copies of a
@@ -114,10 +122,6 @@ struct ruling conflict_ruling(const struct conflict *conflict, enum order order)
     struct ruling ruling = order == FORMAL ? FINE : rule_on_unordered(conflict);
     if (ruling.severity == SEVERITY_NONE || stores_copies(conflict))
         return FINE;
-    if (updates_in_place(conflict))
-        return conflict->distance == SAME_WARP
-                   ? FINE
-                   : warning("; harmless if Triton only gave that warp a spare copy of the element");
     if (order == IN_PRACTICE)
         ruling = warning(", except by a warp primitive or a cache hint that orders no memory");
     else if (order == WITHOUT_ACQUIRE)
@@ -127,5 +131,5 @@ struct ruling conflict_ruling(const struct conflict *conflict, enum order order)
     const bool is_library = conflict->earlier.is_library && conflict->later.is_library;
     const bool is_idiom =
         order != UNORDERED || ruling.severity == SEVERITY_WARNING || compacts_in_place(conflict);
-    return is_library && is_idiom ? FINE : ruling;
+    return is_library && is_idiom ? FINE : rule_on_spare_copy(conflict, ruling);
 }

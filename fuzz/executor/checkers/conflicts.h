@@ -42,7 +42,12 @@ struct conflict {
     enum distance distance;
 };
 
-enum severity { SEVERITY_NONE, SEVERITY_WARNING, SEVERITY_FINDING };
+enum severity {
+    SEVERITY_NONE,
+    SEVERITY_WARNING,
+    SEVERITY_FINDING,
+    SEVERITY_IF_READER_STORES // a finding if the warp that reads goes on to store anything
+};
 
 struct ruling {
     enum severity severity;

@@ -237,4 +237,6 @@ void checkers_exit(struct warp *warp, uint32_t lanes)
     divergence_note_exit(warp, lanes);
     if (warp->block->order->open_visits)
         lifetimes_check_exit(warp, lanes);
+    if (warp->block->order->spare_readers)
+        races_check_spare_reads(warp);
 }

@@ -199,6 +199,7 @@ void checkers_block_meeting(struct block *block)
     struct block_order *order = block->order;
     order->barrier_time = ++order->now;
     order->interval = order->checkers->next_interval++;
+    order->storing_warps &= order->spare_readers;
     if (!order->has_holdings)
         return;
     struct pooled pooled = {0};

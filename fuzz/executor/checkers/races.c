@@ -166,8 +166,44 @@ static struct fault *raise_race(const struct view *view, uint32_t lane, struct s
     return fault;
 }
 
+static void keep_spare_read(const struct view *view, uint32_t lane, struct stamp other)
+{
+    const struct warp *warp = view->warp;
+    struct block_order *block = warp->block->order;
+    const uint32_t reader =
+        view->site.stores ? (other.thread - block->first_thread) / WARP_LANES : warp->index;
+    if (has_lane(block->spare_readers, reader))
+        return;
+    block->spare_readers |= 1U << reader;
+    struct fault *fault = &block->spare_reads[reader];
+    *fault = (struct fault){
+        .kind = FAULT_RACE,
+        .actor = thread_actor(warp->launch, warp->first_thread + lane, warp->steps + view->site.step),
+        .other = actor_of(view->checkers, other)};
+    explain_race(view, lane, other, describe(fault, view->access, lane));
+}
+
+void races_check_spare_reads(const struct warp *warp)
+{
+    struct block_order *block = warp->block->order;
+    FOR_LANES (reader, block->spare_readers & block->storing_warps) {
+        if (has_faulted(warp->executor))
+            return;
+        warp->executor->fault = block->spare_reads[reader];
+        block->spare_readers &= ~(1U << reader);
+        suppress_fault(warp->executor);
+    }
+}
+
 static void report_race(const struct view *view, uint32_t lane, struct stamp other, struct ruling ruling)
 {
+    if (ruling.severity == SEVERITY_IF_READER_STORES) {
+        const struct block_order *block = view->warp->block->order;
+        keep_spare_read(view, lane, other);
+        if (!view->site.stores || block->spare_readers & block->storing_warps)
+            return;
+        ruling.severity = SEVERITY_WARNING; // the cell may have forgotten a read that does matter
+    }
     struct fault *fault = raise_race(view, lane, other, ruling.severity);
     if (!fault)
         return;

@@ -172,8 +172,12 @@ struct block_order {
     uint64_t exited_thread;
     bool has_holdings, has_arrivals;
     uint32_t open_visits; // a set
+    // Sets of warps: those with a race in `spare_reads`, and those that have stored since the last barrier
+    // or, if they have such a race, since the last before it.
+    uint32_t spare_readers, storing_warps;
     struct pooled at_barrier[BARRIERS_A_BLOCK];
     struct visit visits[REMEMBERED_VISITS];
+    struct fault spare_reads[WARPS_A_BLOCK];
 };
 
 // timelines.c
@@ -194,6 +198,8 @@ const struct past_launch *launch_of(const struct checkers *checkers, uint32_t th
 // races.c
 // `writing` are the lanes that changed memory, or wrote it for the first time. The `recorded` are done.
 void races_check_access(const struct access *access, uint32_t writing, uint32_t recorded);
+// Raises the race of a warp that seemed to load only spare copies, and has stored something after all.
+void races_check_spare_reads(const struct warp *warp);
 
 // transfers.c
 void transfers_check_access(const struct access *access, uint32_t writing);
@@ -220,4 +226,5 @@ static inline bool is_numbered(const struct block *block)
 static inline void note_store(const struct warp *warp, const struct step *blamed, uint32_t lanes)
 {
     warp->order->last_store = (struct last_store){blamed, lanes, warp->block->order->interval};
+    warp->block->order->storing_warps |= 1U << warp->index;
 }
