@@ -40,6 +40,8 @@ struct measurement {
     bool is_estimate;       // the executor did not show what the kernels' rounding costs
     bool has_moved_inputs;
     int digits;              // of the coarsest arithmetic that is excused without limit
+    int narrow_digits;       // of the coarsest that is excused at all
+    double nearby_floor;     // the largest on moved inputs, if the tolerance is a floor
     size_t longest;          // buffer, so no sum has more terms
     double largest;          // of the inputs and the wanted results
     double usual_size;       // the largest wanted result, on any data
@@ -193,7 +195,8 @@ static double allowance_for(const struct measurement *m, const struct miss *miss
     const double kernels = m->is_estimate ? estimate_kernel_spread(m, miss) : miss->kernels;
     const double reference = reference_spread(m, miss);
     const double scaled_underflow = m->comparison->scalar->tiny * m->largest;
-    const double narrow = MIN(miss->narrow, reference + m->quick.abs / MARGIN + scaled_underflow);
+    const double excused = MAX(m->quick.abs, m->nearby_floor);
+    const double narrow = MIN(miss->narrow, reference + excused / MARGIN + scaled_underflow);
     return always + MARGIN * (kernels + MAX(narrow, reference));
 }
 
@@ -291,8 +294,12 @@ static bool take_sample(struct measurement *m, enum perturbation_kind kind, int 
         return true;
     if (!m->test->rerun(m->test->context, &perturbation, !m->is_estimate, &sample))
         return false;
+    // A floor holds the reference's own error, which may by luck be tiny on any one input.
+    if (kind == PERTURB_INPUTS && m->comparison->tolerance_is_floor)
+        m->nearby_floor = MAX(m->nearby_floor, sample.absolute_tolerance);
+    const bool is_only_for_floor = kind == PERTURB_INPUTS && digits < input_digits(m);
     m->has_moved_inputs |= kind == PERTURB_INPUTS;
-    for (size_t i = 0; i < m->misses.count; i++)
+    for (size_t i = 0; !is_only_for_floor && i < m->misses.count; i++)
         note_movement(m, &perturbation, &sample, &m->misses.items[i]);
     drop_explained(m);
     return true;
@@ -307,6 +314,8 @@ static void sample_reference(struct measurement *m, int round)
         take_sample(m, PERTURB_HOST_MODE, 0, round);
     if (round < INPUT_ROUNDS)
         take_sample(m, PERTURB_INPUTS, input_digits(m), round);
+    if (round < INPUT_ROUNDS && m->narrow_digits < input_digits(m) && !m->is_estimate)
+        take_sample(m, PERTURB_INPUTS, m->narrow_digits, round);
 }
 
 static int rounds_due(const struct measurement *m)
@@ -325,8 +334,8 @@ static bool sample_on_executor(struct measurement *m)
         if (m->baseline.kernels_inexact && !take_sample(m, PERTURB_KERNELS, m->digits, round) &&
             ++failures == FAILED_ROUNDS)
             return round >= ROUNDS;
-        if (m->baseline.kernels_inexact && is_narrow(m) && round < ROUNDS)
-            take_sample(m, PERTURB_KERNELS, m->comparison->scalar->digits, round);
+        if (m->baseline.kernels_inexact && m->narrow_digits < m->digits && round < ROUNDS)
+            take_sample(m, PERTURB_KERNELS, m->narrow_digits, round);
         sample_reference(m, round - HEAD_START);
     }
     return true;
@@ -335,7 +344,8 @@ static bool sample_on_executor(struct measurement *m)
 static void sample_for_estimate(struct measurement *m)
 {
     m->is_estimate = true;
-    m->baseline = (struct sample){m->comparison->got, m->comparison->want, true, true};
+    m->baseline = (struct sample){m->comparison->got, m->comparison->want, .kernels_inexact = true,
+                                  .host_inexact = true};
     for (int round = 0; round < INPUT_ROUNDS; round++)
         sample_reference(m, round);
     drop_explained(m);
@@ -371,16 +381,20 @@ static bool passes_as_approximation(struct measurement *m)
 static void survey_buffers(struct measurement *m)
 {
     bool has_doubles = false, has_coarser = false;
+    int least_digits = DBL_MANT_DIG;
     m->usual_size = compare_largest(m->comparison);
     m->largest = fmax(m->usual_size, m->test->largest_inout);
     for (const struct comparison *other = m->test->all; other < m->test->all + m->test->count; other++) {
         m->longest = MAX(m->longest, MAX(other->count, other->whole_count));
         has_doubles |= other->scalar->id == LF_DOUBLE;
         has_coarser |= scalar_is_floating(other->scalar) && other->scalar->id != LF_DOUBLE;
+        if (scalar_is_floating(other->scalar))
+            least_digits = MIN(least_digits, other->scalar->digits);
         if (other->is_input)
             m->largest = fmax(m->largest, compare_largest(other));
     }
     m->digits = has_doubles && !has_coarser ? DBL_MANT_DIG : FLT_MANT_DIG;
+    m->narrow_digits = m->comparison->tolerance_is_floor ? least_digits : input_digits(m);
 }
 
 static bool take_baseline(struct measurement *m, struct arena *arena)

@@ -10,6 +10,7 @@
 struct sample {
     const uint8_t *got, *want;
     bool kernels_inexact, host_inexact;
+    double absolute_tolerance;
 };
 
 struct rounding_test {

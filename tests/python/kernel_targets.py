@@ -116,6 +116,30 @@ def triton_copies_of_a_sum():
     lf.compare(kernel, lambda x, y: (x * y).sum(1), lf.tensor("x", (16, 16)), lf.tensor("y", (16, 16)))
 
 
+@triton.jit
+def triple_product_kernel(x, y, out):
+    tl.store(out, (3 * tl.load(x).to(tl.float32)).to(tl.bfloat16).to(tl.float32) * tl.load(y))
+
+
+# Three times y is exact in bfloat16, and three times x is not. So the reference is lucky, and the kernel not wrong.
+# reference=bfloat16 -> pass imprecise
+# reference=float32 -> mismatch
+@lf.target
+def triton_lucky_reference():
+    precision = lf.choice("reference", [torch.bfloat16, torch.float32])
+
+    def kernel(x, y):
+        out = x.new_empty(1, dtype=torch.float32)
+        triple_product_kernel[(1,)](x, y, out)
+        return out
+
+    def reference(x, y):
+        return (3 * y.to(torch.promote_types(y.dtype, precision))).float() * x.float()
+
+    x = lf.tensor("x", 1, torch.bfloat16, low=0.7, high=0.7)
+    lf.compare(kernel, reference, x, lf.tensor("y", 1, torch.bfloat16, low=0.5, high=0.5))
+
+
 tuned_kernel = triton.autotune(
     [triton.Config({"BLOCK": block}) for block in (32, 16, 48)],
     key=[],

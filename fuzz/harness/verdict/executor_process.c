@@ -21,6 +21,7 @@ struct order {
 struct reply {
     bool is_clean, is_last;
     bool kernels_inexact, host_inexact;
+    double absolute_tolerances[MAX_BUFFERS];
 };
 
 static size_t bytes_of(const struct comparison *comparison)
@@ -80,10 +81,15 @@ void executor_process_serve(const struct target *target, FILE *requests, FILE *a
         limits_begin_input(&request.limits);
         attempt_run(&order.plan, &attempt, &verdict);
         limits_end_input();
-        struct reply reply = {attempt.was_compared, verdict.worker_spent, attempt.noise.inexact,
-                              attempt.host_inexact};
-        for (size_t i = 0; i < order.count; i++)
-            reply.is_clean &= attempt_counterpart(&attempt, &wanted[i]) != NULL;
+        struct reply reply = {.is_clean = attempt.was_compared,
+                              .is_last = verdict.worker_spent,
+                              .kernels_inexact = attempt.noise.inexact,
+                              .host_inexact = attempt.host_inexact};
+        for (size_t i = 0; i < order.count; i++) {
+            const struct comparison *result = attempt_counterpart(&attempt, &wanted[i]);
+            reply.is_clean &= result != NULL;
+            reply.absolute_tolerances[i] = result ? result->tolerance.abs : 0;
+        }
         fwrite(&reply, sizeof reply, 1, answers);
         for (size_t i = 0; reply.is_clean && i < order.count; i++) {
             const struct comparison *result = attempt_counterpart(&attempt, &wanted[i]);
@@ -174,7 +180,8 @@ bool executor_process_run(struct executor_process *process, const struct plan *p
         const size_t bytes = bytes_of(&comparisons[i]);
         uint8_t *sides = arena_allocate(arena, 2, bytes);
         is_whole = executor_process_receive(process, deadline, sides, 2 * bytes);
-        samples[i] = (struct sample){sides, sides + bytes, reply.kernels_inexact, reply.host_inexact};
+        samples[i] = (struct sample){sides, sides + bytes, reply.kernels_inexact, reply.host_inexact,
+                                     reply.absolute_tolerances[i]};
     }
     if (!is_whole || reply.is_last)
         executor_process_stop(process);

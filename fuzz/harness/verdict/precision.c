@@ -24,7 +24,8 @@ static bool run_here(struct sampler *sampler, const struct plan *plan, struct sa
             : NULL;
     if (!again)
         return false;
-    *sample = (struct sample){again->got, again->want, latest->noise.inexact, latest->host_inexact};
+    *sample = (struct sample){again->got, again->want, latest->noise.inexact, latest->host_inexact,
+                              again->tolerance.abs};
     if (baseline->first.has_no_reference) // so another run follows
         sample->got = arena_copy(&sampler->arena, again->got, again->count, again->scalar->bytes);
     return true;
