@@ -356,6 +356,29 @@ def overwritten_terms():
     lf.compare(subtract, subtract_exactly, lf.tensor("x", 3, torch.bfloat16, low=0.7, high=0.7, inout=True))
 
 
+class Softmax(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x, factor):
+        y = x.float().softmax(-1).to(x.dtype)
+        ctx.save_for_backward(y)
+        ctx.factor = factor
+        return y
+
+    @staticmethod
+    def backward(ctx, grad):
+        y, grad = ctx.saved_tensors[0].float(), grad.float()
+        return (y * (grad - ctx.factor * (y * grad).sum())).to(torch.bfloat16), None
+
+
+# The gradient is zero, but the saved result does not quite add up to one. The reference saves it in float32.
+# factor=1 +pattern=constant -> pass imprecise
+# factor=0.8 +pattern=constant -> mismatch "x.grad"
+@lf.target
+def rounded_saved_tensor():
+    factor, x = lf.real("factor", 0, 1), lf.tensor("x", 3, torch.bfloat16)
+    lf.compare(lambda x: Softmax.apply(x, factor), lambda x: x.float().softmax(-1).to(x.dtype), x, backward=True)
+
+
 # Its sum is exact, so no noise may move it across the threshold.
 # or_equal=False -> pass
 # or_equal=True -> mismatch

@@ -8,6 +8,8 @@
 #include "harness/python/shield.h"
 #include "intercept/intercept.h"
 
+#include <float.h>
+
 bool lf_python_must_return;
 
 static bool is_in_reference;
@@ -111,6 +113,17 @@ void lf_python_end_sides(void)
     if (is_in_reference)
         watchdog_pause(false);
     is_in_reference = false;
+}
+
+bool lf_python_has_narrow_perturbation(void)
+{
+    return current.plan.perturbation.kind == PERTURB_INPUTS &&
+           current.plan.perturbation.digits < FLT_MANT_DIG;
+}
+
+void lf_python_perturb_as_input(enum lf_scalar id, void *data, size_t count, const char *name)
+{
+    perturb_input(&current.plan.perturbation, scalar_of(id), name, false, 0, data, count);
 }
 
 void lf_python_pause(bool is_paused, bool is_compiling)

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import TreeSpec, keystr, tree_flatten, tree_flatten_with_path, tree_unflatten
 
-from . import _failures, _lines, _tensors, _values
+from . import _failures, _lines, _noise, _tensors, _values
 from ._library import RunIsOver, library, running
 from ._operators import copy_to_host
 from ._run import Current, Input
@@ -285,7 +285,11 @@ def _run_references(call: _Call, reference: Callable[..., Any], may_be_precise: 
             copies[key] = argument.copy_to_host()
     promoted = {key: _promoted(copy) for key, copy in copies.items()} if needs_float64 else None
     try:
-        want = call.run(reference, copies)
+        if call.backward and needs_float64 and library.has_narrow_perturbation():
+            with _noise.in_saved_tensors():
+                want = call.run(reference, copies)
+        else:
+            want = call.run(reference, copies)
     except RunIsOver:
         raise
     except BaseException as exception:

@@ -1,5 +1,6 @@
-"""Runs a CPU operator with noise, to show what rounding can cost the CUDA operator that it stands in for."""
+"""Runs PyTorch's CPU code with noise, to show what rounding can cost the CUDA code that does the same."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -10,13 +11,25 @@ from ._library import library
 from ._tensors import TYPES
 
 
-def _perturbed(tensor: torch.Tensor, position: int) -> torch.Tensor:
+def _perturbed(tensor: torch.Tensor, perturb: Callable[..., None], key: object) -> torch.Tensor:
     copy = tensor.clone()
-    library.perturb_operand(TYPES[copy.dtype][1], copy.data_ptr(), copy.numel() * (1 + copy.is_complex()), position)
+    perturb(TYPES[copy.dtype][1], copy.data_ptr(), copy.numel() * (1 + copy.is_complex()), key)
     return copy
 
 
-def run(
+def in_saved_tensors() -> torch.autograd.graph.saved_tensors_hooks:
+    """A kernel may keep in 16 bits what it saves for its backward pass, as FlashAttention does its output."""
+    numbers = itertools.count()
+
+    def pack(tensor: torch.Tensor) -> torch.Tensor:
+        if not tensor.is_cpu or tensor.dtype not in TYPES:
+            return tensor.detach()
+        return _perturbed(tensor.detach(), library.perturb_as_input, b"saved %d" % next(numbers))
+
+    return torch.autograd.graph.saved_tensors_hooks(pack, lambda tensor: tensor)
+
+
+def run_operator(
     operator: Callable[[list[Any], dict[str, Any]], Any],
     arguments: list[Any],
     keywords: dict[str, Any],
@@ -41,5 +54,5 @@ def run(
         may_move = has_rounded and isinstance(operand, torch.Tensor) and operand.dtype in TYPES
         # Some write an operand without saying so, as batch_norm does its running mean.
         if may_move and all(operand is not other for other in written) and operand.equal(copy):
-            operands[position] = _perturbed(operand, position)
+            operands[position] = _perturbed(operand, library.perturb_operand, position)
     return call(operands, has_rounded)[0]

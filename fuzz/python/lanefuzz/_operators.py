@@ -147,7 +147,7 @@ class _StandIn:
         ]
         host_keywords = {name: self._to_host(value, name in self.written, written) for name, value in keywords.items()}
         if is_measured and not self.is_random:
-            result = _noise.run(self._run, host_arguments, host_keywords, [view for view, _ in written])
+            result = _noise.run_operator(self._run, host_arguments, host_keywords, [view for view, _ in written])
         else:
             result = self._run(host_arguments, host_keywords)
         for view, original in written:
