@@ -375,8 +375,11 @@ class Softmax(torch.autograd.Function):
 # factor=0.8 +pattern=constant -> mismatch "x.grad"
 @lf.target
 def rounded_saved_tensor():
-    factor, x = lf.real("factor", 0, 1), lf.tensor("x", 3, torch.bfloat16)
-    lf.compare(lambda x: Softmax.apply(x, factor), lambda x: x.float().softmax(-1).to(x.dtype), x, backward=True)
+    def reference(x):
+        return x.float().expand(3).softmax(-1).to(x.dtype)
+
+    factor, x = lf.real("factor", 0, 1), lf.tensor("x", 1, torch.bfloat16)
+    lf.compare(lambda x: Softmax.apply(x.expand(3), factor), reference, x, backward=True)
 
 
 # Its sum is exact, so no noise may move it across the threshold.

@@ -97,14 +97,17 @@ LF_API void lf_python_compare(const struct python_tensor *tensor, const int64_t 
 LF_API void *lf_python_access(const char *call, cudaStream_t stream, bool is_write, const void *start,
                               size_t bytes, bool has_gaps);
 LF_API void lf_python_wait(cudaStream_t stream);
-// Warns that the code under test has used such an operator. Returns whether this run measures rounding, and
-// only then may the next three be called.
-LF_API bool lf_python_note_stand_in(void);
+// Warns that the code under test has used such an operator.
+LF_API void lf_python_note_stand_in(void);
+// Only if this run does may the next three be called.
+LF_API bool lf_python_measures_rounding(void);
 // These go around the operator. The second returns whether it counts as having rounded anything.
 LF_API void lf_python_begin_operator(bool is_perturbed);
 LF_API bool lf_python_end_operator(bool may_round_unseen);
-// `position` is the operand's among those of its operator.
-LF_API void lf_python_perturb_operand(enum lf_scalar id, void *data, size_t count, unsigned position);
+// `position` is the operand's among those of its operator, and `coarsest` the type to which that may round
+// it.
+LF_API void lf_python_perturb_operand(enum lf_scalar id, void *data, size_t count, unsigned position,
+                                      enum lf_scalar coarsest);
 
 // PyTorch's pluggable allocator.
 LF_API void *lf_python_allocate(size_t bytes, int device, cudaStream_t stream);

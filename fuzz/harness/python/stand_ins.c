@@ -12,13 +12,17 @@
 
 static _Thread_local fenv_t outer_environment;
 
-bool lf_python_note_stand_in(void)
+void lf_python_note_stand_in(void)
 {
     struct device *device = intercept_device();
     device_lock(device);
     report_stand_in(&device->report, "PyTorch", "its CPU code");
     device_unlock(device);
-    return device->settings.noise;
+}
+
+bool lf_python_measures_rounding(void)
+{
+    return intercept_device()->settings.noise;
 }
 
 void lf_python_begin_operator(bool is_perturbed)
@@ -38,14 +42,16 @@ bool lf_python_end_operator(bool may_round_unseen)
 }
 
 // Equal numbers of one operand stay equal, so that a later kernel has no excuse for what it does with a tie.
-void lf_python_perturb_operand(enum lf_scalar id, void *data, size_t count, unsigned position)
+void lf_python_perturb_operand(enum lf_scalar id, void *data, size_t count, unsigned position,
+                               enum lf_scalar coarsest)
 {
     const struct noise *noise = intercept_device()->settings.noise;
     const struct scalar *scalar = scalar_of(id);
-    if (!scalar_is_floating(scalar) || scalar->digits < noise->least_digits)
+    const int digits = scalar_of(scalar_of(coarsest)->digits < noise->least_digits ? id : coarsest)->digits;
+    if (!scalar_is_floating(scalar) || digits < noise->least_digits)
         return;
     const uint64_t key = hash_mix(hash_mix(noise->seed) + position);
     for (uint8_t *at = data; count > 0; count--, at += scalar->bytes)
-        perturb_scalar(scalar, scalar->digits,
+        perturb_scalar(scalar, digits,
                        &(struct random){key ^ REINTERPRET(uint64_t, double, scalar_at(scalar, at, 0))}, at);
 }

@@ -10,10 +10,12 @@ from torch.utils._pytree import tree_flatten, tree_unflatten
 from ._library import library
 from ._tensors import TYPES
 
+_NARROW = (torch.float16, torch.bfloat16)
 
-def _perturbed(tensor: torch.Tensor, perturb: Callable[..., None], key: object) -> torch.Tensor:
+
+def _perturbed(tensor: torch.Tensor, perturb: Callable[..., None], *details: object) -> torch.Tensor:
     copy = tensor.clone()
-    perturb(TYPES[copy.dtype][1], copy.data_ptr(), copy.numel() * (1 + copy.is_complex()), key)
+    perturb(TYPES[copy.dtype][1], copy.data_ptr(), copy.numel() * (1 + copy.is_complex()), *details)
     return copy
 
 
@@ -38,14 +40,14 @@ def run_operator(
     """A trial on copies comes first, as an operator that rounds nothing must stay exact."""
     operands, structure = tree_flatten((arguments, keywords))
     # The processor does not see these being rounded, and CUDA's operator may round them more often.
-    is_narrow = any(getattr(operand, "dtype", None) in (torch.float16, torch.bfloat16) for operand in operands)
+    narrow = next((operand.dtype for operand in operands if getattr(operand, "dtype", None) in _NARROW), None)
 
     def call(values: list[Any], is_perturbed: bool) -> tuple[Any, bool]:
         library.begin_operator(is_perturbed)
         try:
             result = operator(*tree_unflatten(values, structure))
         finally:
-            has_rounded = library.end_operator(is_narrow)
+            has_rounded = library.end_operator(narrow is not None)
         return result, has_rounded
 
     copies = [operand.clone() if isinstance(operand, torch.Tensor) else operand for operand in operands]
@@ -54,5 +56,6 @@ def run_operator(
         may_move = has_rounded and isinstance(operand, torch.Tensor) and operand.dtype in TYPES
         # Some write an operand without saying so, as batch_norm does its running mean.
         if may_move and all(operand is not other for other in written) and operand.equal(copy):
-            operands[position] = _perturbed(operand, library.perturb_operand, position)
+            coarsest = TYPES[narrow or operand.dtype][1]
+            operands[position] = _perturbed(operand, library.perturb_operand, position, coarsest)
     return call(operands, has_rounded)[0]

@@ -73,6 +73,10 @@ _ADAPTERS: dict[str, Callable[..., Any]] = {
 }
 
 
+def _is_rounding(destination: torch.Tensor, source: torch.Tensor) -> bool:
+    return destination.is_floating_point() and destination.itemsize < source.itemsize
+
+
 class _StandIn:
     """For one overload."""
 
@@ -138,15 +142,22 @@ class _StandIn:
             return not (arguments[0].is_cuda and arguments[1].is_cuda) and not any(arguments[2:])
         return self.has_dynamic_shape or isinstance(result, int | float | complex)
 
+    def _is_measured(self, arguments: tuple[Any, ...]) -> bool:
+        if self.name not in _PLUMBING:
+            library.note_stand_in()
+        elif self.name != "copy_" or not _is_rounding(*arguments[:2]):
+            return False
+        return not self.is_random and library.measures_rounding()
+
     def __call__(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        is_measured = Current.run.is_in_kernel and self.name not in _PLUMBING and library.note_stand_in()
+        is_measured = Current.run.is_in_kernel and self._is_measured(arguments)
         written: list[tuple[torch.Tensor, torch.Tensor]] = []
         host_arguments = [
             self._to_host(value, name in self.written, written)
             for name, value in zip(self.names, arguments, strict=False)
         ]
         host_keywords = {name: self._to_host(value, name in self.written, written) for name, value in keywords.items()}
-        if is_measured and not self.is_random:
+        if is_measured:
             result = _noise.run_operator(self._run, host_arguments, host_keywords, [view for view, _ in written])
         else:
             result = self._run(host_arguments, host_keywords)
