@@ -382,6 +382,16 @@ def rounded_saved_tensor():
     lf.compare(lambda x: Softmax.apply(x.expand(3), factor), reference, x, backward=True)
 
 
+# In float64 the result is 65,528, which rounds to infinity. The reference stays just below that.
+# result=65472 -> pass
+# result=_inf -> pass
+# result=60000 -> mismatch
+@lf.target
+def overflowing_float64():
+    result, x = lf.choice("result", [65472, torch.inf, 60000]), lf.tensor("x", 1, torch.float16, low=65504, high=65504)
+    lf.compare(lambda x: torch.full_like(x, result), lambda x: x + 12 + 12, x)
+
+
 # Its sum is exact, so no noise may move it across the threshold.
 # or_equal=False -> pass
 # or_equal=True -> mismatch

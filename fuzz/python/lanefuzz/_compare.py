@@ -220,7 +220,7 @@ def _use_float64(got: torch.Tensor, want: torch.Tensor, precise: torch.Tensor) -
     if _is_floating(want):
         errors = (want - precise).abs()
         error = float(errors.max())
-        if math.isfinite(error):
+        if math.isfinite(error) and rounded.isfinite().all():
             return rounded, error
         is_far = ~errors.isfinite()
         error = float(errors.masked_fill(is_far, 0).max())
@@ -230,6 +230,7 @@ def _use_float64(got: torch.Tensor, want: torch.Tensor, precise: torch.Tensor) -
     seen = copy_to_host(got, _CALL)
     is_same = (seen == want) | (seen.isnan() & want.isnan())
     has_overflowed = ~want.isfinite() & precise.isfinite()  # so it sets no bound
+    rounded = torch.where(rounded.isinf() & want.isfinite() & seen.isfinite(), want, rounded)
     return torch.where(is_far & (is_same | has_overflowed), seen, rounded), error
 
 
