@@ -17,6 +17,7 @@ struct perturbation {
     enum perturbation_kind kind;
     int digits; // binary ones, as in FLT_MANT_DIG
     uint64_t seed;
+    bool moves_saved_tensors; // as well as the inputs: those that a reference keeps for its backward pass
 };
 
 enum { HOST_MODES = 3 };

@@ -288,7 +288,7 @@ static void note_movement(const struct measurement *m, const struct perturbation
 
 static bool take_sample(struct measurement *m, enum perturbation_kind kind, int digits, int round)
 {
-    const struct perturbation perturbation = {kind, digits, round};
+    const struct perturbation perturbation = {kind, digits, round, kind == PERTURB_INPUTS && is_narrow(m)};
     struct sample sample;
     if (m->misses.count == 0)
         return true;
@@ -366,7 +366,8 @@ static bool passes_as_approximation(struct measurement *m)
         struct sample sample;
         if (round == ROUNDS || !only_zeros_are_left(m))
             return false;
-        if (!m->test->rerun(m->test->context, &(struct perturbation){PERTURB_DATA, 0, round}, false, &sample))
+        if (!m->test->rerun(m->test->context, &(struct perturbation){PERTURB_DATA, .seed = round}, false,
+                            &sample))
             continue;
         struct comparison elsewhere = *m->comparison;
         elsewhere.want = sample.want;

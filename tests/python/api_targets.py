@@ -382,6 +382,16 @@ def rounded_saved_tensor():
     lf.compare(lambda x: Softmax.apply(x.expand(3), factor), reference, x, backward=True)
 
 
+# A float32 gradient has no such excuse, unless the reference rounds too.
+# kept=float32 -> pass
+# kept=bfloat16 -> mismatch "w.grad"
+@lf.target
+def rounded_wide_gradient():
+    kept = lf.choice("kept", [torch.float32, torch.bfloat16])
+    x, w = lf.tensor("x", 16, torch.bfloat16), lf.tensor("w", 16)
+    lf.compare(lambda x, w: (x * w.to(kept)).to(x.dtype), lambda x, w: (x * w).to(x.dtype), x, w, backward=True)
+
+
 # In float64 the result is 65,528, which rounds to infinity. The reference stays just below that.
 # result=65472 -> pass
 # result=_inf -> pass

@@ -8,8 +8,6 @@
 #include "harness/python/shield.h"
 #include "intercept/intercept.h"
 
-#include <float.h>
-
 bool lf_python_must_return;
 
 static bool is_in_reference;
@@ -115,10 +113,9 @@ void lf_python_end_sides(void)
     is_in_reference = false;
 }
 
-bool lf_python_has_narrow_perturbation(void)
+bool lf_python_moves_saved_tensors(void)
 {
-    return current.plan.perturbation.kind == PERTURB_INPUTS &&
-           current.plan.perturbation.digits < FLT_MANT_DIG;
+    return current.plan.perturbation.moves_saved_tensors;
 }
 
 void lf_python_perturb_as_input(enum lf_scalar id, void *data, size_t count, const char *name)

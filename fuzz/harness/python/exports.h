@@ -56,8 +56,8 @@ LF_API void lf_python_begin_kernel(cudaStream_t stream);
 // float64 too. If it could but does not, an input that misses is run again.
 LF_API bool lf_python_begin_reference(bool could_be_precise);
 LF_API void lf_python_end_sides(void);
-// Whether this run measures rounding by moving its inputs by a few roundings to 16 bits.
-LF_API bool lf_python_has_narrow_perturbation(void);
+// As in struct perturbation.
+LF_API bool lf_python_moves_saved_tensors(void);
 // Moves other numbers as this run moves its inputs. Each `name` gets noise of its own.
 LF_API void lf_python_perturb_as_input(enum lf_scalar id, void *data, size_t count, const char *name);
 // What goes on between two calls is no hang. If it `is_compiling`, it is not the input's cost either.

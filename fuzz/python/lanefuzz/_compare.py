@@ -286,7 +286,7 @@ def _run_references(call: _Call, reference: Callable[..., Any], may_be_precise: 
             copies[key] = argument.copy_to_host()
     promoted = {key: _promoted(copy) for key, copy in copies.items()} if needs_float64 else None
     try:
-        if call.backward and needs_float64 and library.has_narrow_perturbation():
+        if call.backward and needs_float64 and library.moves_saved_tensors():
             with _noise.in_saved_tensors():
                 want = call.run(reference, copies)
         else:

@@ -57,7 +57,7 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "begin_operator": (None, c_bool),
     "end_operator": (c_bool, c_bool),
     "perturb_operand": (None, c_int, c_void_p, c_size_t, c_uint, c_int),
-    "has_narrow_perturbation": (c_bool,),
+    "moves_saved_tensors": (c_bool,),
     "perturb_as_input": (None, c_int, c_void_p, c_size_t, c_char_p),
     "keep_change": (None, c_void_p, c_void_p),
     "keep_unseen_changes": (None, c_void_p),
